@@ -2,13 +2,11 @@ import { Command, Option } from 'commander';
 import { DEFAULT_TASK_QUEUE } from '../workflows/names';
 import {
   collect,
-  collectPairs,
   confOption,
   defineOption,
   jsonOption,
   limitOptions,
   loadOptions,
-  logLevelOption,
   mappersOption,
   positiveInteger,
   profileOption,
@@ -16,6 +14,8 @@ import {
   workDirOption,
   workOptions,
 } from './options';
+import { sandboxModeOptions } from './sandbox-options';
+import { workerOptions } from './worker-options';
 
 /** The command line. Each command's code loads only when it runs, to keep start-up short. */
 export function createProgram(setExitCode: (code: number) => void): Command {
@@ -114,23 +114,11 @@ export function createProgram(setExitCode: (code: number) => void): Command {
     .addOption(jsonOption())
     .action(action(() => import('./commands/doctor.js')));
 
-  program
+  const worker = program
     .command('worker')
     .description('run loads for the Temporal server at TEMPORAL_ADDRESS until stopped')
-    .option('--task-queue <name>', 'task queue to serve', DEFAULT_TASK_QUEUE)
-    .option(
-      '--cluster <name=dir>',
-      'serve a named cluster from its site files; repeatable',
-      collectPairs,
-    )
-    .option('--slots <n>', 'most activities at once, over all loads', positiveInteger, 16)
-    .option('--metrics <ip:port>', 'serve Prometheus metrics at /metrics on this address')
-    .addOption(mappersOption())
-    .addOption(confOption())
-    .addOption(defineOption())
-    .addOption(profileOption())
-    .addOption(logLevelOption('info'))
     .action(action(() => import('./commands/worker.js')));
+  for (const option of workerOptions()) worker.addOption(option);
 
   program
     .command('inspect')
@@ -149,24 +137,26 @@ export function createProgram(setExitCode: (code: number) => void): Command {
     .argument('[id]', 'print the address of this load')
     .action(action(() => import('./commands/ui.js')));
 
-  program
+  const demo = program
     .command('demo')
     .description('import a generated CSV file into the sandbox and read rows back')
     .action(action(() => import('./commands/demo.js')));
+  for (const option of sandboxModeOptions()) demo.addOption(option);
 
   const sandbox = program
     .command('sandbox')
     .description('run a real HBase cluster on this machine; needs Java and Maven');
-  for (const [verb, description] of [
-    ['up', 'start it, and print the settings to use as shell exports'],
-    ['down', 'stop it and delete its data'],
+  for (const [verb, description, options] of [
+    ['up', 'start it, and print the settings to use as shell exports', sandboxModeOptions()],
+    ['down', 'stop it and delete its data', []],
   ] as const) {
-    sandbox
+    const command = sandbox
       .command(verb)
       .description(description)
       .option('--dir <dir>', 'where it lives (default: in HBASE_BULKLOAD_HOME)')
       .addOption(jsonOption())
       .action(action(async () => ({ run: (await import('./commands/sandbox.js'))[verb] })));
+    for (const option of options) command.addOption(option);
   }
   return program;
 }

@@ -1,0 +1,28 @@
+import { Option } from 'commander';
+import { DEFAULT_TASK_QUEUE } from '../workflows/names';
+import {
+  collectPairs,
+  confOption,
+  defineOption,
+  logLevelOption,
+  mappersOption,
+  positiveInteger,
+  profileOption,
+} from './options';
+
+export const workerOptions = (): Option[] => [
+  new Option('--task-queue <name>', 'task queue to serve').default(DEFAULT_TASK_QUEUE),
+  new Option(
+    '--cluster <name=dir>',
+    'serve a named cluster from its site files; repeatable',
+  ).argParser(collectPairs),
+  new Option('--slots <n>', 'most activities at once, over all loads')
+    .argParser(positiveInteger)
+    .default(16),
+  new Option('--metrics <ip:port>', 'serve Prometheus metrics at /metrics on this address'),
+  mappersOption(),
+  confOption(),
+  defineOption(),
+  profileOption(),
+  logLevelOption('info'),
+];
