@@ -20,6 +20,7 @@ export const workerOptions = (): Option[] => [
     .argParser(positiveInteger)
     .default(16),
   new Option('--metrics <ip:port>', 'serve Prometheus metrics at /metrics on this address'),
+  new Option('--health <ip:port>', 'answer health checks at /health on this address'),
   mappersOption(),
   confOption(),
   defineOption(),

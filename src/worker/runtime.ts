@@ -1,6 +1,6 @@
 import { Runtime, type Logger, type LogLevel, type LogMetadata } from '@temporalio/worker';
 import pino from 'pino';
-import { BulkLoadError, messageOf } from '../errors';
+import { cannotListen } from './health';
 
 export type Level = Lowercase<LogLevel>;
 
@@ -37,12 +37,7 @@ export function installRuntime(level: Level, metricsAddress?: string): Logger {
     });
   } catch (cause) {
     if (!metricsAddress) throw cause;
-    throw new BulkLoadError('InvalidInput', {
-      subject: `--metrics ${metricsAddress}`,
-      reason: `cannot listen there (${messageOf(cause)})`,
-      remedy: 'Give an IP address of this machine and a free port, such as 127.0.0.1:9464.',
-      cause,
-    });
+    throw cannotListen(`--metrics ${metricsAddress}`, cause);
   }
   return logger;
 }

@@ -1,5 +1,6 @@
 import { NativeConnection, Worker, type NativeConnectionOptions } from '@temporalio/worker';
 import { cachedWorkflowBundle } from './bundle';
+import type { Health } from './health';
 import { HBaseBulkLoadPlugin, type HBaseBulkLoadPluginOptions } from './plugin';
 
 export { installRuntime, type Level } from './runtime';
@@ -18,6 +19,7 @@ export interface StandaloneWorker {
   /** Settles when the worker has stopped, by `stop` or by a fault. */
   stopped: Promise<void>;
   stop(): Promise<void>;
+  health(): Health;
 }
 
 /** A worker that runs bulk loads and nothing else. `installRuntime` must have been called. */
@@ -45,6 +47,10 @@ export async function startWorker(options: StandaloneOptions): Promise<Standalon
     stop() {
       if (worker.getState() === 'RUNNING') worker.shutdown();
       return stopped;
+    },
+    health() {
+      const { runState, numInFlightActivities: activities } = worker.getStatus();
+      return { state: runState === 'RUNNING' ? 'running' : 'stopping', activities };
     },
   };
 }

@@ -1,5 +1,6 @@
 import { BulkLoadError } from '../../errors';
 import type { SettingsOptions } from '../../settings';
+import { serveHealth, type Health } from '../../worker/health';
 import { installRuntime, startWorker } from '../../worker/standalone';
 import { watchForInterruption } from '../interruption';
 import { loadMappers } from '../mappers';
@@ -15,6 +16,7 @@ interface Flags extends ClusterFlags, TemporalFlags, LogFlag {
   cluster?: [name: string, dir: string][];
   slots: number;
   metrics?: string;
+  health?: string;
   mappers?: string;
 }
 
@@ -29,6 +31,8 @@ export async function run(flags: Flags): Promise<number> {
   }
   const { happened } = watchForInterruption();
   const logger = installRuntime(flags.logLevel, flags.metrics);
+  let health = (): Health => ({ state: 'starting', activities: 0 });
+  if (flags.health !== undefined) await serveHealth(flags.health, () => health());
   const { taskQueue, slots } = flags;
   const clusters = clustersOf(flags);
   const mappers = await loadMappers(flags.mappers);
@@ -44,6 +48,7 @@ export async function run(flags: Flags): Promise<number> {
       ? unreachable(temporal, error)
       : error;
   });
+  health = () => worker.health();
   logger.info('Ready for loads', {
     address: temporal.connectionOptions.address,
     namespace: temporal.namespace,
