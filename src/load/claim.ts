@@ -162,7 +162,8 @@ class Claim {
       await cluster.hdfs.mkdirs(dir, 0o755, signal);
       const outdated =
         status.fileId === input.identity &&
-        (await cluster.hdfs.stat(dir, signal))?.fileId !== this.record.familyIds[input.family];
+        (await cluster.hdfs.stat(dir, signal))?.fileId !==
+          this.record.familyIds[posix.dirname(input.path)];
       const hidden = `${dir}/_returned-${this.record.claimId}-${index}`;
       for (const target of outdated ? [hidden] : [to, hidden]) {
         if (await cluster.hdfs.rename(from, target, signal)) return;

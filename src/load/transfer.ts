@@ -35,8 +35,8 @@ export async function planTransfer(
     const copies = inputs.filter((input) => input.copied === reason).length;
     findings.notices.push(`Copying ${count(copies, 'file')} instead of moving, because ${reason}.`);
   }
-  for (const family of new Set(inputs.filter((i) => !i.copied).map((i) => i.family))) {
-    const dir = posix.join(source.path, family);
+  for (const store of new Set(inputs.filter((i) => !i.copied).map((i) => posix.dirname(i.path)))) {
+    const dir = posix.join(source.path, store);
     if (await hdfs.canAccess(dir, '-wx', context.signal)) continue;
     findings.problem(
       dir,
