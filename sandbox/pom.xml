@@ -49,6 +49,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- The HttpFS gateway. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs-httpfs</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
+
     <!-- The local job runner. -->
     <dependency>
       <groupId>org.apache.hadoop</groupId>

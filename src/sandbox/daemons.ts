@@ -1,81 +1,152 @@
 import path from 'node:path';
+import { assetPath } from './assets';
 import { type Layout, USERS } from './layout';
+import type { Mode } from './mode';
 
-export const DAEMONS = [
-  'zookeeper',
-  'namenode',
-  'datanode',
-  'master',
-  'regionserver1',
-  'regionserver2',
-] as const;
+/** Each daemon, in the order of starting, and the mode that adds it. */
+const DAEMONS = {
+  kdc: 'secure',
+  zookeeper: undefined,
+  zookeeper2: 'ha',
+  zookeeper3: 'ha',
+  namenode: undefined,
+  namenode2: 'ha',
+  datanode: undefined,
+  httpfs: 'httpfs',
+  master: undefined,
+  regionserver1: undefined,
+  regionserver2: undefined,
+  master2: 'ha',
+} as const;
 
-export type Daemon = (typeof DAEMONS)[number];
+export type Daemon = keyof typeof DAEMONS;
 
-export interface JavaProgram {
+export function daemonsOf(mode: Mode): Daemon[] {
+  if (mode.standalone) return ['master'];
+  return (Object.keys(DAEMONS) as Daemon[]).filter((name) => !DAEMONS[name] || mode[DAEMONS[name]]);
+}
+
+export interface Program {
   /** Names its log and its process record. */
   name: string;
-  user: string;
-  maxHeap: string;
-  mainClass: string;
+  /** Absent for the KDC, the one program that is not Java. */
+  java?: {
+    user: string;
+    maxHeap: string;
+    /** A class, or a source file. */
+    main: string;
+    /** Whether it runs from the jars of the mode's HBase version. */
+    isHBase?: boolean;
+    flags?: string[];
+  };
   args: string[];
   /** What it logs once it has done its starting work. */
   readyLine: RegExp;
 }
 
-export function programOf(daemon: Daemon, { confDir, ports }: Layout): JavaProgram {
-  switch (daemon) {
+const NAMENODE = {
+  user: USERS.hdfs,
+  maxHeap: '1g',
+  main: 'org.apache.hadoop.hdfs.server.namenode.NameNode',
+};
+
+export function programOf(name: Daemon, layout: Layout): Program {
+  const { confDir, dataDir, logDir, ports, mode } = layout;
+  switch (name) {
+    case 'kdc':
+      return { name, args: ['-n'], readyLine: /commencing operation/ };
     case 'zookeeper':
+    case 'zookeeper2':
+    case 'zookeeper3':
       return {
-        name: daemon,
-        user: USERS.hbase,
-        maxHeap: '256m',
-        mainClass: 'org.apache.zookeeper.server.ZooKeeperServerMain',
-        args: [path.join(confDir, 'zoo.cfg')],
-        readyLine: /ContainerManager: Using checkIntervalMs/,
+        name,
+        java: {
+          user: USERS.hbase,
+          maxHeap: '256m',
+          main: 'org.apache.zookeeper.server.quorum.QuorumPeerMain',
+        },
+        args: [path.join(confDir, `${name}.cfg`)],
+        readyLine: /ContainerManager: Using checkIntervalMs|Peer state changed: \w+ - broadcast/,
       };
     case 'namenode':
-      return { ...NAMENODE, name: daemon, args: [], readyLine: /NameNode RPC up at/ };
+    case 'namenode2':
+      return {
+        name,
+        java: NAMENODE,
+        args: asNameNode(name, mode),
+        readyLine: /NameNode RPC up at/,
+      };
     case 'datanode':
       return {
-        name: daemon,
-        user: USERS.hdfs,
-        maxHeap: '1g',
-        mainClass: 'org.apache.hadoop.hdfs.server.datanode.DataNode',
+        name,
+        java: { ...NAMENODE, main: 'org.apache.hadoop.hdfs.server.datanode.DataNode' },
         args: [],
         readyLine: /Successfully sent block report/,
       };
-    case 'master':
+    case 'httpfs': {
+      const dirs = { home: dataDir, config: confDir, log: logDir, temp: dataDir };
+      const flags = Object.entries(dirs).map(([kind, dir]) => `-Dhttpfs.${kind}.dir=${dir}`);
       return {
-        name: daemon,
-        user: USERS.hbase,
-        maxHeap: '1g',
-        mainClass: 'org.apache.hadoop.hbase.master.HMaster',
-        args: ['start'],
-        readyLine: /Master has completed initialization/,
+        name,
+        java: {
+          ...NAMENODE,
+          main: 'org.apache.hadoop.fs.http.server.HttpFSServerWebServer',
+          flags,
+        },
+        args: [],
+        readyLine: /Started ServerConnector/,
+      };
+    }
+    case 'master':
+    case 'master2':
+      return {
+        name,
+        java: hbaseDaemon('master.HMaster', mode.standalone ? '2g' : '1g'),
+        args: [`-Dhbase.master.port=${ports[name]}`, 'start'],
+        // A lone Master says the second too, while it waits for its predecessor's session to end.
+        readyLine: mode.ha
+          ? /Master has completed initialization|Another master is the active master/
+          : /Master has completed initialization/,
       };
     case 'regionserver1':
     case 'regionserver2':
       return {
-        name: daemon,
-        user: USERS.hbase,
-        maxHeap: '2g',
-        mainClass: 'org.apache.hadoop.hbase.regionserver.HRegionServer',
-        args: [`-Dhbase.regionserver.port=${ports[daemon]}`, 'start'],
+        name,
+        java: hbaseDaemon('regionserver.HRegionServer', '2g'),
+        args: [`-Dhbase.regionserver.port=${ports[name]}`, 'start'],
         readyLine: /HRegionServer: Serving as/,
       };
   }
 }
 
-const NAMENODE = {
-  user: USERS.hdfs,
-  maxHeap: '1g',
-  mainClass: 'org.apache.hadoop.hdfs.server.namenode.NameNode',
-};
+function hbaseDaemon(main: string, maxHeap: string): Program['java'] {
+  return { user: USERS.hbase, maxHeap, main: `org.apache.hadoop.hbase.${main}`, isHBase: true };
+}
 
-export const FORMAT_NAMENODE: JavaProgram = {
-  ...NAMENODE,
-  name: 'namenode-format',
-  args: ['-format', '-force'],
-  readyLine: /FSImageSaver clean checkpoint/,
-};
+function asNameNode(name: Daemon, { ha }: Mode): string[] {
+  return ha ? [`-Ddfs.ha.namenode.id=${name}`] : [];
+}
+
+export function formatNameNode(mode: Mode): Program {
+  return {
+    name: 'namenode-format',
+    java: NAMENODE,
+    args: [...asNameNode('namenode', mode), '-format', '-force'],
+    readyLine: /FSImageSaver clean checkpoint/,
+  };
+}
+
+/** An errand of sandbox/Admin.java. */
+export function admin(...args: string[]): Program {
+  return {
+    name: 'admin',
+    java: {
+      user: USERS.hdfs,
+      maxHeap: '256m',
+      main: assetPath('Admin.java'),
+      flags: ['-XX:TieredStopAtLevel=1'],
+    },
+    args,
+    readyLine: /^The errand is done$/,
+  };
+}

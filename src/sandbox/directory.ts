@@ -7,8 +7,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BulkLoadError } from '../errors';
 import { pickPorts } from '../loopback-ports';
 import { tryLock } from '../socket-lock';
+import { createCertificate } from './certificates';
+import { createRealm } from './kerberos-realm';
 import { type Identity, identityFile, type Layout, layoutOf } from './layout';
-import { PORT_NAMES } from './ports';
+import type { Mode } from './mode';
+import { portNamesOf } from './ports';
 import { writeSiteFiles } from './site-files';
 
 /** The jars lack these web applications, and WebHDFS does not start unless the folders exist. */
@@ -24,12 +27,13 @@ export async function readLayout(dir: string): Promise<Layout | undefined> {
 /** Runs `work` on the sandbox in `dir`, created if need be, while other callers wait their turn. */
 export async function withDirectory(
   dir: string,
+  mode: Mode,
   work: (layout: Layout) => Promise<void>,
 ): Promise<Layout> {
   await refuseForeignDirectory(dir);
   const unlock = await lock(path.join(dir, LOCK_FOLDER));
   try {
-    const layout = (await readLayout(dir)) ?? (await populate(dir));
+    const layout = (await readLayout(dir)) ?? (await populate(dir, mode));
     await work(layout);
     return layout;
   } finally {
@@ -60,16 +64,24 @@ async function lock(lockDir: string): Promise<() => void> {
   }
 }
 
-async function populate(dir: string): Promise<Layout> {
-  const identity: Identity = { id: randomUUID(), ports: await pickPorts(PORT_NAMES) };
+async function populate(dir: string, mode: Mode): Promise<Layout> {
+  const identity: Identity = { id: randomUUID(), ports: await pickPorts(portNamesOf(mode)), mode };
   const layout = layoutOf(dir, identity);
   const webApplications = WEB_APPLICATIONS.map((name) =>
     path.join(layout.dataDir, 'classes', 'webapps', name),
   );
+  // An earlier attempt may have failed half-way.
+  for (const folder of foldersOf(layout)) await rm(folder, { recursive: true, force: true });
   for (const folder of [...foldersOf(layout), ...webApplications]) {
-    await mkdir(folder, { recursive: true });
+    await mkdir(folder, { recursive: true, mode: mode.secure ? 0o700 : undefined });
   }
   await writeSiteFiles(layout);
+  // The web servers sign their cookies with it.
+  await writeFile(path.join(layout.dataDir, 'secret'), randomUUID());
+  if (mode.secure) {
+    await createRealm(layout);
+    await createCertificate(layout);
+  }
   await writeFile(identityFile(dir), JSON.stringify(identity, null, 2));
   return layout;
 }

@@ -1,5 +1,5 @@
 export { resolveClassPath } from './class-path';
-export { type Daemon, DAEMONS } from './daemons';
+export type { Daemon } from './daemons';
 export { clientJvmFlags } from './jvm-flags';
-export type { Ports } from './ports';
-export { Sandbox, type SandboxEnv, type SandboxOptions } from './sandbox';
+export type { Mode } from './mode';
+export { Sandbox } from './sandbox';

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { assetPath } from './assets';
 
@@ -15,19 +16,21 @@ const OPENED_PACKAGES = [
 ];
 
 /** Flags for a Java client of the sandbox acting as `user`. It logs warnings to standard error. */
-export function clientJvmFlags(user: string): string[] {
-  return jvmFlags(user, 'log4j-client.properties');
+export function clientJvmFlags(user: string, confDir?: string): string[] {
+  return jvmFlags(user, confDir, 'log4j-client.properties');
 }
 
-export function daemonJvmFlags(user: string): string[] {
-  return jvmFlags(user, 'log4j-daemon.properties');
+export function daemonJvmFlags(user: string, confDir: string): string[] {
+  return jvmFlags(user, confDir, 'log4j-daemon.properties');
 }
 
-function jvmFlags(user: string, logSettings: string): string[] {
+function jvmFlags(user: string, confDir: string | undefined, logSettings: string): string[] {
   return [
     ...OPENED_PACKAGES.map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
     '-Dorg.apache.hbase.thirdparty.io.netty.tryReflectionSetAccessible=true',
     '-Djava.net.preferIPv4Stack=true',
+    '--add-exports=java.security.jgss/sun.security.krb5=ALL-UNNAMED',
+    ...(confDir ? [`-Djava.security.krb5.conf=${path.join(confDir, 'krb5.conf')}`] : []),
     '-Dfile.encoding=UTF-8',
     // Hadoop's default paths are built from this property, not from HADOOP_USER_NAME.
     `-Duser.name=${user}`,

@@ -1,13 +1,27 @@
-export const PORT_NAMES = [
-  'zookeeper',
-  'namenode',
-  'namenodeHttp',
-  'datanode',
-  'datanodeHttp',
-  'datanodeIpc',
-  'master',
-  'regionserver1',
-  'regionserver2',
-] as const;
+import { type Daemon, daemonsOf } from './daemons';
+import type { Mode } from './mode';
 
-export type Ports = Readonly<Record<(typeof PORT_NAMES)[number], number>>;
+const PORTS_OF = {
+  kdc: ['kdc'],
+  zookeeper: ['zookeeper'],
+  zookeeper2: ['zookeeper2', 'quorum1', 'election1', 'quorum2', 'election2'],
+  zookeeper3: ['zookeeper3', 'quorum3', 'election3'],
+  namenode: ['namenode', 'namenodeHttp'],
+  namenode2: ['namenode2', 'namenode2Http'],
+  datanode: ['datanode', 'datanodeHttp', 'datanodeIpc'],
+  httpfs: ['httpfs'],
+  master: ['master'],
+  master2: ['master2'],
+  regionserver1: ['regionserver1'],
+  regionserver2: ['regionserver2'],
+} as const satisfies Record<Daemon, readonly string[]>;
+
+type PortName = (typeof PORTS_OF)[Daemon][number];
+
+/** Only the ports of the mode's daemons are present. In a secure sandbox, HTTP means HTTPS. */
+export type Ports = Readonly<Record<PortName, number>>;
+
+export function portNamesOf(mode: Mode): PortName[] {
+  if (mode.standalone) return ['zookeeper', 'master', 'regionserver1'];
+  return daemonsOf(mode).flatMap((daemon) => PORTS_OF[daemon]);
+}

@@ -1,10 +1,15 @@
-import { writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { LOOPBACK } from '../loopback-ports';
+import { daemonsOf } from './daemons';
 import { type Layout, USERS } from './layout';
+import { javaProperties, type Properties, type SiteFiles, siteXml } from './properties';
+import { secureSite } from './secure-site';
 
-type Properties = Record<string, string | number | boolean>;
+const NAMESERVICE = 'sandbox';
+const NAMENODES = ['namenode', 'namenode2'] as const;
+const ENSEMBLE = ['zookeeper', 'zookeeper2', 'zookeeper3'] as const;
 
 /** Long enough to survive a busy machine, short enough to recover a killed server in seconds. */
 const SESSION_TIMEOUT_MS = 10_000;
@@ -14,21 +19,41 @@ export const REPORT_INTERVAL_MS = 1_000;
 
 /** Writes the settings that daemons and clients share. Those of bulk loading keep their defaults. */
 export async function writeSiteFiles(layout: Layout): Promise<void> {
-  const files = {
-    'core-site.xml': siteXml(coreSite(layout)),
-    'hdfs-site.xml': siteXml(hdfsSite(layout)),
-    'hbase-site.xml': siteXml(hbaseSite(layout)),
-    'zoo.cfg': javaProperties(zooCfg(layout)),
+  const { mode, confDir } = layout;
+  const secure = mode.secure ? secureSite(layout) : {};
+  const files: SiteFiles = {
+    'hbase-site.xml': hbaseSite(layout),
+    ...(!mode.standalone && {
+      'core-site.xml': coreSite(layout),
+      'hdfs-site.xml': hdfsSite(layout),
+    }),
+    ...(mode.httpfs && { 'httpfs-site.xml': httpfsSite(layout) }),
   };
-  for (const [name, text] of Object.entries(files)) {
-    await writeFile(path.join(layout.confDir, name), text);
+  for (const name of Object.keys({ ...files, ...secure })) {
+    const properties = { ...files[name], ...secure[name], ...mode.site };
+    await writeFile(path.join(confDir, name), siteXml(properties));
+  }
+  for (const [index, name] of ENSEMBLE.entries()) {
+    if (!daemonsOf(mode).includes(name)) continue;
+    const dir = path.join(layout.dataDir, name);
+    await mkdir(dir);
+    await writeFile(path.join(dir, 'myid'), String(index + 1));
+    await writeFile(path.join(confDir, `${name}.cfg`), javaProperties(zooCfg(layout, name)));
   }
 }
 
-function coreSite({ ports, dataDir }: Layout): Properties {
+function defaultFileSystem({ host, ports, mode }: Layout): string {
+  return `hdfs://${mode.ha ? NAMESERVICE : `${host}:${ports.namenode}`}`;
+}
+
+function coreSite(layout: Layout): Properties {
   return {
-    'fs.defaultFS': `hdfs://${LOOPBACK}:${ports.namenode}`,
-    'hadoop.tmp.dir': path.join(dataDir, 'hadoop-tmp'),
+    'fs.defaultFS': defaultFileSystem(layout),
+    'hadoop.tmp.dir': path.join(layout.dataDir, 'hadoop-tmp'),
+    ...(layout.mode.httpfs && {
+      [`hadoop.proxyuser.${USERS.hdfs}.hosts`]: LOOPBACK,
+      [`hadoop.proxyuser.${USERS.hdfs}.users`]: '*',
+    }),
     // The users have no accounts, so the system cannot be asked for their groups.
     'hadoop.user.group.static.mapping.overrides': Object.values(USERS)
       .map((user) => `${user}=${user}`)
@@ -36,17 +61,34 @@ function coreSite({ ports, dataDir }: Layout): Properties {
   };
 }
 
-function hdfsSite({ ports, dataDir }: Layout): Properties {
+function hdfsSite(layout: Layout): Properties {
+  const { host, ports, dataDir, mode } = layout;
+  const http = mode.secure ? 'https' : 'http';
+  const nameNode = (name: (typeof NAMENODES)[number], suffix: string): Properties => ({
+    [`dfs.namenode.name.dir${suffix}`]: pathToFileURL(path.join(dataDir, name)).href,
+    [`dfs.namenode.rpc-address${suffix}`]: `${host}:${ports[name]}`,
+    [`dfs.namenode.${http}-address${suffix}`]: `${host}:${ports[`${name}Http`]}`,
+  });
+  const nameservice = {
+    'dfs.nameservices': NAMESERVICE,
+    [`dfs.ha.namenodes.${NAMESERVICE}`]: NAMENODES.join(','),
+    ...nameNode('namenode', `.${NAMESERVICE}.namenode`),
+    ...nameNode('namenode2', `.${NAMESERVICE}.namenode2`),
+    // On one machine, a directory does the work of JournalNodes.
+    'dfs.namenode.shared.edits.dir': pathToFileURL(path.join(dataDir, 'shared-edits')).href,
+    [`dfs.client.failover.proxy.provider.${NAMESERVICE}`]:
+      'org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider',
+    'dfs.client.failover.sleep.max.millis': 2_000,
+    'dfs.client.failover.max.attempts': 60,
+  };
   return {
-    'dfs.namenode.name.dir': pathToFileURL(path.join(dataDir, 'namenode')).href,
-    'dfs.namenode.rpc-address': `${LOOPBACK}:${ports.namenode}`,
-    'dfs.namenode.http-address': `${LOOPBACK}:${ports.namenodeHttp}`,
+    ...(mode.ha ? nameservice : nameNode('namenode', '')),
     'dfs.namenode.safemode.extension': 0,
     // Unlike the NameNode, the DataNode does not decode a URI's escapes.
     'dfs.datanode.data.dir': path.join(dataDir, 'datanode'),
-    'dfs.datanode.hostname': LOOPBACK,
+    'dfs.datanode.hostname': host,
     'dfs.datanode.address': `${LOOPBACK}:${ports.datanode}`,
-    'dfs.datanode.http.address': `${LOOPBACK}:${ports.datanodeHttp}`,
+    [`dfs.datanode.${http}.address`]: `${LOOPBACK}:${ports.datanodeHttp}`,
     'dfs.datanode.ipc.address': `${LOOPBACK}:${ports.datanodeIpc}`,
     'dfs.replication': 1,
     // Recovery of a dead RegionServer's log is ordered in the reply to a heartbeat.
@@ -57,22 +99,38 @@ function hdfsSite({ ports, dataDir }: Layout): Properties {
   };
 }
 
-function hbaseSite({ ports, dataDir }: Layout): Properties {
+function httpfsSite({ host, ports, dataDir }: Layout): Properties {
+  return {
+    'httpfs.http.hostname': host,
+    'httpfs.http.port': ports.httpfs,
+    'hadoop.http.authentication.signature.secret.file': path.join(dataDir, 'secret'),
+  };
+}
+
+function hbaseSite(layout: Layout): Properties {
+  const { host, ports, dataDir, mode } = layout;
   const codecs = 'org.apache.hadoop.hbase.io.compress';
   return {
-    'hbase.rootdir': `hdfs://${LOOPBACK}:${ports.namenode}/hbase`,
-    'hbase.cluster.distributed': true,
+    'hbase.rootdir': `${mode.standalone ? `file://${dataDir}` : defaultFileSystem(layout)}/hbase`,
+    'hbase.cluster.distributed': !mode.standalone,
+    ...(mode.standalone && {
+      'hbase.regionserver.port': ports.regionserver1,
+      // The local file system cannot promise that a log is on disk.
+      'hbase.unsafe.stream.capability.enforce': false,
+    }),
     'hbase.tmp.dir': path.join(dataDir, 'hbase-tmp'),
     'hbase.wal.provider': 'filesystem',
-    'hbase.zookeeper.quorum': LOOPBACK,
+    'hbase.zookeeper.quorum': mode.ha
+      ? ENSEMBLE.map((name) => `${LOOPBACK}:${ports[name]}`).join(',')
+      : LOOPBACK,
     'hbase.zookeeper.property.clientPort': ports.zookeeper,
-    'hbase.master.hostname': LOOPBACK,
+    'hbase.master.hostname': host,
     'hbase.master.ipc.address': LOOPBACK,
     'hbase.master.port': ports.master,
     'hbase.master.info.port': -1,
     'hbase.master.wait.on.regionservers.mintostart': 1,
-    'hbase.master.wait.on.regionservers.maxtostart': 2,
-    'hbase.unsafe.regionserver.hostname': LOOPBACK,
+    'hbase.master.wait.on.regionservers.maxtostart': mode.standalone ? 1 : 2,
+    'hbase.unsafe.regionserver.hostname': host,
     'hbase.regionserver.ipc.address': LOOPBACK,
     'hbase.regionserver.info.port': -1,
     'hbase.regionserver.msginterval': REPORT_INTERVAL_MS,
@@ -87,31 +145,20 @@ function hbaseSite({ ports, dataDir }: Layout): Properties {
   };
 }
 
-function zooCfg({ ports, dataDir }: Layout): Properties {
+function zooCfg({ ports, dataDir, mode }: Layout, name: (typeof ENSEMBLE)[number]): Properties {
+  const members = ([1, 2, 3] as const).map((id): [string, string] => [
+    `server.${id}`,
+    `${LOOPBACK}:${ports[`quorum${id}`]}:${ports[`election${id}`]}`,
+  ]);
   return {
-    dataDir: path.join(dataDir, 'zookeeper'),
+    ...(mode.ha && { ...Object.fromEntries(members), initLimit: 30, syncLimit: 10 }),
+    dataDir: path.join(dataDir, name),
     clientPortAddress: LOOPBACK,
-    clientPort: ports.zookeeper,
+    clientPort: ports[name],
     // Sessions last between 2 and 20 ticks.
     tickTime: SESSION_TIMEOUT_MS / 10,
     // Every client comes from the same address.
     maxClientCnxns: 0,
     'admin.enableServer': false,
   };
-}
-
-function siteXml(properties: Properties): string {
-  const escape = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
-  const lines = Object.entries(properties).map(
-    ([name, value]) =>
-      `  <property><name>${name}</name><value>${escape(String(value))}</value></property>\n`,
-  );
-  return `<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n${lines.join('')}</configuration>\n`;
-}
-
-function javaProperties(properties: Properties): string {
-  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return Object.entries(properties)
-    .map(([name, value]) => `${name}=${String(value).replace(/[^ -~]|\\/g, escape)}\n`)
-    .join('');
 }

@@ -1,12 +1,25 @@
 import { execFile } from 'node:child_process';
+import path from 'node:path';
 import { promisify } from 'node:util';
 import { BulkLoadError } from '../errors';
 
+const JDK = 'Install a JDK, such as openjdk-17-jdk-headless. Only the sandbox needs it.';
+const KDC = "Install MIT's KDC, such as krb5-kdc and krb5-admin-server. Only --secure needs it.";
 const REMEDIES = {
-  java: 'Install a JDK, such as openjdk-17-jdk-headless. Only the sandbox needs it.',
+  java: JDK,
+  keytool: JDK,
+  kdb5_util: KDC,
+  'kadmin.local': KDC,
   mvn: 'Install Apache Maven. Only the sandbox needs it.',
   ps: 'Install procps. Only the sandbox needs it.',
 };
+
+type Tool = keyof typeof REMEDIES;
+
+/** The KDC's programs are in a folder that is not on an ordinary user's PATH. */
+export function toolEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...process.env, PATH: `${process.env.PATH}${path.delimiter}/usr/sbin`, ...env };
+}
 
 export interface ToolResult {
   succeeded: boolean;
@@ -15,9 +28,16 @@ export interface ToolResult {
 }
 
 /** Runs one of the programs that the sandbox depends on, to its end. */
-export async function runTool(tool: keyof typeof REMEDIES, args: string[]): Promise<ToolResult> {
+export async function runTool(
+  tool: Tool,
+  args: string[],
+  env: NodeJS.ProcessEnv = {},
+): Promise<ToolResult> {
   try {
-    const { stdout, stderr } = await promisify(execFile)(tool, args, { maxBuffer: 2 ** 24 });
+    const { stdout, stderr } = await promisify(execFile)(tool, args, {
+      maxBuffer: 2 ** 24,
+      env: toolEnv(env),
+    });
     return { succeeded: true, output: stdout + stderr };
   } catch (cause) {
     const { code, stdout, stderr } = cause as { code?: unknown; stdout?: string; stderr?: string };
@@ -35,9 +55,18 @@ export async function runTool(tool: keyof typeof REMEDIES, args: string[]): Prom
   }
 }
 
-export async function requireJava(): Promise<void> {
-  const { succeeded, output } = await runTool('java', ['-version']);
+/** The same, for a run that must succeed. */
+export async function requireTool(
+  tool: Tool,
+  args: string[],
+  env?: NodeJS.ProcessEnv,
+): Promise<void> {
+  const { succeeded, output } = await runTool(tool, args, env);
   if (succeeded) return;
   const reason = `it does not run (${output.trim()})`;
-  throw new BulkLoadError('MissingTool', { subject: 'java', reason, remedy: REMEDIES.java });
+  throw new BulkLoadError('MissingTool', { subject: tool, reason, remedy: REMEDIES[tool] });
+}
+
+export function requireJava(): Promise<void> {
+  return requireTool('java', ['-version']);
 }

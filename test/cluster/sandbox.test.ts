@@ -6,12 +6,13 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { DAEMONS, Sandbox } from '../../src/sandbox';
+import { Sandbox } from '../../src/sandbox';
 import { type Digest, JavaTool, rowKey } from '../support/java-tool';
 import { listenersOf, processesIn } from '../support/processes';
 import { sandbox } from '../support/sandbox';
 
-const pidsOf = (cluster: Sandbox) => Promise.all(DAEMONS.map((daemon) => cluster.pid(daemon)));
+const pidsOf = (cluster: Sandbox) =>
+  Promise.all(cluster.daemons.map((daemon) => cluster.pid(daemon)));
 
 async function scratchDir(): Promise<string> {
   const dir = await mkdtemp(path.join(tmpdir(), 'sandbox-test-'));
@@ -97,7 +98,11 @@ describe('a sandbox whose daemons fail', { tags: 'long' }, () => {
   });
 
   it('was started once by two callers', () => {
-    expect(started).toEqual(['namenode-format', ...DAEMONS].map((name) => `Starting ${name}`));
+    expect(started).toEqual(
+      ['namenode-format', ...cluster.daemons.toSpliced(3, 0, 'admin')].map(
+        (name) => `Starting ${name}`,
+      ),
+    );
   });
 
   it('answers nothing while frozen, and goes on when thawed', async () => {
@@ -134,12 +139,12 @@ describe('a sandbox whose daemons fail', { tags: 'long' }, () => {
     await Sandbox.up(dir);
 
     const after = await pidsOf(cluster);
-    expect(DAEMONS.filter((_, i) => after[i] !== before[i])).toEqual(['master']);
+    expect(cluster.daemons.filter((_, i) => after[i] !== before[i])).toEqual(['master']);
     expect(await java.tableExists(table)).toBe(true);
   });
 
   it('names the log of a daemon that dies in starting, and leaves nothing running', async () => {
-    await Promise.all(DAEMONS.map((daemon) => cluster.kill(daemon)));
+    await Promise.all(cluster.daemons.map((daemon) => cluster.kill(daemon)));
     const squatter = createServer().listen(cluster.ports.zookeeper, '127.0.0.1');
     onTestFinished(() => void squatter.close());
 

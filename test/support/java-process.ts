@@ -85,7 +85,7 @@ export async function javaLaunch(
   const entries = [...(confDir ? [confDir] : []), ...classDirs, await resolveClassPath()];
   return {
     // The JVM's own warnings go to standard output unless redirected.
-    flags: [...clientJvmFlags(user), '-Xlog:disable', '-Xlog:all=warning:stderr'],
+    flags: [...clientJvmFlags(user, confDir), '-Xlog:disable', '-Xlog:all=warning:stderr'],
     env: {
       ...process.env,
       CLASSPATH: entries.join(path.delimiter),

@@ -3,26 +3,28 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { isOpen, regionIndexOf } from '../../hbase';
 import { Cluster } from '../../load/cluster';
-import { Sandbox } from '../../sandbox';
+import { type Mode, Sandbox } from '../../sandbox';
 import { loadSettings, type SettingsOptions } from '../../settings';
 import { DEMO_COLUMNS, DEMO_FAMILIES, DEMO_ROWS, demoCsv, demoRow } from '../demo-text';
 import { watchForInterruption } from '../interruption';
 import { EXIT, print, tell } from '../output';
 import { renderResult } from '../render';
 import { LoadRun } from '../run-load';
-import { sandboxDir } from './sandbox';
+import { modeOf, sandboxDir } from './sandbox';
 
 const REGIONS = 8;
 /** Often enough to catch each phase. */
 const POLL_MS = 100;
 
-export async function run(): Promise<number> {
+export async function run(flags: Mode): Promise<number> {
   const { signal } = watchForInterruption();
   const dir = sandboxDir();
   const wasThere = await Sandbox.open(dir);
-  const sandbox = await Sandbox.up(dir, { log: tell });
+  const sandbox = await Sandbox.up(dir, { log: tell, mode: modeOf(flags) });
+  // The Kerberos library reads its settings from nowhere else.
+  Object.assign(process.env, sandbox.env);
   try {
-    const id = await demonstrate({ confDirs: [sandbox.confDir], user: sandbox.user }, signal);
+    const id = await demonstrate({}, signal);
     const command =
       process.env.npm_lifecycle_event === 'demo' ? 'npm run cli --' : 'hbase-bulkload';
     print(`\nTo see the import's history in the Temporal UI, run:\n  ${command} ui ${id}`);

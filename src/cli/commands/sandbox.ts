@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { Sandbox } from '../../sandbox';
+import { type Mode, Sandbox } from '../../sandbox';
 import { stateDir } from '../../user-dirs';
 import type { JsonFlag } from '../options';
 import { EXIT, print, printJson, tell } from '../output';
 
-interface Flags extends JsonFlag {
+interface Flags extends JsonFlag, Mode {
   dir?: string;
 }
 
@@ -12,8 +12,17 @@ export function sandboxDir(dir?: string): string {
   return dir === undefined ? path.join(stateDir(), 'sandbox') : path.resolve(dir);
 }
 
+/** Without any of the mode's flags, a sandbox that is already there is taken as it is. */
+export function modeOf({ secure, ha, httpfs, standalone, hbase }: Mode): Mode | undefined {
+  const mode = { secure, ha, httpfs, standalone, hbase };
+  return Object.values(mode).some((value) => value !== undefined) ? mode : undefined;
+}
+
 export async function up(flags: Flags): Promise<number> {
-  const { dir, env, ports } = await Sandbox.up(sandboxDir(flags.dir), { log: tell });
+  const { dir, env, ports } = await Sandbox.up(sandboxDir(flags.dir), {
+    log: tell,
+    mode: modeOf(flags),
+  });
   const quote = (value: string): string => `'${value.replaceAll("'", "'\\''")}'`;
   if (flags.json) printJson({ dir, env, ports });
   else

@@ -6,10 +6,12 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BulkLoadError } from '../errors';
-import type { JavaProgram } from './daemons';
+import { resolveClassPath } from './class-path';
+import type { Program } from './daemons';
 import { daemonJvmFlags } from './jvm-flags';
+import { realmEnv } from './kerberos-realm';
 import type { Layout } from './layout';
-import { runTool } from './tools';
+import { runTool, toolEnv } from './tools';
 
 const READY_TIMEOUT_MS = 240_000;
 const EXIT_TIMEOUT_MS = 60_000;
@@ -21,37 +23,33 @@ interface ProcessRecord {
   logOffset: number;
 }
 
-/** One detached JVM of a sandbox. Its state is on disk, so any command can control it. */
-export class Jvm {
+/** One detached process of a sandbox. Its state is on disk, so any command can control it. */
+export class SandboxProcess {
   readonly logFile: string;
   private readonly recordFile: string;
   private readonly marker: string;
 
   constructor(
     private readonly layout: Layout,
-    private readonly program: JavaProgram,
+    private readonly program: Program,
   ) {
     this.logFile = path.join(layout.logDir, `${program.name}.log`);
     this.recordFile = path.join(layout.runDir, `${program.name}.json`);
-    this.marker = `-Dsandbox.process=${program.name}@${layout.id}`;
+    this.marker = `${program.name}@${layout.id}`;
   }
 
   get name(): string {
     return this.program.name;
   }
 
-  async start(classPath: string): Promise<void> {
-    const { user, maxHeap, mainClass, args } = this.program;
-    const { confDir, dataDir } = this.layout;
-    const flags = [this.marker, `-Xmx${maxHeap}`, ...daemonJvmFlags(user)];
-    const CLASSPATH = [confDir, path.join(dataDir, 'classes'), classPath].join(path.delimiter);
+  async start(): Promise<void> {
+    const { command, args, env } = await this.launch();
     const log = await open(this.logFile, 'a');
     try {
       const { size: logOffset } = await log.stat();
-      const child = spawn('java', [...flags, `-Djava.io.tmpdir=${dataDir}`, mainClass, ...args], {
-        cwd: dataDir,
-        // The locale decides which file names a JVM can open.
-        env: { ...process.env, CLASSPATH, HADOOP_USER_NAME: user, LC_ALL: 'C.UTF-8' },
+      const child = spawn(command, args, {
+        cwd: this.layout.dataDir,
+        env: toolEnv(env),
         detached: true,
         stdio: ['ignore', log.fd, log.fd],
       });
@@ -104,6 +102,31 @@ export class Jvm {
       if (Date.now() > deadline) throw this.failure(`it was not ready in ${READY_TIMEOUT_MS} ms`);
       await sleep(POLL_MS, undefined, { signal });
     }
+  }
+
+  private async launch(): Promise<{ command: string; args: string[]; env: NodeJS.ProcessEnv }> {
+    const { layout, marker } = this;
+    const { java, args } = this.program;
+    if (!java) {
+      const pidFile = path.join(layout.runDir, `${marker}.pid`);
+      return { command: 'krb5kdc', args: ['-P', pidFile, ...args], env: realmEnv(layout) };
+    }
+    const { confDir, dataDir, mode } = layout;
+    const jars = await resolveClassPath(undefined, java.isHBase ? mode.hbase : undefined);
+    const flags = [
+      `-Dsandbox.process=${marker}`,
+      `-Xmx${java.maxHeap}`,
+      `-Djava.io.tmpdir=${dataDir}`,
+      ...daemonJvmFlags(java.user, confDir),
+      ...(java.flags ?? []),
+    ];
+    const CLASSPATH = [confDir, path.join(dataDir, 'classes'), jars].join(path.delimiter);
+    return {
+      command: 'java',
+      args: [...flags, java.main, ...args],
+      // The locale decides which file names a JVM can open.
+      env: { CLASSPATH, HADOOP_USER_NAME: java.user, LC_ALL: 'C.UTF-8' },
+    };
   }
 
   private async hasLoggedReady(): Promise<boolean> {
