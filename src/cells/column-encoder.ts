@@ -19,9 +19,10 @@ export interface RecordEncoder {
   encode(record: RecordScanner, out: SortBuffer): string | undefined;
 }
 
-export function faultInCount(fieldCount: number, expected: number): string | undefined {
-  if (fieldCount === expected) return undefined;
-  return `it has ${count(fieldCount, 'field')} where ${expected} ${expected === 1 ? 'is' : 'are'} expected`;
+export function faultInCount(fieldCount: number, most: number, least = most): string | undefined {
+  if (fieldCount >= least && fieldCount <= most) return undefined;
+  const expected = least === most ? most : `${least} to ${most}`;
+  return `it has ${count(fieldCount, 'field')} where ${expected} ${most === 1 ? 'is' : 'are'} expected`;
 }
 
 export function faultInRowLength(length: number): string | undefined {
@@ -45,6 +46,7 @@ export class ColumnEncoder implements RecordEncoder {
     private readonly columns: string[],
     dictionary: Dictionary,
     private readonly skipEmpty: boolean,
+    private readonly minFields = columns.length,
   ) {
     this.rowField = columns.indexOf(ROW_KEY);
     this.timestampField = columns.indexOf(TIMESTAMP);
@@ -58,7 +60,7 @@ export class ColumnEncoder implements RecordEncoder {
 
   encode(record: RecordScanner, out: SortBuffer): string | undefined {
     const fault =
-      faultInCount(record.fieldCount, this.columns.length) ??
+      faultInCount(record.fieldCount, this.columns.length, this.minFields) ??
       faultInRowLength(record.fieldLength(this.rowField)) ??
       this.checkUnnamed(record) ??
       this.readTimestamp(record) ??
@@ -76,6 +78,7 @@ export class ColumnEncoder implements RecordEncoder {
     let written = 0;
     for (let i = 0; i < cells.length; i++) {
       const { field, number } = cells[i]!;
+      if (field >= record.fieldCount) continue;
       const length = record.fieldLength(field);
       if (length === 0 && this.skipEmpty) continue;
       at = putVarint(bytes, at, 4 * number + flags);
@@ -90,7 +93,7 @@ export class ColumnEncoder implements RecordEncoder {
 
   private checkUnnamed(record: RecordScanner): string | undefined {
     for (const field of this.unnamedFields) {
-      if (record.fieldLength(field) === 0) continue;
+      if (field >= record.fieldCount || record.fieldLength(field) === 0) continue;
       return `field ${field + 1} has a value, but the header gives it no name; use --columns`;
     }
     return undefined;

@@ -49,6 +49,12 @@ export function columnsByName(names: string[], { rowKey, family, ignore = [] }: 
   return [...columns];
 }
 
+/** How many fields a row needs to reach its key, timestamp and TTL, and at least `least`. */
+export function fieldsNeeded(columns: string[], least: number): number {
+  const lastSpecial = columns.findLastIndex((column) => SPECIAL.includes(column));
+  return Math.min(columns.length, Math.max(least, lastSpecial + 1));
+}
+
 /** Letter case counts only where it tells two names apart. */
 export function indexOfName(names: string[], wanted: string): number {
   const exact = names.indexOf(wanted.trim());

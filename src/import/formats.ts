@@ -1,5 +1,7 @@
 // How a table wants its files written, as HFileOutputFormat2 reads it from the schema.
 import type { Family } from '../hbase';
+import { isCompression } from '../hfile/codecs';
+import { isEncoding } from '../hfile/encodings';
 import { resolveOptions } from '../hfile/writer-options';
 import { hasCode } from '../errors';
 import type { FamilyFormat } from '../journal';
@@ -8,9 +10,21 @@ import type { Settings } from '../settings';
 
 const ZSTD_CODEC_KEY = 'hbase.io.compress.zstd.codec';
 const MAX_FILE_KEY = 'hbase.hregion.max.filesize';
+const COMPRESSION_KEY = 'hbase.mapreduce.hfileoutputformat.compression';
+const ENCODING_KEY = 'hbase.mapreduce.hfileoutputformat.datablock.encoding';
 
 /** HBase's defaults, which a table that an import creates has. */
 export const DEFAULT_FORMAT: FamilyFormat = { bloom: { type: 'ROW' } };
+
+/** What the site's settings make of HBase's defaults. */
+export function newFormatOf(site: Settings): FamilyFormat {
+  const format = formatBy({}, site);
+  if (!isCompression(format.compression!))
+    throw site.invalid(COMPRESSION_KEY, 'a codec that we can write');
+  if (!isEncoding(format.encoding!))
+    throw site.invalid(ENCODING_KEY, 'an encoding that we can write');
+  return format;
+}
 
 export function formatOf(
   table: string,
@@ -18,20 +32,8 @@ export function formatOf(
   site: Settings,
   findings: Findings,
 ): FamilyFormat {
-  const { settings } = family;
-  const word = (key: string, fallback: string): string => (settings[key] ?? fallback).toUpperCase();
-  const type = word('BLOOMFILTER', 'ROW');
-  const prefixLength = Number(settings['RowPrefixBloomFilter.prefix_length']) || undefined;
-  const codec = settings[ZSTD_CODEC_KEY] ?? site.get(ZSTD_CODEC_KEY) ?? '';
-  const format = {
-    compression: word('COMPRESSION', 'NONE'),
-    zstdFraming: codec.startsWith('org.apache.hadoop.hbase.') ? 'blocks' : 'plain',
-    encoding: word('DATA_BLOCK_ENCODING', 'NONE'),
-    bloom: type === 'NONE' ? undefined : { type, prefixLength },
-    blockBytes: Number(settings.BLOCKSIZE) || undefined,
-  } as FamilyFormat;
-
-  const fault = settings.ENCRYPTION
+  const format = formatBy(family.settings, site);
+  const fault = family.settings.ENCRYPTION
     ? 'it is encrypted, and its cells would be stored in the clear'
     : faultIn(format);
   if (fault) {
@@ -39,6 +41,19 @@ export function formatOf(
     findings.problem(`family ${family.name} of table ${table}`, fault, remedy);
   }
   return format;
+}
+
+function formatBy(settings: Family['settings'], site: Settings): FamilyFormat {
+  const type = (settings.BLOOMFILTER ?? 'ROW').toUpperCase();
+  const prefixLength = Number(settings['RowPrefixBloomFilter.prefix_length']) || undefined;
+  const codec = settings[ZSTD_CODEC_KEY] ?? site.get(ZSTD_CODEC_KEY) ?? '';
+  return {
+    compression: (site.get(COMPRESSION_KEY) ?? settings.COMPRESSION ?? 'NONE').toUpperCase(),
+    zstdFraming: codec.startsWith('org.apache.hadoop.hbase.') ? 'blocks' : 'plain',
+    encoding: (site.get(ENCODING_KEY) ?? settings.DATA_BLOCK_ENCODING ?? 'NONE').toUpperCase(),
+    bloom: type === 'NONE' ? undefined : { type, prefixLength },
+    blockBytes: Number(settings.BLOCKSIZE) || undefined,
+  } as FamilyFormat;
 }
 
 export function maxFileBytesOf(families: Family[] | undefined, site: Settings): number {

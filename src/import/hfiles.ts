@@ -30,7 +30,7 @@ export async function writeHFiles(
     dictionary: dictionaryOf(rules),
     cuts: cuts.map((key) => Buffer.from(key, 'hex')),
     maxFileBytes: rules.maxFileBytes,
-    formatOf: (family) => formats.get(family) ?? DEFAULT_FORMAT,
+    formatOf: (family) => formats.get(family) ?? rules.newFormat ?? DEFAULT_FORMAT,
     create() {
       const path = `${folder}/${created++}`;
       return {

@@ -23,6 +23,7 @@ const schema = z.strictObject({
   encoding: text.optional(),
   skipLines: z.int().min(0).max(MAX_SKIPPED_LINES).optional(),
   skipEmpty: z.boolean().optional(),
+  minFields: z.int().min(1).optional(),
   timestamp: z.int().min(0).optional(),
   maxBadRows: z.int().min(0).optional(),
   output: text.optional(),
@@ -57,7 +58,8 @@ export function encodingOf({ encoding: label }: ImportInput): string | undefined
   }
 }
 
-function checkMapping({ columns, header, rowKey, family, ignore, mapper }: ImportInput): void {
+function checkMapping(input: ImportInput): void {
+  const { columns, header, rowKey, family, ignore, mapper } = input;
   const byName = rowKey ?? family ?? ignore;
   if ([columns, byName, mapper].filter((way) => way !== undefined).length !== 1) {
     const remedy = 'Give one of --columns, --header with --row-key and --family, or --mapper.';
@@ -66,6 +68,9 @@ function checkMapping({ columns, header, rowKey, family, ignore, mapper }: Impor
   if (byName !== undefined && !(header && rowKey && family)) {
     const remedy = 'Give --header, --row-key and --family together.';
     refuse('import', 'it cannot map the columns by name', remedy);
+  }
+  if (mapper !== undefined && input.minFields !== undefined) {
+    refuse('--min-fields', 'a mapper gets its records whole', 'Leave it out.');
   }
   const badFamily = family && faultInFamily(family);
   if (badFamily) refuse('--family', badFamily, 'Give the name alone, without a colon.');

@@ -4,6 +4,7 @@ import { faultInCount } from '../cells/column-encoder';
 import {
   columnsByName,
   faultInColumns,
+  fieldsNeeded,
   indexOfName,
   isCellColumn,
   isSameName,
@@ -41,9 +42,12 @@ export async function examineHead(
   const [first] = records;
   if (!first) return undefined;
 
+  const leastOf = (named: string[] | undefined): number | undefined =>
+    named && input.minFields && fieldsNeeded(named, input.minFields);
   const faultIn = (record: HeadRecord): string | undefined =>
     record.fault ??
-    (columns && faultInCount(record.fields.length, columns.length)) ??
+    (columns &&
+      faultInCount(record.fields.length, columns.length, header ? undefined : leastOf(columns))) ??
     (header ? faultInHeader(record, input) : undefined);
   const fault =
     faultIn(first) ??
@@ -63,8 +67,9 @@ export async function examineHead(
   if (!row) return undefined;
   const names = header ? namesIn(first) : undefined;
   const { end, nextLine } = header ? first : await head.after(skipLines);
+  const meant = columns ?? (names && namedColumns(names, input));
   return {
-    layout: { ...dialect, columns: columns ?? (names && namedColumns(names, input)), names },
+    layout: { ...dialect, columns: meant, names, minFields: leastOf(meant) },
     preambleBytes: end,
     preambleLines: nextLine,
     doubt: doubtAbout(dialect, header ? undefined : columns, records, row),

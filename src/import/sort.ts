@@ -146,9 +146,9 @@ export class Sort {
     else this.rejects.add(row, scanner.record());
   }
 
-  private encoderFor(file: string, { columns, names }: Layout): RecordEncoder {
+  private encoderFor(file: string, { columns, names, minFields }: Layout): RecordEncoder {
     const { skipEmpty, formats } = this.rules;
-    if (!this.mapper) return new ColumnEncoder(columns!, this.dictionary, skipEmpty);
+    if (!this.mapper) return new ColumnEncoder(columns!, this.dictionary, skipEmpty, minFields);
     const families = formats?.map(([family]) => family);
     return new MapperEncoder(this.mapper, { file, names, families, skipEmpty });
   }

@@ -13,7 +13,7 @@ import { formatBytes } from '../text';
 import { sourceOf } from '../workflows/names';
 import type { ImportInput } from '../workflows/types';
 import { examineFiles } from './examine';
-import { formatOf, maxFileBytesOf } from './formats';
+import { formatOf, maxFileBytesOf, newFormatOf } from './formats';
 import { checkOutput } from './output';
 import { setAsideImported, type Earlier } from './repeat';
 import { MAX_RANGES, rangeBytesOf, textBytesOf } from './sizes';
@@ -103,6 +103,7 @@ export async function survey(
     timestamp: input.timestamp ?? Date.now(),
     skipEmpty: input.skipEmpty ?? false,
     maxBadRows: input.maxBadRows ?? 0,
+    newFormat: newFormatOf(cluster.settings),
     formats: used?.map((family) => [
       family.name,
       formatOf(table, family, cluster.settings, findings),

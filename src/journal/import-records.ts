@@ -13,6 +13,8 @@ export interface Layout extends Dialect {
   columns?: string[];
   /** The header's. */
   names?: string[];
+  /** How many fields a row needs, if not all. */
+  minFields?: number;
 }
 
 export interface TextFile extends Packing {
@@ -45,6 +47,8 @@ export interface ImportRules {
   maxBadRows: number;
   /** Absent if the table is still to be created. */
   formats?: [family: string, format: FamilyFormat][];
+  /** For the families of a table that is still to be created. */
+  newFormat?: FamilyFormat;
   maxFileBytes: number;
   /** The most text that one task sorts, by which all other sizes go. */
   rangeBytes: number;

@@ -11,7 +11,7 @@ export const FORMAT_VERSION = 1;
 export type Sample = Required<Pick<CellAddress, 'qualifier' | 'timestamp'>>;
 
 export interface Input {
-  /** `family/name`, relative to the source. */
+  /** `family/name` or `region/family/name`, relative to the source. */
   path: string;
   /** Tells this file from any other that has or had its path. */
   identity: string;
@@ -41,7 +41,7 @@ export interface InputsRecord {
   skipped: FileReport[];
   /** How many more were skipped as loaded before. */
   unlistedRepeats: number;
-  /** The fileId of each family's directory that files are moved out of. */
+  /** The fileId of each family's directory that files are moved out of, by its path. */
   familyIds: Record<string, string | undefined>;
   notices: string[];
   atLeastOnce: boolean;

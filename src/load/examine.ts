@@ -9,7 +9,13 @@ import { count } from '../text';
 import { SMALL_CALLS, type StepContext } from './cluster';
 import type { Findings } from './findings';
 import { endOf, LOADABLE_MODE, openHFile } from './hfile-io';
-import { identityOf, type SourceFile, type SourceTree } from './source-tree';
+import {
+  identityOf,
+  layoutOf,
+  type WalkOptions,
+  type SourceFile,
+  type SourceTree,
+} from './source-tree';
 
 /** An HFile with cells, and what its tail says. */
 export interface Examined {
@@ -19,11 +25,13 @@ export interface Examined {
   encoding: HFileInfo['encoding'];
 }
 
+type Strays = Pick<SourceTree, 'strays'> & Pick<WalkOptions, 'regionDirs'>;
+
 /** Reads the tail of every file. No data block is read. */
 export async function examineFiles(
   context: StepContext,
   source: Location,
-  { candidates, strays }: Pick<SourceTree, 'candidates' | 'strays'>,
+  { candidates, ...rest }: Pick<SourceTree, 'candidates'> & Strays,
   findings: Findings,
 ): Promise<Examined[]> {
   const open = ({ path, status }: SourceFile): Promise<HFileReader> =>
@@ -38,7 +46,7 @@ export async function examineFiles(
     );
 
   context.report(`Reading the tails of ${count(candidates.length, 'file')}`);
-  await checkStrays(source, strays, open, findings);
+  await checkStrays(source, rest, open, findings);
   const examined = await pMap(
     candidates,
     async (file) => {
@@ -85,7 +93,7 @@ function describe(
 
 async function checkStrays(
   source: Location,
-  strays: SourceFile[],
+  { strays, regionDirs }: Strays,
   open: (file: SourceFile) => Promise<HFileReader>,
   findings: Findings,
 ): Promise<void> {
@@ -100,9 +108,9 @@ async function checkStrays(
   const verdicts = await pMap(strays, (file) => findings.check(() => isHFile(file)), SMALL_CALLS);
 
   const atTop: string[] = [];
-  for (const [index, { path, status }] of strays.entries()) {
+  for (const [index, { path, status, family }] of strays.entries()) {
     if (!verdicts[index]) findings.skip(path, status.sizeBytes, 'not an HFile');
-    else if (!path.includes('/')) atTop.push(path);
+    else if (family === undefined) atTop.push(path);
     else {
       findings.problem(
         `${source.uri}/${path}`,
@@ -112,10 +120,13 @@ async function checkStrays(
     }
   }
   if (atTop.length > 0) {
+    const guess = atTop[0]!.includes('/')
+      ? 'without regions, leave out --region-dirs or -loadTable'
+      : `the source may be ${source.uri.replace(/\/[^/]*$/, '') || '/'}`;
     findings.problem(
       source.uri,
       `it holds ${count(atTop.length, 'HFile')} outside any family directory, such as ${atTop[0]}`,
-      `The layout is SOURCE/family/file; the source may be ${source.uri.replace(/\/[^/]*$/, '') || '/'}.`,
+      `The layout is ${layoutOf({ regionDirs })}; ${guess}.`,
     );
   }
 }

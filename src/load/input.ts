@@ -29,6 +29,8 @@ export const sharedFields = {
 const schema = z.strictObject({
   source: text,
   keepSource: z.boolean().optional(),
+  regionDirs: z.boolean().optional(),
+  skipUnknownFamilies: z.boolean().optional(),
   ...sharedFields,
 }) satisfies z.ZodType<BulkLoadInput>;
 

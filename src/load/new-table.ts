@@ -11,17 +11,20 @@ export interface TablePlan {
   splitKeys: string[];
 }
 
-/** A table that takes these files as they are: each family set up like its largest file. */
-export function planTable(files: Examined[]): TablePlan {
+/**
+ * A table that takes these files as they are: each family set up like its largest file.
+ * @param families those of the source, with or without files
+ */
+export function planTable(families: string[], files: Examined[]): TablePlan {
   const largest = new Map<string, Examined>();
   for (const file of files.toSorted((a, b) => a.input.sizeBytes - b.input.sizeBytes)) {
     largest.set(file.input.family, file);
   }
   return {
-    families: [...largest].map(([name, { compression, encoding }]) => ({
-      name,
-      settings: { COMPRESSION: compression, DATA_BLOCK_ENCODING: encoding },
-    })),
+    families: [...new Set(families)].map((name) => {
+      const { compression = 'NONE', encoding = 'NONE' } = largest.get(name) ?? {};
+      return { name, settings: { COMPRESSION: compression, DATA_BLOCK_ENCODING: encoding } };
+    }),
     splitKeys: splitKeysBetween(files.map((file) => file.input)),
   };
 }

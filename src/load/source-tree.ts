@@ -13,11 +13,25 @@ export interface SourceTree {
   /** Files at `family/name`, which must all be HFiles. */
   candidates: (SourceFile & { family: string })[];
   /** Files where a load does not look for data. An HFile among them would be lost silently. */
-  strays: SourceFile[];
-  /** The fileId of each family's directory. */
+  strays: (SourceFile & { family?: string })[];
+  /** The fileId of each family's directory, by its path. */
   familyIds: Map<string, string | undefined>;
   hasSuccessMarker: boolean;
 }
+
+export interface WalkOptions {
+  /** Tells a family called `_logs` from Hadoop's directory of that name. */
+  tableFamilies: string[];
+  /** The families' directories are one level down, as in a table's own directory. */
+  regionDirs?: boolean;
+}
+
+const REGION_NAME = /^[0-9a-f]{32}$/;
+const RECOVERED_EDITS = 'recovered.edits';
+/** `FILE.REGION` for a Reference, `TABLE=REGION-FILE` for an HFileLink. */
+const POINTER_NAME = /^[0-9a-f]+(_SeqId_\d+_)?\.[0-9a-f]{32}$|=[0-9a-f]{32}-[0-9a-f]+/;
+/** No HFile is shorter than its trailer. */
+const TRAILER_BYTES = 4096;
 
 /** HDFS never reuses a file ID. Elsewhere the path, length and time must do. */
 export function identityOf({ path, status }: SourceFile): string {
@@ -36,13 +50,10 @@ export async function fingerprint(
   return createHash('sha256').update(facts.sort().join('/')).digest('hex');
 }
 
-/**
- * Lists `SOURCE/family/file` and notes whatever does not fit that layout.
- * @param tableFamilies tells a family called `_logs` from Hadoop's directory of that name
- */
+/** Lists `SOURCE/family/file` and notes whatever does not fit that layout. */
 export async function walkSource(
   source: Location,
-  tableFamilies: string[],
+  options: WalkOptions,
   findings: Findings,
   signal: AbortSignal,
 ): Promise<SourceTree | undefined> {
@@ -50,66 +61,120 @@ export async function walkSource(
   if (root?.type !== 'directory') {
     if (!root) findings.noFiles(source.uri, 'no such directory', 'Check the path.');
     else {
-      const remedy = 'Give the directory that holds one directory per column family.';
+      const remedy = `Give the directory that holds one directory per ${options.regionDirs ? 'region' : 'column family'}.`;
       findings.problem(source.uri, 'this is a file, not a directory', remedy);
     }
     return undefined;
   }
+  const walk = new Walk(source, options, findings, signal);
+  await walk.addLevel('', await source.fs.list(source.path, signal));
+  return walk.tree;
+}
 
-  const tree: SourceTree = {
+export function layoutOf({ regionDirs }: Pick<WalkOptions, 'regionDirs'>): string {
+  return regionDirs ? 'SOURCE/region/family/file' : 'SOURCE/family/file';
+}
+
+class Walk {
+  readonly tree: SourceTree = {
     candidates: [],
     strays: [],
     familyIds: new Map(),
     hasSuccessMarker: false,
   };
-  const list = async (path: string): Promise<FileStatus[]> =>
-    (await findings.check(() => source.fs.list(posix.join(source.path, path), signal))) ?? [];
 
-  function addFile(path: string, status: FileStatus, family?: string): void {
-    if (isMarker(status)) findings.skip(path, status.sizeBytes, 'a marker or checksum file');
-    else if (family === undefined || isHidden(status)) tree.strays.push({ path, status });
-    else tree.candidates.push({ path, status, family });
+  constructor(
+    private readonly source: Location,
+    private readonly options: WalkOptions,
+    private readonly findings: Findings,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** @param dir a region's directory, or empty for the source itself */
+  async addLevel(dir: string, entries: FileStatus[]): Promise<void> {
+    const { tree, findings } = this;
+    const { tableFamilies, regionDirs } = this.options;
+    for (const status of entries) {
+      const { name } = status;
+      const path = posix.join(dir, name);
+      if (status.type !== 'directory') {
+        tree.hasSuccessMarker ||= path === '_SUCCESS';
+        this.addFile(path, status);
+      } else if (name === '_temporary') refuseTemporary(this.uriOf(path), findings);
+      else if (name.startsWith('.') || (name === '_logs' && !tableFamilies.includes(name))) {
+        findings.skip(path, 0, 'a directory that is not a column family');
+      } else if (name === RECOVERED_EDITS) await this.checkEdits(path);
+      else if (regionDirs && dir === '') await this.addLevel(path, await this.list(path));
+      else {
+        tree.familyIds.set(path, status.fileId);
+        await this.addFamily(path, name);
+      }
+    }
   }
 
-  async function addFamily(family: string): Promise<void> {
+  private async addFamily(dir: string, family: string): Promise<void> {
+    const { findings, options } = this;
     const nested: string[] = [];
-    for (const status of await list(family)) {
-      const path = `${family}/${status.name}`;
-      if (status.type !== 'directory') addFile(path, status, family);
-      else if (status.name === '_temporary') refuseTemporary(`${source.uri}/${path}`, findings);
+    for (const status of await this.list(dir)) {
+      const path = `${dir}/${status.name}`;
+      if (status.type !== 'directory') this.addFile(path, status, family);
+      else if (status.name === '_temporary') refuseTemporary(this.uriOf(path), findings);
       else if (!isHidden(status)) nested.push(status.name);
-      else if ((await list(path)).length === 0) findings.skip(path, 0, 'an empty directory');
+      else if (/^\.(filelist$|links-)/.test(status.name))
+        findings.skip(path, 0, "HBase's own records");
+      else if ((await this.list(path)).length === 0) findings.skip(path, 0, 'an empty directory');
       else {
         findings.problem(
-          `${source.uri}/${path}`,
+          this.uriOf(path),
           'it is not empty, and may hold the only copy of cells that an interrupted completebulkload split',
-          `Move the HFiles that you still need up into ${family}/, then remove it.`,
+          `Move the HFiles that you still need up into ${dir}/, then remove it.`,
         );
       }
     }
-    if (nested.length > 0) {
-      findings.problem(
-        `${source.uri}/${family}`,
-        `it holds directories such as ${nested[0]}, where HFiles were expected`,
-        `The layout is SOURCE/family/file; the source may be ${source.uri}/${family}.`,
-      );
-    }
+    if (nested.length === 0) return;
+    const guess = REGION_NAME.test(dir)
+      ? "for a table's own directory, pass --region-dirs"
+      : `the source may be ${this.uriOf(dir.split('/')[0]!)}`;
+    findings.problem(
+      this.uriOf(dir),
+      `it holds directories such as ${nested[0]}, where HFiles were expected`,
+      `The layout is ${layoutOf(options)}; ${guess}.`,
+    );
   }
 
-  for (const status of await source.fs.list(source.path, signal)) {
-    const { name } = status;
-    if (status.type !== 'directory') {
-      tree.hasSuccessMarker ||= name === '_SUCCESS';
-      addFile(name, status);
-    } else if (name === '_temporary') refuseTemporary(`${source.uri}/${name}`, findings);
-    else if (name.startsWith('.') || (name === '_logs' && !tableFamilies.includes(name))) {
-      findings.skip(name, 0, 'a directory that is not a column family');
-    } else {
-      tree.familyIds.set(name, status.fileId);
-      await addFamily(name);
-    }
+  private addFile(path: string, status: FileStatus, family?: string): void {
+    const { tree, findings } = this;
+    if (isMarker(status)) findings.skip(path, status.sizeBytes, 'a marker or checksum file');
+    else if (family === undefined || isHidden(status)) tree.strays.push({ path, status, family });
+    else if (status.sizeBytes < TRAILER_BYTES && POINTER_NAME.test(status.name)) {
+      findings.problem(
+        this.uriOf(path),
+        "it is a reference or link to another region's file, and holds no cells itself",
+        'Run a major compaction of the table before copying it. If that file is in the source too, remove this one.',
+      );
+    } else tree.candidates.push({ path, status, family });
   }
-  return tree;
+
+  /** Every region has this directory, which normally holds only an empty marker. */
+  private async checkEdits(path: string): Promise<void> {
+    if ((await this.list(path)).every(({ sizeBytes }) => sizeBytes === 0)) {
+      return this.findings.skip(path, 0, "HBase's own records");
+    }
+    this.findings.problem(
+      this.uriOf(path),
+      'it holds edits from a log, whose cells may be in no HFile',
+      'Replay them with WALPlayer if you need them, then remove it.',
+    );
+  }
+
+  private async list(path: string): Promise<FileStatus[]> {
+    const { fs, path: root } = this.source;
+    return (await this.findings.check(() => fs.list(posix.join(root, path), this.signal))) ?? [];
+  }
+
+  private uriOf(path: string): string {
+    return `${this.source.uri}/${path}`;
+  }
 }
 
 export function refuseTemporary(uri: string, findings: Findings): void {

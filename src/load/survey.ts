@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
 import type { Location } from '../hdfs';
 import type { DiscardedReceipt, InputsRecord, LoadedReceipt } from '../journal';
+import { count } from '../text';
 import type { BulkLoadInput } from '../workflows/types';
 import type { StepContext } from './cluster';
 import { examineFiles } from './examine';
 import { Findings } from './findings';
 import { creationNotice, planTable, type TablePlan } from './new-table';
 import { checkDiscarded, checkStillLoaded, reportOfRepeat, setAsideRepeats } from './repeat';
-import { fingerprint, noteMissingMarker, walkSource } from './source-tree';
+import { fingerprint, noteMissingMarker, walkSource, type SourceTree } from './source-tree';
 import { checkTable, noteMissingTable, readFamilies } from './table-checks';
 import { planTransfer } from './transfer';
 import { checkWorkDir } from './work-dir';
@@ -44,13 +46,22 @@ export async function survey(
 
   const families = await findings.check(() => readFamilies(context, input.table));
   const tableIsMissing = !families && findings.problems.length === 0;
-  const names = families?.map((family) => family.name) ?? [];
-  const tree = await findings.check(() => walkSource(source, names, findings, signal));
-  const { candidates, repeats } = setAsideRepeats(tree?.candidates ?? [], receipts);
+  const tableFamilies = families?.map((family) => family.name) ?? [];
+  const { regionDirs } = input;
+  const tree = await findings.check(() =>
+    walkSource(source, { tableFamilies, regionDirs }, findings, signal),
+  );
+  const found = tree?.candidates ?? [];
+  const known =
+    families && input.skipUnknownFamilies ? skipUnknown(found, tableFamilies, findings) : found;
+  const { candidates, repeats } = setAsideRepeats(known, receipts);
   checkDiscarded(source.uri, candidates, request.discarded, findings);
   const strays = tree?.strays ?? [];
   const [files] = await Promise.all([
-    examineFiles(context, source, { candidates, strays }, findings),
+    examineFiles(context, source, { candidates, strays, regionDirs }, findings),
+    regionDirs &&
+      !input.keepSource &&
+      findings.check(() => checkNotServed(context, source, findings)),
     findings.check(() => checkWorkDir(context, loadDir, source, findings)),
   ]);
 
@@ -61,10 +72,13 @@ export async function survey(
     const since = last
       ? `, and it has changed since its last load finished at ${last.finishedAt}`
       : '';
+    const ofFamilies = known.length < found.length ? " for the table's families" : '';
     const remedy = 'Check the job that should have written them, and the path.';
-    findings.noFiles(source.uri, `it holds no HFiles with cells${since}`, remedy);
+    findings.noFiles(source.uri, `it holds no HFiles with cells${ofFamilies}${since}`, remedy);
   }
-  if (tree && !tree.hasSuccessMarker) noteMissingMarker(source.uri, input.requireSuccess, findings);
+  if (tree && !tree.hasSuccessMarker && (input.requireSuccess || !regionDirs)) {
+    noteMissingMarker(source.uri, input.requireSuccess, findings);
+  }
   const vouching = receipts.findLast((receipt) => repeats.some((r) => r.receipt === receipt));
   if (vouching) {
     findings.notices.push(
@@ -79,7 +93,8 @@ export async function survey(
   const inputs = await planTransfer(context, source, keepSource, files, findings);
   findings.throwIfProblems(source.uri);
 
-  const newTable = families ? undefined : planTable(files);
+  const sourceFamilies = [...tree!.familyIds.keys()].map((dir) => posix.basename(dir));
+  const newTable = families ? undefined : planTable(sourceFamilies, files);
   if (newTable) findings.notices.push(creationNotice(input.table, newTable));
   const record = {
     table: input.table,
@@ -95,4 +110,40 @@ export async function survey(
     verify: input.verify ?? false,
   };
   return { record, newTable };
+}
+
+/** Returns the files of the table's own families. */
+function skipUnknown(
+  files: SourceTree['candidates'],
+  tableFamilies: string[],
+  findings: Findings,
+): SourceTree['candidates'] {
+  const unknown = files.filter(({ family }) => !tableFamilies.includes(family));
+  for (const { path, status } of unknown) {
+    findings.skip(path, status.sizeBytes, 'the table lacks its family');
+  }
+  if (unknown.length > 0) {
+    const names = [...new Set(unknown.map(({ family }) => family))].join(', ');
+    findings.notices.push(
+      `Leaving ${count(unknown.length, 'file')} in the source, because the table has no family ${names}.`,
+    );
+  }
+  return files.filter(({ family }) => tableFamilies.includes(family));
+}
+
+/** Moving files out of a table that HBase serves would take their cells from it. */
+async function checkNotServed(
+  { cluster, signal }: StepContext,
+  source: Location,
+  findings: Findings,
+): Promise<void> {
+  const rootDir = cluster.settings.get('hbase.rootdir');
+  if (source.kind !== 'hbase' || rootDir === undefined) return;
+  const dataDir = posix.join((await cluster.fileSystems.resolve(rootDir, signal)).path, 'data/');
+  if (!source.path.startsWith(dataDir)) return;
+  findings.problem(
+    source.uri,
+    "it is among HBase's own tables, and moving its files would take their cells from that table",
+    `Pass --keep-source to copy them. If no table uses it, move it out of ${dataDir}.`,
+  );
 }

@@ -45,6 +45,10 @@ export interface BulkLoadInput extends LoadLimits {
    * @default false
    */
   keepSource?: boolean;
+  /** The source holds `region/family/file`, as a table's own directory does. */
+  regionDirs?: boolean;
+  /** Leave the files of families that the table lacks, instead of refusing the load. */
+  skipUnknownFamilies?: boolean;
   /**
    * Create a missing table with the files' families, compression and split points.
    * @default false
@@ -82,7 +86,10 @@ export interface BulkLoadInput extends LoadLimits {
   stuckAfterMinutes?: number;
 }
 
-export interface ImportInput extends Omit<BulkLoadInput, 'source' | 'keepSource'> {
+export interface ImportInput extends Omit<
+  BulkLoadInput,
+  'source' | 'keepSource' | 'regionDirs' | 'skipUnknownFamilies'
+> {
   /** Files, directories and globs. Of identical cells, the last in this order is kept. */
   inputs: string[];
   /** What each field is, as for ImportTsv: `HBASE_ROW_KEY,d:name,-`. A `-` ignores its field. */
@@ -122,6 +129,8 @@ export interface ImportInput extends Omit<BulkLoadInput, 'source' | 'keepSource'
    * @default false
    */
   skipEmpty?: boolean;
+  /** A row may end after this many fields. */
+  minFields?: number;
   /**
    * In milliseconds, for cells without one of their own.
    * @default when the import begins
