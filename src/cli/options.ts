@@ -62,6 +62,45 @@ export const limitOptions = (): Option[] => [
   ).argParser(decimal),
 ];
 
+/** For a source of HFiles. */
+export const hfileOptions = (): Option[] => [
+  new Option('--keep-source', 'copy the files instead of moving them'),
+  new Option('--region-dirs', "the source holds region/family/file, as a table's directory does"),
+  new Option('--skip-unknown-families', 'leave the files of families that the table lacks'),
+  new Option('--create-table', 'create a missing table to fit the files'),
+];
+
+/** For inputs of text. */
+export const textOptions = (): Option[] => [
+  new Option('--columns <spec>', 'what each field is, as in HBASE_ROW_KEY,d:name,-'),
+  new Option('--header', 'the first record of each file holds names'),
+  new Option('--row-key <name>', "with --header: the row key's column"),
+  new Option('--family <family>', 'with --row-key: the family of the other columns'),
+  new Option('--ignore <name>', 'with --row-key: leave this column out; repeatable').argParser(
+    collect,
+  ),
+  new Option('--mapper <name>', 'have this mapper turn records into cells'),
+  mappersOption(),
+  new Option('--format <tsv|csv>', 'csv has quoting (default: by the extension)').argParser(
+    (text) => text.toLowerCase(),
+  ),
+  new Option('--separator <byte>', 'such as ; or \\x01 (default: a tab, or a comma for csv)'),
+  new Option('--encoding <name>', 'such as utf-16le or windows-1252; cells get UTF-8'),
+  new Option('--skip-lines <n>', 'pass over lines at the top of each file').argParser(wholeNumber),
+  new Option('--skip-empty', 'make no cell of an empty value'),
+  new Option('--min-fields <n>', 'let a row end after this many fields (default: all)').argParser(
+    positiveInteger,
+  ),
+  new Option('--timestamp <ms>', 'for cells without their own (default: now)').argParser(
+    wholeNumber,
+  ),
+  new Option('--max-bad-rows <n>', 'send this many rows to reject files (default: 0)').argParser(
+    wholeNumber,
+  ),
+  new Option('--output <dir>', 'write the HFiles to this new HDFS directory, and load nothing'),
+  new Option('--create-table', 'create a missing table, split by a sample of the keys'),
+];
+
 /** What `load` and `import` both take. */
 export const loadOptions = (): Option[] => [
   new Option('--require-success', 'refuse a directory without a _SUCCESS marker'),

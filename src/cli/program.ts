@@ -1,16 +1,16 @@
 import { Command, Option } from 'commander';
 import { DEFAULT_TASK_QUEUE } from '../workflows/names';
 import {
-  collect,
   confOption,
   defineOption,
+  hfileOptions,
   jsonOption,
   limitOptions,
   loadOptions,
   mappersOption,
   positiveInteger,
   profileOption,
-  wholeNumber,
+  textOptions,
   workDirOption,
   workOptions,
 } from './options';
@@ -37,36 +37,44 @@ export function createProgram(setExitCode: (code: number) => void): Command {
     .description('load the HFiles in SOURCE/family/ into TABLE; safe to repeat')
     .argument('<source>', 'a directory on HDFS, or a local one as ./dir or file:///dir')
     .argument('<table>', 'NAME or NAMESPACE:NAME')
-    .option('--keep-source', 'copy the files instead of moving them')
-    .option('--create-table', 'create a missing table to fit the files')
     .action(action(() => import('./commands/load.js')));
-  for (const option of loadOptions()) load.addOption(option);
+  for (const option of [...hfileOptions(), ...loadOptions()]) load.addOption(option);
 
   const importing = program
     .command('import')
     .description('sort TSV or CSV into HFiles and load them into TABLE; safe to repeat')
     .usage('[options] <input...> <table>')
     .argument('<input...>', 'files, directories or quoted globs, and last the table')
-    .option('--columns <spec>', 'what each field is, as in HBASE_ROW_KEY,d:name,-')
-    .option('--header', 'the first record of each file holds names')
-    .option('--row-key <name>', "with --header: the row key's column")
-    .option('--family <family>', 'with --row-key: the family of the other columns')
-    .option('--ignore <name>', 'with --row-key: leave this column out; repeatable', collect)
-    .option('--mapper <name>', 'have this mapper turn records into cells')
-    .addOption(mappersOption())
-    .option('--format <tsv|csv>', 'csv has quoting (default: by the extension)', (text) =>
-      text.toLowerCase(),
-    )
-    .option('--separator <byte>', 'such as ; or \\x01 (default: a tab, or a comma for csv)')
-    .option('--encoding <name>', 'such as utf-16le or windows-1252; cells get UTF-8')
-    .option('--skip-lines <n>', 'pass over lines at the top of each file', wholeNumber)
-    .option('--skip-empty', 'make no cell of an empty value')
-    .option('--timestamp <ms>', 'for cells without their own (default: now)', wholeNumber)
-    .option('--max-bad-rows <n>', 'send this many rows to reject files (default: 0)', wholeNumber)
-    .option('--output <dir>', 'write the HFiles to this new HDFS directory, and load nothing')
-    .option('--create-table', 'create a missing table, split by a sample of the keys')
     .action(action(() => import('./commands/import.js')));
-  for (const option of loadOptions()) importing.addOption(option);
+  for (const option of [...textOptions(), ...loadOptions()]) importing.addOption(option);
+
+  for (const [tool, operands, description, options] of [
+    [
+      'completebulkload',
+      '<dir> <table> [-loadTable]',
+      "load, with the arguments and defaults of HBase's tool",
+      hfileOptions(),
+    ],
+    [
+      'importtsv',
+      '-Dimporttsv.columns=SPEC -Dimporttsv.bulk.output=DIR <table> <input>',
+      "write HFiles, with the arguments and defaults of HBase's tool",
+      textOptions(),
+    ],
+  ] as const) {
+    // Hadoop's options have one dash and long names, so they reach the command among its arguments.
+    const command = program
+      .command(tool)
+      .summary(description)
+      .description(`${description}. The options below win over its keys.`)
+      .usage(`[options] [-Dkey=value]... [-conf FILE]... [-fs URI] ${operands}`)
+      .argument('[arguments...]')
+      .allowUnknownOption()
+      .action(action(async () => ({ run: (await import('./commands/stock.js'))[tool] })));
+    for (const option of [...options, ...loadOptions()]) {
+      if (option.short !== '-D') command.addOption(option);
+    }
+  }
 
   program
     .command('status')

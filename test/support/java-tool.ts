@@ -139,6 +139,23 @@ export interface StockRun {
   output(): string;
 }
 
+const STOCK_CLASSES = {
+  completebulkload: 'tool.BulkLoadHFilesTool',
+  importtsv: 'mapreduce.ImportTsv',
+};
+
+/** Gives a MapReduce job two map and two reduce slots, and its local files a place. */
+export function localJobKeys(scratchDir: string): string[] {
+  return [
+    '-Dmapreduce.local.map.tasks.maximum=2',
+    '-Dmapreduce.local.reduce.tasks.maximum=2',
+    // The client otherwise looks for the end of the job only every five seconds.
+    '-Dmapreduce.client.completion.pollinterval=200',
+    `-Dmapreduce.cluster.local.dir=${scratchDir}/local`,
+    `-Dmapreduce.jobtracker.staging.root.dir=${scratchDir}/staging`,
+  ];
+}
+
 /** The key of numbered row `i`, in hex. */
 export function rowKey(i: number): string {
   return Buffer.from(`row${String(i).padStart(10, '0')}`).toString('hex');
@@ -347,32 +364,24 @@ export class JavaTool {
 
   /** Like `runStockLoader`, for a caller that wants to kill the command or read its output. */
   startStockLoader(dir: string, table: string): Promise<StockRun> {
-    return this.startStock('tool.BulkLoadHFilesTool', [dir, table]);
+    return this.startStock('completebulkload', [dir, table]);
   }
 
-  /** Runs ImportTsv with two map and two reduce slots, keeping its local files in `scratchDir`. */
+  /** Runs ImportTsv with these `importtsv.` keys. */
   startStockImporter(
     input: string,
     table: string,
     scratchDir: string,
     options: Record<string, string | number>,
   ): Promise<StockRun> {
-    const settings = {
-      'mapreduce.local.map.tasks.maximum': 2,
-      'mapreduce.local.reduce.tasks.maximum': 2,
-      // The client otherwise looks for the end of the job only every five seconds.
-      'mapreduce.client.completion.pollinterval': 200,
-      'mapreduce.cluster.local.dir': `${scratchDir}/local`,
-      'mapreduce.jobtracker.staging.root.dir': `${scratchDir}/staging`,
-      ...Object.fromEntries(Object.entries(options).map(([k, v]) => [`importtsv.${k}`, v])),
-    };
-    const flags = Object.entries(settings).map(([key, value]) => `-D${key}=${value}`);
-    return this.startStock('mapreduce.ImportTsv', [...flags, table, input]);
+    const keys = Object.entries(options).map(([key, value]) => `-Dimporttsv.${key}=${value}`);
+    return this.startStock('importtsv', [...localJobKeys(scratchDir), ...keys, table, input]);
   }
 
-  private async startStock(tool: string, toolArgs: string[]): Promise<StockRun> {
+  /** Runs one of HBase's tools with a whole command line. */
+  async startStock(tool: keyof typeof STOCK_CLASSES, toolArgs: string[]): Promise<StockRun> {
     const { flags, env } = await javaLaunch(this.sandbox);
-    const args = [...flags, `org.apache.hadoop.hbase.${tool}`, ...toolArgs];
+    const args = [...flags, `org.apache.hadoop.hbase.${STOCK_CLASSES[tool]}`, ...toolArgs];
     const child = spawn('java', args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
     let output = '';
     child.stdout.on('data', (chunk) => (output += chunk));
