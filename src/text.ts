@@ -27,6 +27,11 @@ export function shorten(text: string, maxChars: number): string {
   return [...chars.slice(0, half), '…', ...chars.slice(-half)].join('');
 }
 
+/** One word for a POSIX shell, in a command that a person may paste. */
+export function shellWord(text: string): string {
+  return /^[\w%+,./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
 /** A Markdown code span, inside which no character has a meaning. */
 export function codeSpan(text: string): string {
   const longestRun = Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));

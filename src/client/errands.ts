@@ -1,12 +1,13 @@
 // Cancelling, discarding and verifying. Each needs a worker, which acts on the cluster for us.
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import { WorkflowFailedError } from '@temporalio/client';
+import { WorkflowFailedError, type Client } from '@temporalio/client';
 import { BulkLoadError } from '../errors';
 import type { Cancellation, LoadAddress, Verification } from '../workflows/types';
 import { ask, describeLoad, findLoad, isOpen, type LoadDescription } from './describe';
-import { toLoadError } from './failures';
+import { commandFor, toLoadError } from './failures';
 import type { StartContext } from './start';
+import { resultOf } from './wait';
 
 /** Where to look for a load that Temporal no longer knows. */
 export type Whereabouts = Omit<LoadAddress, 'id'>;
@@ -33,6 +34,8 @@ export async function cancelLoad(
       });
     load = await describeLoad(client, id);
     if (!discard && load.halt?.unloaded) return { unloaded: load.halt.unloaded };
+    // Without a journal it has made no call that would need fencing.
+    if (!discard && load.status.name === 'CANCELLED' && !load.memo.journalDir) return {};
   }
   // A run that was terminated, or cancelled during its checks, has fenced nothing.
   const settled = await runErrand<Cancellation>(context, 'hbaseSettleLoad', id, load, {
@@ -65,11 +68,10 @@ async function runErrand<T>(
   load: LoadDescription | undefined,
   given: CancelOptions,
 ): Promise<T> {
-  const { input, journalDir } = load?.memo ?? {};
-  const loadDir = journalDir && posix.dirname(journalDir);
+  const input = load?.memo.input;
   const address = {
     ...given,
-    id: loadDir ? posix.basename(loadDir) : id,
+    id: load ? await directoryName(client, load) : id,
     workDir: given.workDir ?? input?.workDir,
     cluster: given.cluster ?? input?.cluster,
   };
@@ -84,4 +86,22 @@ async function runErrand<T>(
   } catch (error) {
     throw toLoadError(id, error);
   }
+}
+
+/** It is the workflow ID only if the caller had the cluster's settings to work it out. */
+async function directoryName(client: Client, load: LoadDescription): Promise<string> {
+  const { workflowId, runId, memo, status } = load;
+  let { journalDir } = memo;
+  if (!journalDir && status.name === 'COMPLETED') {
+    const [receipt] = (await resultOf(client, client.workflow.getHandle(workflowId, runId)))
+      .receipts;
+    journalDir = receipt && posix.dirname(receipt);
+  }
+  if (journalDir) return posix.basename(posix.dirname(journalDir));
+  if (memo.input?.clusterId !== undefined) return workflowId;
+  throw new BulkLoadError('NotFound', {
+    subject: `load ${workflowId}`,
+    reason: 'it has not got past its checks, so its journal is not known',
+    remedy: `Use the ID that the same load or import prints with --dry-run, or go on with: ${commandFor('retry', workflowId)}`,
+  });
 }

@@ -8,7 +8,7 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { BulkLoadError, isErrorCode } from '../errors';
-import { count } from '../text';
+import { count, shellWord } from '../text';
 import type { LoadMemo } from '../workflows/names';
 import type { BulkLoadProgress, Remainder, Unloaded } from '../workflows/types';
 
@@ -61,12 +61,21 @@ export function toLoadError(id: string, error: unknown, unloaded?: Unloaded): un
 export function haltError(id: string, halt: NonNullable<LoadMemo['halt']>): BulkLoadError {
   const subject = `load ${id}`;
   if (halt.state === 'paused') {
-    const remedy = `To go on, run: hbase-bulkload resume ${id}`;
+    const remedy = `To go on, run: ${commandFor('resume', id)}`;
     return new BulkLoadError('Paused', { subject, reason: 'it is paused', remedy });
   }
-  const lines = [...describeHalt(halt), `Once it is mended, run: hbase-bulkload retry ${id}`];
+  const lines = [...describeHalt(halt), howToRetry(id)];
   const listing = lines.map((line) => `\n${line}`).join('');
   return new BulkLoadError('Stuck', { subject, reason: 'it is stuck', listing });
+}
+
+export function howToRetry(id: string): string {
+  return `Once it is mended, run: ${commandFor('retry', id)}`;
+}
+
+/** Other callers choose their own workflow IDs, which may hold anything. */
+export function commandFor(verb: 'retry' | 'resume', id: string): string {
+  return `hbase-bulkload ${verb} ${id.startsWith('-') ? '-- ' : ''}${shellWord(id)}`;
 }
 
 export function describeHalt({

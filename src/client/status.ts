@@ -28,7 +28,7 @@ export interface BulkLoadListing {
   state: Exclude<BulkLoadProgress['state'], 'pausing'>;
   /** ISO 8601. */
   startedAt: string;
-  /** Known once its files are queued, or if this package's client or command started it. */
+  /** Known once a worker has taken it up, or if this package's client or command started it. */
   source?: string;
   table?: string;
 }

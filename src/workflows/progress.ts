@@ -67,6 +67,14 @@ export class Progress {
     this.enter(state === 'completed' ? 'done' : undefined);
   }
 
+  /** Lets the command list and restart a load that another caller began, before it is checked. */
+  introduce(input: AnyInput): void {
+    if (workflowInfo().memo?.input !== undefined) return;
+    const sources: unknown = isImport(input) ? input.inputs : [input.source];
+    if (Array.isArray(sources) && sources.concat([input.table]).every((s) => typeof s === 'string'))
+      upsertMemo({ input } satisfies LoadMemo);
+  }
+
   startQueue(queue: Queue, input: AnyInput): void {
     upsertMemo({ input, journalDir: queue.load.journalDir } satisfies LoadMemo);
     this.queue = queue;

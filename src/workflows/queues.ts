@@ -1,4 +1,9 @@
-import { ApplicationFailure, continueAsNew, isCancellation } from '@temporalio/workflow';
+import {
+  ApplicationFailure,
+  continueAsNew,
+  isCancellation,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { liftFailure } from './activities';
 import type { AnyInput, Discovery, Queue } from './contract';
 import { combineResults, isVerdict, loadedBefore, meansNoNewFiles } from './results';
@@ -14,14 +19,19 @@ export interface Handover {
 /** Finishes any queue that an earlier run has left, and then one of the files that are new. */
 export async function workThroughQueues<Input extends AnyInput>(
   input: Input,
-  { state, earlier }: Handover = {},
+  handover: Handover | undefined,
   discover: (input: Input) => Promise<Discovery>,
   finish: (supervisor: Supervisor, queue: Queue) => Promise<BulkLoadResult>,
 ): Promise<BulkLoadResult> {
+  // A caller's second argument is no handover.
+  const inherited = workflowInfo().continuedFromExecutionRunId ? handover : undefined;
+  const state = inherited?.state;
+  let earlier = inherited?.earlier;
   // Whatever the caller sent is checked by the first activity.
   const supervisor = new Supervisor({ ...input }, state, (next) =>
     continueAsNew(input, { state: next, earlier } satisfies Handover),
   );
+  supervisor.progress.introduce(supervisor.input);
   let queue = state?.queue;
   if (queue) supervisor.progress.startQueue(queue, input);
   try {

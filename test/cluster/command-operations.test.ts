@@ -6,17 +6,9 @@ import { TemporalServer } from '../support/temporal-server';
 
 const tables = useTables();
 
-/** A load that a quota will stop, until `mend`. */
 async function prepareStuck() {
-  const { target, written } = await tables.prepareAligned();
-  const dir = await tables.dirOf(target.table);
-  await tables.java.setNameQuota(dir, 1);
-  return {
-    ...target,
-    written,
-    load: ['load', target.source, target.table],
-    mend: () => tables.java.setNameQuota(dir, -1),
-  };
+  const { target, written, mend } = await tables.prepareStuck();
+  return { ...target, written, mend, load: ['load', target.source, target.table] };
 }
 
 async function ownTemporal(...settings: string[]) {

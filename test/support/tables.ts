@@ -57,6 +57,14 @@ export class Tables {
     return { target, written: await this.write(target.source, Object.fromEntries(files)) };
   }
 
+  /** An aligned load that a quota will stop, until `mend`. */
+  async prepareStuck(): Promise<{ target: Target; written: Digest; mend(): Promise<void> }> {
+    const prepared = await this.prepareAligned();
+    const dir = await this.dirOf(prepared.target.table);
+    await this.java.setNameQuota(dir, 1);
+    return { ...prepared, mend: () => this.java.setNameQuota(dir, -1) };
+  }
+
   /** Writes files by their `family/name`. */
   write(source: string, files: Record<string, FileSpec>): Promise<Digest> {
     const specs = Object.entries(files).map(([name, { rows, ...spec }]) => ({

@@ -1,5 +1,5 @@
 import type { Client } from '@temporalio/client';
-import { describeHalt } from '../../client/failures';
+import { describeHalt, howToRetry } from '../../client/failures';
 import { loadStatus, recentLoads, type BulkLoadStatus } from '../../client/status';
 import type { JsonFlag, TemporalFlags } from '../options';
 import { columns, EXIT, print, printJson } from '../output';
@@ -62,7 +62,7 @@ function render(status: BulkLoadStatus): string {
     ...((progress ?? result)?.notices.map((notice) => `Note: ${notice}`) ?? []),
     ...holdUps(status),
     ...(state === 'stuck' ? describeHalt({ obstacles, unloaded }) : []),
-    ...(state === 'stuck' ? [`Once it is mended, run: hbase-bulkload retry ${status.id}`] : []),
+    ...(state === 'stuck' ? [howToRetry(status.id)] : []),
     ...(result ? [renderResult(result)] : []),
     ...(error ? [`Error: ${error.message}`] : []),
   ].join('\n');

@@ -125,7 +125,7 @@ function describeCancellation({ unloaded, discarded }: Cancellation): string {
   if (discarded) {
     return `Discarded what was not loaded of ${count(discarded.files, 'file')}.${listRemainder(discarded)}`;
   }
-  if (!unloaded) return 'The load has stopped, and has no files in its work directory.';
+  if (!unloaded) return 'The load has stopped, and lists no files as waiting.';
   const advice =
     'The load is cancelled. Running it again adds the rest; cancel --discard gives that up.';
   return [advice, ...describeHalt({ obstacles: [], unloaded })].join('\n');
