@@ -66,3 +66,14 @@ export function startCommand(args: string[], options?: CommandOptions): Running 
 export function runCommand(args: string[], options?: CommandOptions): Promise<Ended> {
   return startCommand(args, options).ended;
 }
+
+/** Runs a program that must exit with 0, and returns its standard output. */
+export async function succeed(
+  program: string,
+  args: string[],
+  options?: CommandOptions,
+): Promise<string> {
+  const { code, stdout, stderr } = await start(program, args, options).ended;
+  if (code !== 0) throw new Error(`${program} exited with ${code}:\n${stdout}${stderr}`);
+  return stdout;
+}
