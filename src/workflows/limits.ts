@@ -1,8 +1,9 @@
 import type { LoadLimits } from './types';
 
 export const MAX_CONCURRENCY = 500;
+export const DEFAULT_STUCK_MINUTES = 15;
 
-export const DEFAULT_LIMITS: Required<LoadLimits> = {
+export const DEFAULT_LIMITS = {
   concurrency: 8,
   concurrencyPerServer: 4,
   maxMegabytesPerSecond: 0,
@@ -11,7 +12,9 @@ export const DEFAULT_LIMITS: Required<LoadLimits> = {
 /** What is wrong with the argument of `tune`, if anything. The sandbox has no room for a schema. */
 export function faultInLimits(limits: unknown): string | undefined {
   const fields = Object.keys(DEFAULT_LIMITS).join(', ');
-  const given = Object.entries(limits ?? {}).filter(([, value]) => value !== undefined);
+  const given = Object.entries(limits ?? {}).filter(
+    ([, value]) => value !== undefined && value !== null,
+  );
   if (given.length === 0) return `it needs at least one of ${fields}`;
   for (const [name, value] of given as [string, number][]) {
     if (!Object.hasOwn(DEFAULT_LIMITS, name)) return `it has a field other than ${fields}`;

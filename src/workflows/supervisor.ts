@@ -10,7 +10,7 @@ import {
 import { refusalIn, run } from './activities';
 import type { AnyInput, Queue, Refusal, Round, TaskResult, TaskSummary } from './contract';
 import { handleMessages, type Controls } from './controls';
-import { DEFAULT_LIMITS, withLimits } from './limits';
+import { DEFAULT_LIMITS, DEFAULT_STUCK_MINUTES, withLimits } from './limits';
 import { STATUS_QUERY } from './names';
 import { isRewrite, Progress } from './progress';
 import { isVerdict } from './results';
@@ -147,7 +147,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
 
   private get patience(): Patience {
     return {
-      minutes: this.input.stuckAfterMinutes ?? 15,
+      minutes: this.input.stuckAfterMinutes ?? DEFAULT_STUCK_MINUTES,
       refusedRounds: this.state.queue?.maxRefusedRounds ?? 0,
     };
   }
