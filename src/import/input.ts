@@ -1,38 +1,17 @@
-import { z } from 'zod';
 import { faultInColumns, faultInFamily, parseColumns, UNNAMED } from '../cells/columns';
 import { BulkLoadError } from '../errors';
-import { parse, sharedFields, text } from '../load/input';
+import { importInput } from '../input-schemas';
+import { parse } from '../load/input';
 import { canonicalTableName } from '../table-name';
 import type { ImportInput } from '../workflows/types';
 import { parseSeparator } from './separator';
 
 /** The input is kept in the workflow's history and in its memo. */
 const MAX_INPUT_CHARS = 100_000;
-const MAX_SKIPPED_LINES = 10_000;
-
-const schema = z.strictObject({
-  inputs: z.array(text).min(1),
-  columns: z.string().min(1).optional(),
-  header: z.boolean().optional(),
-  rowKey: text.optional(),
-  family: text.optional(),
-  ignore: z.array(text).optional(),
-  mapper: text.optional(),
-  format: z.enum(['tsv', 'csv']).optional(),
-  separator: text.optional(),
-  encoding: text.optional(),
-  skipLines: z.int().min(0).max(MAX_SKIPPED_LINES).optional(),
-  skipEmpty: z.boolean().optional(),
-  minFields: z.int().min(1).optional(),
-  timestamp: z.int().min(0).optional(),
-  maxBadRows: z.int().min(0).optional(),
-  output: text.optional(),
-  ...sharedFields,
-}) satisfies z.ZodType<ImportInput>;
 
 /** Validates what a caller sent, and spells the table canonically. */
 export function parseImportInput(unchecked: unknown): ImportInput {
-  const input = parse(schema, unchecked);
+  const input = parse(importInput, unchecked);
   if (JSON.stringify(input).length > MAX_INPUT_CHARS) {
     const reason = `its paths and options have more than ${MAX_INPUT_CHARS} characters`;
     refuse('import', reason, 'Give a directory, or a glob in quotes.');

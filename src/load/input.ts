@@ -1,61 +1,46 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { BulkLoadError } from '../errors';
+import { bulkLoadInput, loadAddress } from '../input-schemas';
 import { canonicalTableName } from '../table-name';
-import { MAX_CONCURRENCY } from '../workflows/limits';
+import { shorten } from '../text';
+import { fieldsOf, INPUT_SUBJECT } from '../workflows/fields';
 import type { BulkLoadInput, LoadAddress } from '../workflows/types';
 
-export const text = z.string().min(1).max(4096);
-const limit = z.int().min(1).max(MAX_CONCURRENCY);
-
-/** What loads and imports both take. */
-export const sharedFields = {
-  table: text,
-  cluster: text.optional(),
-  clusterId: text.optional(),
-  key: text.optional(),
-  workDir: text.optional(),
-  createTable: z.boolean().optional(),
-  requireSuccess: z.boolean().optional(),
-  dryRun: z.boolean().optional(),
-  verify: z.boolean().optional(),
-  compact: z.boolean().optional(),
-  failWhenStuck: z.boolean().optional(),
-  stuckAfterMinutes: z.number().positive().optional(),
-  concurrency: limit.optional(),
-  concurrencyPerServer: limit.optional(),
-  maxMegabytesPerSecond: z.number().nonnegative().optional(),
-};
-
-const schema = z.strictObject({
-  source: text,
-  keepSource: z.boolean().optional(),
-  regionDirs: z.boolean().optional(),
-  skipUnknownFamilies: z.boolean().optional(),
-  ...sharedFields,
-}) satisfies z.ZodType<BulkLoadInput>;
-
-const addressSchema = z.strictObject({
-  id: text.regex(/^(load|import)-[\w.-]+$/, 'must be the ID that the command printed'),
-  cluster: text.optional(),
-  workDir: text.optional(),
-}) satisfies z.ZodType<LoadAddress>;
+const MAX_REASON_CHARS = 1000;
 
 export function parseAddress(address: unknown): LoadAddress {
-  return parse(addressSchema, address);
-}
-
-export function parse<S extends z.ZodObject>(shape: S, input: unknown): z.output<S> {
-  const { data, error } = shape.safeParse(input);
-  if (!error) return data;
-  throw new BulkLoadError('InvalidInput', {
-    subject: "the load's input",
-    reason: error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '),
-    remedy: `Its fields are ${Object.keys(shape.shape).join(', ')}.`,
-  });
+  return parse(loadAddress, address);
 }
 
 /** Validates what a caller sent, and spells the table canonically. */
 export function parseInput(input: unknown): BulkLoadInput {
-  const data = parse(schema, input);
+  const data = parse(bulkLoadInput, input);
   return { ...data, table: canonicalTableName(data.table) };
+}
+
+/** Throws one error that names every wrong field. */
+export function parse<S extends z.ZodObject>(schema: S, input: unknown): z.output<S> {
+  const { data, error } = schema.safeParse(fieldsOf(input), { reportInput: true });
+  if (!error) return data;
+  const fields = Object.keys(schema.shape);
+  throw new BulkLoadError('InvalidInput', {
+    subject: INPUT_SUBJECT,
+    reason: shorten(
+      error.issues.flatMap((issue) => faultsIn(issue, fields)).join('; '),
+      MAX_REASON_CHARS,
+    ),
+    remedy: `Its fields are ${fields.join(', ')}.`,
+  });
+}
+
+function faultsIn(issue: z.core.$ZodIssue, fields: string[]): string[] {
+  if (issue.code !== 'unrecognized_keys') {
+    const name = issue.path.join('.');
+    return [issue.input === undefined ? `${name} is missing` : `${name}: ${issue.message}`];
+  }
+  const plain = (name: string): string => name.toLowerCase().replace(/[_-]|s$/g, '');
+  return issue.keys.map((key) => {
+    const meant = fields.find((field) => plain(field) === plain(key));
+    return `${JSON.stringify(key)} is not a field${meant ? `, but ${meant} is` : ''}`;
+  });
 }
