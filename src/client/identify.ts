@@ -2,11 +2,13 @@ import pMap from 'p-map';
 import { BulkLoadError } from '../errors';
 import type { Location } from '../hdfs';
 import { isLocalSpelling } from '../hdfs/spelling';
+import { parseImportInput } from '../import/input';
 import { importName, loadName, sourceName } from '../load-name';
 import type { Cluster } from '../load/cluster';
+import { parseInput } from '../load/input';
 import { resolveWorkDir } from '../load/work-dir';
-import { canonicalTableName } from '../table-name';
 import type { AnyInput } from '../workflows/contract';
+import { fieldsOf } from '../workflows/fields';
 import { isImport } from '../workflows/names';
 import { resolveTyped } from './typed-path';
 
@@ -26,7 +28,7 @@ export async function identifyLoad(
   cluster: Cluster | undefined,
   signal: AbortSignal,
 ): Promise<IdentifiedLoad> {
-  let input = { ...given, table: canonicalTableName(given.table) };
+  let input: AnyInput = isImport(fieldsOf(given)) ? parseImportInput(given) : parseInput(given);
   const spellings = isImport(input) ? input.inputs : [input.source];
   if (!cluster) {
     const local = spellings.find(isLocalSpelling);

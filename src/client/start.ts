@@ -100,17 +100,11 @@ async function discoverLocally(
   if (!upload) return undefined;
   const step = { ...context, cluster: upload.cluster };
   if (isImport(input)) {
-    const [{ planImport }, { parseImportInput }] = await Promise.all([
-      import('../import/plan.js'),
-      import('../import/input.js'),
-    ]);
-    return planImport(step, parseImportInput(input), { mayReadDisk: true });
+    const { planImport } = await import('../import/plan.js');
+    return planImport(step, input, { mayReadDisk: true });
   }
-  const [{ discoverQueue }, { parseInput }] = await Promise.all([
-    import('../load/discover.js'),
-    import('../load/input.js'),
-  ]);
-  return discoverQueue(step, parseInput(input), upload.source);
+  const { discoverQueue } = await import('../load/discover.js');
+  return discoverQueue(step, input, upload.source);
 }
 
 /** Running a stuck load again tries it once more. */
