@@ -1,4 +1,5 @@
 import { run } from './activities';
+import { argumentOf } from './argument';
 import type { Discovery, Queue } from './contract';
 import { workThroughQueues, type Handover } from './queues';
 import type { Supervisor } from './supervisor';
@@ -12,7 +13,7 @@ export function hbaseBulkLoad(input: BulkLoadInput): Promise<BulkLoadResult>;
 export function hbaseBulkLoad(input: BulkLoadInput, handover?: Handover): Promise<BulkLoadResult> {
   const discover = (tuned: BulkLoadInput): Promise<Discovery> =>
     run('discoverQueue', 'Check and claim the files', tuned);
-  return workThroughQueues(input, handover, discover, loadQueue);
+  return workThroughQueues(argumentOf(input), handover, discover, loadQueue);
 }
 
 /** The load loop. */

@@ -1,4 +1,5 @@
 import { run } from './activities';
+import { argumentOf } from './argument';
 import { loadQueue } from './bulk-load';
 import type { Discovery, Queue } from './contract';
 import { workThroughQueues, type Handover } from './queues';
@@ -13,7 +14,7 @@ export function hbaseImport(input: ImportInput): Promise<BulkLoadResult>;
 export function hbaseImport(input: ImportInput, handover?: Handover): Promise<BulkLoadResult> {
   const plan = (tuned: ImportInput): Promise<Discovery> =>
     run('planImport', 'Check the files, the columns and the table', tuned);
-  return workThroughQueues(input, handover, plan, importQueue);
+  return workThroughQueues(argumentOf(input), handover, plan, importQueue);
 }
 
 async function importQueue(supervisor: Supervisor, text: Queue): Promise<BulkLoadResult> {
