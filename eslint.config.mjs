@@ -6,9 +6,10 @@ import tseslint from 'typescript-eslint';
 const LAYERS = {
   hfile: [],
   cells: ['hfile'],
-  settings: [],
-  hdfs: ['settings'],
-  hbase: ['settings'],
+  kerberos: [],
+  settings: ['kerberos'],
+  hdfs: ['settings', 'kerberos', 'hfile'],
+  hbase: ['settings', 'kerberos'],
   journal: ['hdfs'],
   load: ['settings', 'hdfs', 'hbase', 'hfile', 'journal', 'workflows'],
   import: ['load', 'cells', 'settings', 'hdfs', 'hbase', 'hfile', 'journal', 'workflows'],
@@ -32,6 +33,7 @@ const LAYERS = {
 };
 const WITHOUT_TEMPORAL = [
   'hfile',
+  'kerberos',
   'settings',
   'hdfs',
   'hbase',

@@ -2,13 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BulkLoadError, hasCode } from '../errors';
 import type { Settings } from '../settings';
 import { toError } from './exceptions';
-import { toBuffer, type Request } from './messages';
+import { type FileSystemToken, toBuffer, type Request } from './messages';
 import { scanMeta } from './meta';
 import { specify, toChain, type OpenRegion, type Region } from './regions';
 import { createRegistry, type Registry } from './registry';
 import { Rpc } from './rpc';
 import { scanStore, timeRangeOf, type StoredCell, type StoreScan } from './scan';
 import { familiesOf, toSchema, toTableNameMessage, type Family } from './schema';
+import { securityOf } from './security';
 
 const TABLE_STATES = ['enabled', 'disabled', 'disabling', 'enabling'] as const;
 export type TableState = (typeof TABLE_STATES)[number];
@@ -20,6 +21,13 @@ export interface CellAddress {
   /** Absent for any. */
   qualifier?: string;
   timestamp?: string;
+}
+
+export interface LoadCall {
+  files: { family: string; uri: string }[];
+  copy: boolean;
+  /** Needed where HDFS uses Kerberos. */
+  fsToken?: FileSystemToken;
 }
 
 /** Enough to ride out a move of hbase:meta or a split. Longer faults are the caller's to retry. */
@@ -45,8 +53,7 @@ export class HBase {
   private readonly servers = new Map<Role, string>();
 
   constructor(settings: Settings) {
-    refuseSecured(settings);
-    this.rpc = new Rpc(settings.user, rpcTimeoutMs(settings));
+    this.rpc = new Rpc(securityOf(settings), rpcTimeoutMs(settings));
     this.registry = createRegistry(settings, this.rpc);
   }
 
@@ -138,13 +145,14 @@ export class HBase {
   async bulkLoad(
     region: OpenRegion,
     bulkToken: string,
-    { files, copy }: { files: { family: string; uri: string }[]; copy: boolean },
+    { files, copy, fsToken }: LoadCall,
     signal: AbortSignal,
   ): Promise<boolean> {
     const request = {
       region: specify(region),
       familyPaths: files.map(({ family, uri }) => ({ family: Buffer.from(family), path: uri })),
       assignSeqNum: true,
+      fsToken,
       bulkToken,
       copyFile: copy,
     };
@@ -301,21 +309,4 @@ function rpcTimeoutMs(settings: Settings): number {
   }
   // To HBase, zero means no limit.
   return timeoutMs || MAX_TIMEOUT_MS;
-}
-
-function refuseSecured(settings: Settings): void {
-  const refuse = (subject: string, feature: string): never => {
-    throw new BulkLoadError('Unsupported', {
-      subject,
-      reason: `${feature} to HBase is not supported`,
-      remedy: 'Use completebulkload for this cluster.',
-    });
-  };
-  const authentication = settings.get('hbase.security.authentication') ?? 'simple';
-  if (authentication.toLowerCase() !== 'simple') {
-    refuse('hbase.security.authentication', `${authentication} authentication`);
-  }
-  if (settings.getBoolean('hbase.client.netty.tls.enabled', false)) {
-    refuse('hbase.client.netty.tls.enabled', 'TLS');
-  }
 }

@@ -90,11 +90,19 @@ const REMEDIES: Remedy[] = [
 const BY_EXCEPTION = new Map(
   REMEDIES.flatMap((remedy) => remedy.exceptions.map((name) => [name, remedy] as const)),
 );
+/** It comes as an AccessDeniedException. */
+const NEEDS_KERBEROS: Omit<Remedy, 'exceptions'> = {
+  code: 'Unauthenticated',
+  remedy:
+    "Use the cluster's own hbase-site.xml, which sets hbase.security.authentication to kerberos.",
+};
 const MAX_REASON_CHARS = 500;
 
 export function toError(subject: string, exception: RemoteException): BulkLoadError {
-  const known = BY_EXCEPTION.get(exception.className.replace(/^.*[.$]/s, ''));
   const firstLine = exception.stackTrace.split('\n', 1)[0] || exception.className;
+  const known = firstLine.includes('Authentication is required')
+    ? NEEDS_KERBEROS
+    : BY_EXCEPTION.get(exception.className.replace(/^.*[.$]/s, ''));
   return new BulkLoadError(known?.code ?? codeFromFlags(exception), {
     subject,
     reason: firstLine

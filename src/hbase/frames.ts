@@ -4,29 +4,33 @@ import { messageType, type Messages } from './messages';
 
 // The byte formats of ServerRpcConnection and ZKMetadata:
 //
-//   connection  "HBas" 0 auth | int32 length | ConnectionHeader
+//   connection  "HBas" 0 auth | SASL, if any | int32 length | ConnectionHeader
 //   request     int32 length | delimited RequestHeader | delimited parameter
 //   response    int32 length | delimited ResponseHeader | delimited result, unless an exception
 //   znode       0xFF | int32 n | n bytes | "PBUF" | message
 
-const SIMPLE_AUTH = 80;
-const PREAMBLE = Buffer.from([...Buffer.from('HBas'), 0, SIMPLE_AUTH]);
+const AUTH_CODES = { simple: 80, kerberos: 81 };
 const PBUF = Buffer.from('PBUF');
 const LENGTH_BYTES = 4;
 /** Far above the largest reply we ask for, a page of hbase:meta. */
 export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 
-function withLength(body: Uint8Array): Buffer {
+export function withLength(body: Uint8Array): Buffer {
   const frame = Buffer.allocUnsafe(LENGTH_BYTES + body.length);
   frame.writeInt32BE(body.length);
   frame.set(body, LENGTH_BYTES);
   return frame;
 }
 
-export function encodeGreeting(user: string, serviceName: string): Buffer {
-  const header: Messages['ConnectionHeader'] = { userInfo: { effectiveUser: user }, serviceName };
-  const body = messageType('ConnectionHeader').encode(header).finish();
-  return Buffer.concat([PREAMBLE, withLength(body)]);
+export function encodePreamble(method: keyof typeof AUTH_CODES): Buffer {
+  return Buffer.from([...Buffer.from('HBas'), 0, AUTH_CODES[method]]);
+}
+
+/** @param user absent after Kerberos, where another name would mean acting on its behalf */
+export function encodeHeader(user: string | undefined, serviceName: string): Buffer {
+  const userInfo = user === undefined ? undefined : { effectiveUser: user };
+  const header: Messages['ConnectionHeader'] = { userInfo, serviceName };
+  return withLength(messageType('ConnectionHeader').encode(header).finish());
 }
 
 export function encodeRequest<N extends keyof Messages>(
@@ -40,7 +44,7 @@ export function encodeRequest<N extends keyof Messages>(
   return withLength(writer.finish());
 }
 
-function garbled(subject: string, reason: string, cause?: unknown): BulkLoadError {
+export function garbled(subject: string, reason: string, cause?: unknown): BulkLoadError {
   return new BulkLoadError('Unavailable', {
     subject,
     reason: `its answer is not HBase's protocol (${reason})`,
@@ -63,7 +67,7 @@ export class Frame {
 
   constructor(
     private readonly subject: string,
-    bytes: Buffer,
+    readonly bytes: Buffer,
   ) {
     this.reader = Reader.create(bytes);
   }

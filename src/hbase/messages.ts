@@ -54,6 +54,13 @@ export interface RemoteException {
   doNotRetry: boolean;
   serverOverloaded: boolean;
 }
+/** An HDFS delegation token, with which a RegionServer acts as the caller. */
+export interface FileSystemToken {
+  identifier: Bytes;
+  password: Bytes;
+  kind: string;
+  service: string;
+}
 interface Column {
   family: Bytes;
   qualifiers?: Bytes[];
@@ -66,7 +73,7 @@ export interface TimeRange {
 
 export interface Messages {
   Empty: object;
-  ConnectionHeader: { userInfo: { effectiveUser: string }; serviceName: string };
+  ConnectionHeader: { userInfo?: { effectiveUser: string }; serviceName: string };
   RequestHeader: { callId: number; methodName: string; requestParam: boolean; timeout: number };
   ResponseHeader: { callId: number; exception: RemoteException | null };
   RegionInfo: RegionInfo;
@@ -118,6 +125,7 @@ export interface Messages {
     region: RegionSpecifier;
     familyPaths: { family: Bytes; path: string }[];
     assignSeqNum: boolean;
+    fsToken?: FileSystemToken;
     bulkToken: string;
     copyFile: boolean;
   };

@@ -93,7 +93,9 @@ function zooKeeperRegistry(settings: Settings): Registry {
           ['hbase.client.zookeeper.quorum'],
           portAt(settings, 'hbase.client.zookeeper.property.clientPort', port),
         )
-      : addresses(settings, [QUORUM_KEY], port)
+      : !settings.get(QUORUM_KEY) && !settings.getBoolean('hbase.cluster.distributed', true)
+        ? [`localhost:${port}`]
+        : addresses(settings, [QUORUM_KEY], port)
   ).join(',');
   const parent = (settings.get(PARENT_KEY) ?? '/hbase').replace(/\/+$/, '');
   if (!/^(\/(?!\.\.?(\/|$))[^/]+)*$/.test(parent)) {

@@ -1,6 +1,7 @@
 import { BulkLoadError } from '../errors';
 import { Connection } from './connection';
 import { METHODS, type Method, type Request, type Response } from './messages';
+import type { Security } from './security';
 
 /** Sends calls to any server, keeping one connection per server and service. */
 export class Rpc {
@@ -8,7 +9,7 @@ export class Rpc {
   private closed = false;
 
   constructor(
-    private readonly user: string,
+    private readonly security: Security,
     private readonly timeoutMs: number,
   ) {}
 
@@ -27,7 +28,7 @@ export class Rpc {
     const key = `${service}@${server}`;
     let connection = this.connections.get(key);
     if (!connection?.usable) {
-      connection = new Connection({ server, service, user: this.user, timeoutMs: this.timeoutMs });
+      connection = new Connection({ server, service, security: this.security }, this.timeoutMs);
       this.connections.set(key, connection);
     }
     return connection.call(method, request, signal);

@@ -1,2 +1,4 @@
+export { credentialsFor, fallbackRefused, simpleUser } from './kerberos';
 export { hasSettings, loadSettings, type SettingsOptions } from './load';
 export { Settings } from './settings';
+export { Tls } from './tls';

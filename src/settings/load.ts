@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import path from 'node:path';
 import { BulkLoadError } from '../errors';
+import { principalOf } from './kerberos';
 import { currentName, type Setting, Settings } from './settings';
 import { type Property, readSiteFile } from './site-file';
 import { systemUser } from './system-user';
@@ -13,11 +14,16 @@ export interface SettingsOptions {
   confDirs?: string[];
   /** Values that win over every file, as given by `-D key=value`. */
   overrides?: Record<string, string>;
-  /** @default HADOOP_USER_NAME, else the system's user */
+  /**
+   * Who acts where there is no Kerberos.
+   * @default HADOOP_USER_NAME, else the system's user
+   */
   user?: string;
 }
 
 const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'hbase-site.xml'];
+/** It holds passwords, so it is often closed to users who have no need of it. */
+const TLS_FILE = 'ssl-client.xml';
 const REMEDY = `Set HBASE_CONF_DIR and HADOOP_CONF_DIR, or pass --conf, to name the directories that hold the cluster's ${SITE_FILES.join(', ')}.`;
 
 /** Whether any directory or override is given at all. */
@@ -30,11 +36,14 @@ export function loadSettings(options: SettingsOptions = {}): Settings {
   const dirs = directoriesOf(options);
   dirs.forEach(checkDirectory);
   const files = SITE_FILES.flatMap((name) => dirs.map((dir) => path.join(dir, name)));
-  const entries = merge(files.filter(existsSync).flatMap((file) => readSiteFile(file)));
+  const tlsFiles = dirs.map((dir) => path.join(dir, TLS_FILE)).filter(isReadable);
+  const entries = merge(
+    [...tlsFiles, ...files.filter(existsSync)].flatMap((file) => readSiteFile(file)),
+  );
   for (const [key, value] of Object.entries(options.overrides ?? {})) {
     entries.set(currentName(key.trim()), { value, origin: '-D' });
   }
-  return new Settings(userOf(options), entries);
+  return new Settings(principalOf(new Settings('', entries)) ?? userOf(options), entries);
 }
 
 function directoriesOf({ confDirs }: SettingsOptions): string[] {
@@ -47,6 +56,15 @@ function checkDirectory(dir: string): void {
   if (!existsSync(dir)) throw invalid(dir, 'no such directory', REMEDY);
   if (!SITE_FILES.some((name) => existsSync(path.join(dir, name)))) {
     throw invalid(dir, 'it is not a readable directory with a site file in it', REMEDY);
+  }
+}
+
+function isReadable(file: string): boolean {
+  try {
+    accessSync(file, constants.R_OK);
+    return true;
+  } catch {
+    return false;
   }
 }
 

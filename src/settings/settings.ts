@@ -12,6 +12,7 @@ export interface Setting {
 const CURRENT_NAMES = new Map([
   ['fs.default.name', 'fs.defaultFS'],
   ['dfs.http.address', 'dfs.namenode.http-address'],
+  ['dfs.https.address', 'dfs.namenode.https-address'],
   ['dfs.federation.nameservices', 'dfs.nameservices'],
 ]);
 
@@ -22,7 +23,7 @@ export function currentName(key: string): string {
 /** A cluster's Hadoop and HBase settings. Values come trimmed, with their variables expanded. */
 export class Settings {
   constructor(
-    /** Who the servers are told is acting. */
+    /** Who acts: a Kerberos principal, or a name that the servers are told. */
     readonly user: string,
     readonly entries: ReadonlyMap<string, Setting>,
   ) {}

@@ -179,8 +179,7 @@ describe('settings', () => {
   });
 
   test.each([
-    ['hbase.security.authentication', 'kerberos', 'Unsupported'],
-    ['hbase.client.netty.tls.enabled', 'true', 'Unsupported'],
+    ['hbase.security.authentication', 'digest', 'InvalidSettings'],
     ['hbase.client.registry.impl', 'com.example.Registry', 'Unsupported'],
     ['hbase.rpc.timeout', '-1', 'InvalidSettings'],
     ['hbase.rpc.timeout', '2147483648', 'InvalidSettings'],

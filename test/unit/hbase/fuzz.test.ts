@@ -134,7 +134,7 @@ describe(`mutations from seed ${SEED} give a result or a BulkLoadError`, () => {
     const { address } = await mockHBase(({ socket }) => socket.end(reply));
     await fuzz(300, async (mutate) => {
       reply = mutate(SCAN);
-      const rpc = new Rpc('ann', 600_000);
+      const rpc = new Rpc({ user: 'ann' }, 600_000);
       const scanning = rpc.call(address, 'Scan', { numberOfRows: 1 }, signal);
       regionsIn(await scanning.finally(() => rpc.close()));
     });

@@ -23,7 +23,10 @@ const ZNODES = {
   '/hbase/meta-region-server': znode('ServerNode', { server: { host: 'meta.test', port: 2 } }),
 };
 
-function registry(overrides: Record<string, string>, rpc = new Rpc('ann', 60_000)): Registry {
+function registry(
+  overrides: Record<string, string>,
+  rpc = new Rpc({ user: 'ann' }, 60_000),
+): Registry {
   onTestFinished(() => rpc.close());
   return createRegistry(loadSettings({ confDirs: [], overrides }), rpc);
 }
@@ -160,7 +163,7 @@ describe('the registry RPC', () => {
       ['a.test:7'],
     ],
   ])('takes its servers from %j', async (settings, expected) => {
-    const rpc = new Rpc('ann', 60_000);
+    const rpc = new Rpc({ user: 'ann' }, 60_000);
     const down = new BulkLoadError('Unavailable', { subject: 'server', reason: 'down' });
     const call = vi.spyOn(rpc, 'call').mockRejectedValue(down);
     await expect(registry(settings, rpc).master(signal)).rejects.toBe(down);

@@ -8,7 +8,7 @@ import { int32, refusingPort } from '../../support/mock-server';
 const TIMEOUT_MS = 600_000;
 
 function client(): (server: { address: string }, signal?: AbortSignal) => Promise<string> {
-  const rpc = new Rpc('ann', TIMEOUT_MS);
+  const rpc = new Rpc({ user: 'ann' }, TIMEOUT_MS);
   onTestFinished(() => rpc.close());
   return async ({ address }, signal = new AbortController().signal) =>
     (await rpc.call(address, 'GetClusterId', {}, signal)).clusterId;
