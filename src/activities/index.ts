@@ -6,6 +6,7 @@ import { planImport } from '../import/plan';
 import { partitionKeys } from '../import/rounds';
 import { runImportTask } from '../import/task';
 import { Journal, type OutcomeRecord } from '../journal';
+import { assertInputAllowed, assertTableAllowed } from '../load/allow-lists';
 import { checksumFiles } from '../load/checksums';
 import type { Cluster, StepContext } from '../load/cluster';
 import { compareCells } from '../load/comparison';
@@ -19,6 +20,7 @@ import { groupOrSplit, taskResultOf } from '../load/rounds';
 import { verifySamples } from '../load/samples';
 import { discardLoad, findUnfinished, settleLoad } from '../load/settle';
 import { Throttle } from '../load/throttle';
+import { assertInWorkDir } from '../load/work-dir';
 import {
   MAX_ATTEMPTS,
   type Activities,
@@ -59,6 +61,9 @@ export function createActivities(
       const cluster = clusterNamed(load.cluster);
       // Workers on one task queue may have been given different settings by mistake.
       await cluster.assertIs(load.clusterId, context.signal);
+      // An activity's input need not have come from our workflow.
+      assertTableAllowed({ ...context, cluster }, load.table);
+      await assertInWorkDir({ ...context, cluster }, load.journalDir);
       const journal = new Journal(cluster.hdfs, load.journalDir, context.signal);
       return step({ ...context, cluster }, journal);
     });
@@ -82,7 +87,10 @@ export function createActivities(
     onJournal(input.load, (context, journal) => runImportTask(context, journal, input, crew));
 
   return {
-    discoverQueue: checked(parseInput, discoverQueue),
+    discoverQueue: checked(parseInput, async (context, input) => {
+      await assertInputAllowed(context, input);
+      return discoverQueue(context, input);
+    }),
     groupOrSplit: ({ load, unpark }) =>
       onJournal(load, (context, journal) => groupOrSplit(context, journal, load, unpark)),
     splitFiles: rewrite,
@@ -93,7 +101,8 @@ export function createActivities(
     compareCells: task(compareCells),
     writeReceipt: ({ load, compact = false }) =>
       onJournal(load, (context, journal) => writeReceipt(context, journal, compact)),
-    planImport: checked(parseImportInput, (context, input) => {
+    planImport: checked(parseImportInput, async (context, input) => {
+      await assertInputAllowed(context, input);
       if (input.mapper !== undefined) crew.mapperNamed(input.mapper);
       return planImport(context, input);
     }),

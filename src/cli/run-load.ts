@@ -39,7 +39,7 @@ export class LoadRun {
       if (error instanceof Interrupted && this.started) error.message += this.howToContinue();
       throw error;
     } finally {
-      this.cluster?.close();
+      await this.cluster?.close();
     }
   }
 

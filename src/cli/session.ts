@@ -90,6 +90,8 @@ export class Session {
       taskQueue,
       clusters: { [cluster]: settings },
       mappers: await loadMappers(mappers),
+      // Its one caller is the user who runs it.
+      allow: { hosts: ['*'] },
       slots: Math.max(16, slots),
       graceMs: 0,
     });

@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import { DEFAULT_TASK_QUEUE } from '../workflows/names';
 import {
+  collect,
   collectPairs,
   confOption,
   defineOption,
@@ -16,6 +17,18 @@ export const workerOptions = (): Option[] => [
     '--cluster <name=dir>',
     'serve a named cluster from its site files; repeatable',
   ).argParser(collectPairs),
+  new Option(
+    '--allow-table <name>',
+    'load only these tables, or NAMESPACE:*; repeatable',
+  ).argParser(collect),
+  new Option(
+    '--allow-source <dir>',
+    'take paths only below these directories; repeatable',
+  ).argParser(collect),
+  new Option(
+    '--allow-host <host>',
+    'let paths name this NameNode, which the site files lack; repeatable',
+  ).argParser(collect),
   new Option('--slots <n>', 'most activities at once, over all loads')
     .argParser(positiveInteger)
     .default(16),

@@ -113,9 +113,9 @@ export class BulkLoadClient {
   }
 
   /** Ends any waiting and closes the connections to the cluster. Loads go on, and the Temporal client stays open. */
-  close(): void {
+  async close(): Promise<void> {
     this.closed.abort();
-    this.cluster?.close();
+    await this.cluster?.close();
   }
 
   private identify(request: AnyInput): Promise<IdentifiedLoad> {

@@ -2,6 +2,7 @@ export interface Address {
   /** In lower case; an IPv6 address has no brackets. */
   host: string;
   port: number;
+  tls?: boolean;
 }
 
 export interface Authority {

@@ -2,7 +2,8 @@
 import { unescape } from 'node:querystring';
 import { BulkLoadError } from '../errors';
 import { parseAuthority } from './address';
-import { failureOf, malformed, type Purpose } from './failures';
+import type { Request } from './exchange';
+import { failureOf, malformed } from './failures';
 import type { Answer } from './name-node';
 import { escapePath } from './paths';
 import type { FileStatus, QuotaRoom } from './types';
@@ -13,12 +14,6 @@ export interface Page {
   hasMore: boolean;
 }
 
-/** Where a DataNode will serve or take a file. */
-export interface Redirect {
-  purpose: Purpose;
-  target: string;
-}
-
 interface Types {
   string: string;
   number: number;
@@ -26,7 +21,8 @@ interface Types {
   object: object;
 }
 
-const DATA_NODE_HINT = "This machine must be able to reach every DataNode's HTTP port.";
+const DATA_NODE_HINT =
+  "This machine must be able to reach every DataNode's HTTP port, or else set hbase.bulkload.httpfs.url.";
 
 export function expectEmpty(answer: Answer): void {
   if (answer.status !== 200) throw failureOf(answer, answer.purpose);
@@ -39,6 +35,16 @@ export function booleanIn(answer: Answer): boolean {
 
 export function pathIn(answer: Answer): string {
   return field(answer, jsonIn(answer), 'Path', 'string');
+}
+
+/** `undefined` from a NameNode without Kerberos. */
+export function tokenIn(answer: Answer): string | undefined {
+  const token = (jsonIn(answer) as { Token?: unknown } | null)?.Token;
+  return token === null ? undefined : field(answer, token, 'urlString', 'string');
+}
+
+export function expiryIn(answer: Answer): number {
+  return field(answer, jsonIn(answer), 'long', 'number');
 }
 
 export function statusIn(answer: Answer): FileStatus {
@@ -70,19 +76,22 @@ export function pageIn(answer: Answer): Page {
   };
 }
 
-export function redirectIn(answer: Answer, path: string): Redirect {
+/** Where a DataNode will serve or take a file. */
+export function redirectIn(answer: Answer, path: string): Pick<Request, 'purpose' | 'target'> {
   if (answer.status !== 307) throw failureOf(answer, answer.purpose);
   const [, scheme, authority = '', urlPath = '', query = ''] =
-    /^(https?):\/\/([^/]+)(\/[!->@-~]*)(\?[!-~]*)?$/.exec(answer.location ?? '') ?? [];
+    /^(https?):\/\/([^/]+)(\/[!->@-~]*)(\?[!-~]*)?$/.exec(answer.headers.location ?? '') ?? [];
   const dataNode = parseAuthority(authority);
   if (!dataNode) throw malformed(answer.purpose, 'redirected to something that is not a DataNode');
-  if (scheme === 'https') {
-    throw new BulkLoadError('Unsupported', {
+  const tls = scheme === 'https';
+  if (answer.purpose.address.tls && !tls) {
+    throw new BulkLoadError('Untrusted', {
       subject: answer.purpose.subject,
-      reason: `DataNode ${authority} requires TLS, which is not supported`,
+      reason: `the NameNode uses TLS, but redirected to DataNode ${authority} without it`,
+      remedy: 'Give every DataNode the same dfs.http.policy as the NameNode.',
     });
   }
-  const address = { host: dataNode.host, port: dataNode.port ?? 80 };
+  const address = { host: dataNode.host, port: dataNode.port ?? (tls ? 443 : 80), tls };
   return {
     purpose: { ...answer.purpose, role: 'DataNode', address, hint: DATA_NODE_HINT },
     target: `${dataNodePath(urlPath, path)}${query}`,
@@ -100,7 +109,7 @@ function dataNodePath(theirs: string, path: string): string {
 
 function toStatus(answer: Answer, json: unknown): FileStatus {
   const type = field(answer, json, 'type', 'string');
-  const { fileId } = json as { fileId?: unknown };
+  const { fileId, encBit } = json as { fileId?: unknown; encBit?: unknown };
   return {
     name: field(answer, json, 'pathSuffix', 'string'),
     type: type === 'FILE' ? 'file' : type === 'DIRECTORY' ? 'directory' : 'other',
@@ -110,6 +119,7 @@ function toStatus(answer: Answer, json: unknown): FileStatus {
     fileId: typeof fileId === 'string' && fileId !== '0' ? fileId : undefined,
     owner: field(answer, json, 'owner', 'string'),
     mode: parseInt(field(answer, json, 'permission', 'string'), 8),
+    ...(encBit === true && { encrypted: true }),
   };
 }
 

@@ -1,7 +1,9 @@
 import http from 'node:http';
+import https from 'node:https';
 import type { Socket } from 'node:net';
+import type { Tls } from '../settings';
 import { onAbort } from './abort';
-import { ConnectionError, malformed, type Purpose, type Reply } from './failures';
+import { ConnectionError, malformed, type Purpose, type Reply, serverOf } from './failures';
 
 export interface Request {
   purpose: Purpose;
@@ -10,6 +12,14 @@ export interface Request {
   target: string;
   headers?: http.OutgoingHttpHeaders;
   signal: AbortSignal | undefined;
+  /** Called, perhaps again, when the exchange is over. */
+  onEnd?: () => void;
+}
+
+/** What carries a request. `tls` is for a server that uses it. */
+export interface Route {
+  agent: http.Agent;
+  tls: Tls | undefined;
 }
 
 export interface Deadline {
@@ -39,15 +49,20 @@ export class Exchange {
 
   constructor(
     { purpose, method, target, headers, signal }: Request,
-    agent: http.Agent,
+    private readonly route: Route,
     private readonly deadline: Deadline,
     private readonly onDispose: () => void,
   ) {
     signal?.throwIfAborted();
     this.purpose = purpose;
-    this.request = http.request({ ...purpose.address, method, path: target, headers, agent });
+    const { host, port, tls } = purpose.address;
+    const options = { host, port, method, path: target, headers, agent: route.agent };
+    this.request = tls
+      ? https.request({ ...route.tls?.options, ...options })
+      : http.request(options);
     this.request.on('socket', (socket) => {
-      if (socket.connecting) socket.once('connect', () => (this.connected = true));
+      if (socket.connecting)
+        socket.once(tls ? 'secureConnect' : 'connect', () => (this.connected = true));
       else this.connected = !socket.destroyed;
     });
     this.request.on('response', (response) => this.receive(response));
@@ -109,11 +124,7 @@ export class Exchange {
       if (sizeBytes > MAX_REPLY_BYTES) throw malformed(this.purpose, 'sent an oversized reply');
       parts.push(part);
     }
-    return {
-      status: statusCode,
-      location: headers.location,
-      text: Buffer.concat(parts).toString(),
-    };
+    return { status: statusCode, headers, text: Buffer.concat(parts).toString() };
   }
 
   /** Ends the exchange. The present wait and every later one reject with `error`. */
@@ -163,6 +174,8 @@ export class Exchange {
   private lose(error: NodeJS.ErrnoException): void {
     // A server that refuses an upload hangs up on the rest of it. Its answer still stands.
     if (this.failure || this.response?.complete) return;
+    const lasting = this.route.tls?.explain(serverOf(this.purpose), this.request.socket, error);
+    if (lasting) return this.fail(lasting);
     const detail = error.code ?? error.message;
     if (!this.connected) {
       this.fail(

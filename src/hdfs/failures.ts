@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { BulkLoadError, type ErrorCode } from '../errors';
 import { type Address, formatAddress } from './address';
 
@@ -6,7 +7,7 @@ export interface Purpose {
   /** The path or paths. Never a URL, whose query may hold a token. */
   subject: string;
   user: string;
-  role: 'NameNode' | 'DataNode';
+  role: 'NameNode' | 'DataNode' | 'HttpFS gateway';
   address: Address;
   /** What to do when the server cannot be reached or is not WebHDFS. */
   hint?: string;
@@ -14,7 +15,7 @@ export interface Purpose {
 
 export interface Reply {
   status: number;
-  location: string | undefined;
+  headers: IncomingHttpHeaders;
   text: string;
 }
 
@@ -26,19 +27,31 @@ interface Rule {
   remedy?: string;
 }
 
+const TOKEN_REFUSED = /^(InvalidToken:|\w+: .*\bInvalidToken\b)/;
+/** What a standby answers, also about a token that it has not heard of, and one that is starting. */
+const NOT_ACTIVE =
+  /^(StandbyException:|SecurityException: .*StandbyException|(Retriable|IO)Exception: .*(in startup mode|still not started))/;
+
 /** The first match decides. HDFS answers 403 to every IOException, so the status says little. */
 const RULES: Rule[] = [
+  { when: NOT_ACTIVE, code: 'Unavailable' },
   { when: /^FileNotFoundException:/, code: 'NotFound' },
   { when: /^(FileAlreadyExists|AlreadyBeingCreated)Exception:/, code: 'AlreadyExists' },
   {
     when: /^AccessControlException: (?!Permission denied).*is not a directory/,
     code: 'InvalidInput',
   },
+  { when: TOKEN_REFUSED, code: 'Unavailable' },
+  {
+    when: /^IOException: .*can't be moved (from|into) .*encryption zone/,
+    code: 'Unsupported',
+    remedy: "Put the work directory in HBase's encryption zone.",
+  },
   {
     when: /^(AccessControl|Authorization|Security)Exception:/,
     code: 'PermissionDenied',
     reason: ({ user }) => `user ${user} has no permission`,
-    remedy: 'Grant that access, or set HADOOP_USER_NAME to a user who has it.',
+    remedy: 'Grant that access, or act as a user who has it.',
   },
   {
     when: /^(\w*Quota\w*|MaxDirectoryItems)ExceededException:/,
@@ -56,21 +69,24 @@ const RULES: Rule[] = [
     remedy: 'Check that nothing is rewriting it.',
   },
   {
-    when: /^(Standby|SafeMode|Retriable|RecoveryInProgress|NotReplicatedYet|BlockMissing|Connect|ConnectTimeout|NoRouteToHost|Socket|SocketTimeout|EOF)Exception:/,
+    when: /^(SafeMode|Retriable|RecoveryInProgress|NotReplicatedYet|BlockMissing|Connect|ConnectTimeout|NoRouteToHost|Socket|SocketTimeout|EOF)Exception:/,
     code: 'Unavailable',
   },
   {
-    when: /^IOException: .*(find datanode|No active nodes|could only be (written|replicated)|datanodes? .*bad|bad datanode|startup mode|still not started|on local exception|Unable to close file|Could not get block locations)/is,
+    when: /^IOException: .*(find datanode|No active nodes|could only be (written|replicated)|datanodes? .*bad|bad datanode|on local exception|Unable to close file|Could not get block locations)/is,
     code: 'Unavailable',
   },
   {
     when: /^HTTP 401/,
-    code: 'Unsupported',
-    remedy: 'It asks for authentication such as Kerberos; only simple authentication is supported.',
+    code: 'Unauthenticated',
+    remedy:
+      "If it uses Kerberos, use the cluster's own core-site.xml, which sets hadoop.security.authentication.",
   },
   { when: /^HTTP (408|429)/, code: 'Unavailable' },
 ];
 const MAX_MESSAGE_CHARS = 500;
+/** A token's kind is part of its text: "HDFS delegation", at any of base64's three alignments. */
+const TOKEN_TEXT = /[\w-]*(SERGUyBkZWxlZ2F0aW9u|hERlMgZGVsZWdhdGlv|IREZTIGRlbGVnYXRpb2)[\w-]*/g;
 
 /** The error for any reply but the one hoped for. */
 export function failureOf(reply: Reply, purpose: Purpose): BulkLoadError {
@@ -85,9 +101,13 @@ export function failureOf(reply: Reply, purpose: Purpose): BulkLoadError {
   });
 }
 
-/** A standby refuses a call before doing any of it. */
-export function isFromStandby(reply: Reply): boolean {
-  return reply.status >= 400 && exceptionIn(reply)?.startsWith('StandbyException:') === true;
+/** Such a NameNode refuses a call before doing any of it. */
+export function isFromInactive(reply: Reply): boolean {
+  return reply.status >= 400 && NOT_ACTIVE.test(exceptionIn(reply) ?? '');
+}
+
+export function refusesToken(reply: Reply): boolean {
+  return reply.status >= 400 && TOKEN_REFUSED.test(exceptionIn(reply) ?? '');
 }
 
 /** For a reply that claims success but is not what WebHDFS sends. */
@@ -111,7 +131,7 @@ export class ConnectionError extends BulkLoadError {
   }
 }
 
-function serverOf({ role, address }: Purpose): string {
+export function serverOf({ role, address }: Purpose): string {
   return `${role} ${formatAddress(address)}`;
 }
 
@@ -128,11 +148,12 @@ interface RemoteFailure {
   RemoteException: { exception?: unknown; message?: string | null };
 }
 
-/** Drops the stack trace that a DataNode appends, and the query of any URL that is quoted. */
+/** Drops the stack trace that a DataNode appends, the query of any URL, and any token. */
 function tidy(message: string): string {
   return message
     .replace(/\n\tat [^]*/, '')
     .replace(/\?\S*\b(op|delegation)=\S*/gi, '')
+    .replace(TOKEN_TEXT, 'TOKEN')
     .replace(/\s*\n\s*/g, ' ')
     .slice(0, MAX_MESSAGE_CHARS)
     .replace(/[.\s]+$/, '');

@@ -1,29 +1,28 @@
+import { isIPv4 } from 'node:net';
 import { resolve as absolute } from 'node:path';
 import { BulkLoadError } from '../errors';
-import type { Settings } from '../settings';
+import { type Settings, simpleUser } from '../settings';
 import { abortable } from './abort';
 import { type Address, formatAddress, parseAuthority } from './address';
-import { DEFAULT_TIMEOUT_MS, Hdfs, type HdfsOptions } from './hdfs';
+import { connectionOptions, gatewaysOf } from './connections';
+import { Hdfs } from './hdfs';
 import { Hosts, type Lookup } from './hosts';
 import { LocalFileSystem, realPath } from './local';
+import { LocalStore } from './local-store';
 import { followMount } from './mount-table';
 import {
-  DEFAULT_HTTP_PORT,
+  DEFAULT_PORTS,
   describeNamespaces,
   findNamespace,
   type Namespace,
   type Namespaces,
   rpcAuthorityOf,
+  webProtocol,
 } from './namespaces';
 import { normalisePath, parseUri, type Uri } from './paths';
 import { isLocalSpelling } from './spelling';
-import {
-  defaultFileSystem,
-  refuseUnsupportedSettings,
-  rootAuthority,
-  unsupportedScheme,
-} from './support';
-import type { ReadableFileSystem } from './types';
+import { defaultFileSystem, refuseUnsupportedSettings, rootOf, unsupportedScheme } from './support';
+import type { ReadableFileSystem, WritableFileSystem } from './types';
 
 export interface Location {
   /** On HBase's own HDFS, on another HDFS, or on the local disk. */
@@ -40,38 +39,72 @@ export interface Location {
 
 interface Volume {
   kind: 'hbase' | 'foreign';
-  fs: Hdfs;
+  fs: WritableFileSystem;
   /** What precedes the path in a canonical URI. */
   prefix: string;
 }
 
-const TIMEOUT_KEY = 'hbase.bulkload.webhdfs.timeout.ms';
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
-const OWN_HINT = 'Check that HDFS is up, and that dfs.namenode.http-address names its HTTP port.';
+export interface FileSystemsOptions {
+  /**
+   * For a worker, whose paths come from others. It then refuses its own disk, and any HDFS that
+   * neither the site files nor this list name. `*` is any host.
+   */
+  allowedHosts?: string[];
+  lookup?: Lookup;
+}
+
+/** A token as Hadoop's RPC client looks for it. */
+interface RpcToken {
+  identifier: Buffer;
+  password: Buffer;
+  kind: string;
+  service: string;
+}
+
+const PROTOCOLS: Record<string, keyof typeof DEFAULT_PORTS> = {
+  hdfs: 'rpc',
+  webhdfs: 'http',
+  swebhdfs: 'https',
+};
+const OWN_HINT =
+  'Check that HDFS is up, and that dfs.namenode.http-address (or https-address) names its port.';
 const FOREIGN_HINT =
   "Spell another HDFS as webhdfs://HOST:PORT/PATH, with its NameNode's HTTP port.";
 
 /** The file systems that paths can name, as seen from one cluster. */
 export class FileSystems {
-  /** The HDFS that holds HBase's root directory. */
-  readonly hbase: Hdfs;
-  private readonly foreign = new Map<string, Hdfs>();
+  /** The file system that holds HBase's root directory. */
+  readonly hbase: WritableFileSystem;
+  /** That directory, if the settings name it. */
+  readonly rootDir: string | undefined;
+  /** Whether it is on the local disk. */
+  readonly isLocal: boolean;
+  /** By the prefix of their URIs, which for HBase's own is empty. */
+  private readonly clients = new Map<string, Hdfs>();
   private readonly hosts: Hosts;
   private readonly defaultUri: Uri;
   private known: Namespaces | undefined;
 
   constructor(
     private readonly settings: Settings,
-    lookup?: Lookup,
+    private readonly options: FileSystemsOptions = {},
   ) {
     refuseUnsupportedSettings(settings);
-    const { authority } = rootAuthority(settings);
-    this.defaultUri = defaultFileSystem(settings) ?? { scheme: 'hdfs', authority, path: '/' };
-    this.hosts = new Hosts(lookup);
-    this.hbase = this.connect(
-      async () => httpAddressesOf((await this.namespaces()).root),
-      OWN_HINT,
-    );
+    const { scheme, authority, path } = rootOf(settings);
+    this.isLocal = scheme === 'file';
+    this.rootDir = path.startsWith('/') ? normalisePath(path) : undefined;
+    this.defaultUri = defaultFileSystem(settings) ?? { scheme, authority, path: '/' };
+    this.hosts = new Hosts(options.lookup);
+    if (!this.isLocal) {
+      const nameNodes = async (): Promise<Address[]> =>
+        this.addressesOf((await this.namespaces()).root);
+      const gateways = gatewaysOf(settings);
+      this.clients.set(
+        '',
+        new Hdfs({ ...connectionOptions(settings), nameNodes, gateways, hint: OWN_HINT }),
+      );
+    }
+    this.hbase = this.clients.get('') ?? new LocalStore();
   }
 
   async resolve(spelling: string, signal?: AbortSignal): Promise<Location> {
@@ -88,15 +121,50 @@ export class FileSystems {
     return abortable(this.locate(spelling, qualified, signal), signal);
   }
 
-  close(): void {
-    for (const hdfs of [this.hbase, ...this.foreign.values()]) hdfs.close();
+  /** Runs `work` with a delegation token for HBase's HDFS, if that uses Kerberos. */
+  async withToken<T>(signal: AbortSignal, work: (token?: RpcToken) => Promise<T>): Promise<T> {
+    const lease = await this.clients.get('')?.leaseToken(signal);
+    if (!lease?.token) return work();
+    try {
+      const { identifier, password } = lease.token;
+      const service = await this.tokenService();
+      return await work({ identifier, password, kind: 'HDFS_DELEGATION_TOKEN', service });
+    } finally {
+      lease.release();
+    }
+  }
+
+  async cancelUnusedTokens(): Promise<void> {
+    await Promise.all([...this.clients.values()].map((hdfs) => hdfs.cancelUnusedTokens()));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.clients.values()].map((hdfs) => hdfs.close()));
+  }
+
+  /** A RegionServer that finds no token under this name acts as itself, not as the caller. */
+  private async tokenService(): Promise<string> {
+    const { nameservice, nameNodes } = (await this.namespaces()).root;
+    if (nameservice && this.settings.get(`dfs.ha.namenodes.${nameservice}`))
+      return `ha-hdfs:${nameservice}`;
+    const { host, port } = nameNodes[0]!.rpc;
+    const byAddress = this.settings.getBoolean('hadoop.security.token.service.use_ip', true);
+    return `${(byAddress && (await this.hosts.addressesOf(host)).find(isIPv4)) || host}:${port}`;
   }
 
   private async locate(spelling: string, uri: Uri, signal?: AbortSignal): Promise<Location> {
     const isAbsolute = uri.path.startsWith('/');
-    if (uri.scheme === 'file') return locateOnDisk(spelling, uri);
+    if (uri.scheme === 'file') {
+      if (!this.options.allowedHosts) return locateOnDisk(spelling, uri);
+      throw new BulkLoadError('NotAllowed', {
+        subject: spelling,
+        reason: 'a worker does not read or write its own disk for a workflow',
+        remedy:
+          'Give a path on HDFS, or start the load with the command, which uploads local files.',
+      });
+    }
     if (uri.scheme === 'viewfs') {
-      const path = isAbsolute ? uri.path : `/user/${this.settings.user}/${uri.path}`;
+      const path = isAbsolute ? uri.path : `/user/${simpleUser(this.settings)}/${uri.path}`;
       return this.locate(spelling, followMount(this.settings, uri.authority, path), signal);
     }
     const { kind, fs, prefix } = await this.volumeOf(spelling, uri);
@@ -108,8 +176,8 @@ export class FileSystems {
     if (!isHdfs(uri)) throw unsupportedScheme(spelling, uri.scheme);
     const { root } = await this.namespaces();
     const found = await this.identify(spelling, uri);
-    if (found !== root)
-      return this.foreignVolume('nameNodes' in found ? httpAddressesOf(found) : [found]);
+    if (!('nameNodes' in found)) return this.foreignVolume([this.allowed(spelling, found)]);
+    if (found !== root) return this.foreignVolume(this.addressesOf(found));
     const isDefault =
       isHdfs(this.defaultUri) && (await this.identify('fs.defaultFS', this.defaultUri)) === root;
     const prefix = isDefault ? '' : `hdfs://${rpcAuthorityOf(root)}`;
@@ -119,41 +187,52 @@ export class FileSystems {
   /** The namespace that the site files describe under this name, or else its HTTP address. */
   private async identify(spelling: string, uri: Uri): Promise<Namespace | Address> {
     const { root, others } = await this.namespaces();
-    if (!uri.authority) return root;
+    if (!uri.authority && !this.isLocal) return root;
     const authority = parseAuthority(uri.authority);
     if (!authority) throw invalid(spelling, `"${uri.authority}" is not a host and port`);
     const { host, port } = authority;
-    const protocol = uri.scheme === 'hdfs' ? 'rpc' : 'http';
+    const protocol = PROTOCOLS[uri.scheme]!;
     const described = [root, ...others];
     const found = await findNamespace(described, protocol, authority, this.hosts);
     if (found) return found;
-    if (protocol === 'http') return { host, port: port ?? DEFAULT_HTTP_PORT };
+    if (protocol !== 'rpc')
+      return { host, port: port ?? DEFAULT_PORTS[protocol], tls: protocol === 'https' };
     // The default HTTP port on that host would lead to the described NameNode, not the one meant.
     const neighbour = await findNamespace(described, 'rpc', { host, port: undefined }, this.hosts);
-    if (!neighbour) return { host, port: DEFAULT_HTTP_PORT };
+    const web = webProtocol(this.settings);
+    if (!neighbour) return { host, port: DEFAULT_PORTS[web], tls: web === 'https' };
     const reason = `the NameNode known on ${host} is hdfs://${rpcAuthorityOf(neighbour)}, not on port ${port}`;
     throw invalid(spelling, reason, FOREIGN_HINT);
   }
 
-  private foreignVolume(addresses: Address[]): Volume {
-    const prefix = `webhdfs://${formatAddress(addresses[0]!)}`;
-    const fs = this.foreign.get(prefix) ?? this.connect(addresses, FOREIGN_HINT);
-    this.foreign.set(prefix, fs);
+  private allowed(spelling: string, address: Address): Address {
+    const { allowedHosts = ['*'] } = this.options;
+    const names = ['*', address.host, formatAddress(address)];
+    if (allowedHosts.some((name) => names.includes(name.toLowerCase()))) return address;
+    throw new BulkLoadError('NotAllowed', {
+      subject: spelling,
+      reason: `the worker's site files describe no HDFS at ${formatAddress(address)}`,
+      remedy: 'Describe it there as a nameservice, or start the worker with --allow-host.',
+    });
+  }
+
+  private foreignVolume(nameNodes: Address[]): Volume {
+    const prefix = `${nameNodes[0]!.tls ? 's' : ''}webhdfs://${formatAddress(nameNodes[0]!)}`;
+    const fs =
+      this.clients.get(prefix) ??
+      new Hdfs({ ...connectionOptions(this.settings), nameNodes, hint: FOREIGN_HINT });
+    this.clients.set(prefix, fs);
     return { kind: 'foreign', fs, prefix };
+  }
+
+  private addressesOf({ nameNodes }: Namespace): Address[] {
+    return nameNodes.map((addresses) => addresses[webProtocol(this.settings)]);
   }
 
   private async namespaces(): Promise<Namespaces> {
     const described = this.known ?? (await describeNamespaces(this.settings, this.hosts));
     // Namespaces are compared by identity, so concurrent callers must all get the first result.
     return (this.known ??= described);
-  }
-
-  private connect(nameNodes: HdfsOptions['nameNodes'], hint: string): Hdfs {
-    const timeoutMs = this.settings.getNumber(TIMEOUT_KEY, DEFAULT_TIMEOUT_MS);
-    if (timeoutMs < 1 || timeoutMs > MAX_TIMEOUT_MS) {
-      throw this.settings.invalid(TIMEOUT_KEY, `between 1 and ${MAX_TIMEOUT_MS}`);
-    }
-    return new Hdfs({ nameNodes, hint, timeoutMs, user: this.settings.user });
   }
 }
 
@@ -172,11 +251,7 @@ async function locateOnDisk(spelling: string, uri: Uri): Promise<Location> {
 }
 
 function isHdfs({ scheme }: Uri): boolean {
-  return scheme === 'hdfs' || scheme === 'webhdfs';
-}
-
-function httpAddressesOf({ nameNodes }: Namespace): Address[] {
-  return nameNodes.map(({ http }) => http);
+  return Object.hasOwn(PROTOCOLS, scheme);
 }
 
 function invalid(subject: string, reason: string, remedy?: string): BulkLoadError {

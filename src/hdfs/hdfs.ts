@@ -1,24 +1,28 @@
 import { posix } from 'node:path';
 import { BulkLoadError, hasCode } from '../errors';
+import type { Tls } from '../settings';
+import type { Address } from './address';
 import {
   booleanIn,
   expectEmpty,
   pageIn,
   pathIn,
   quotaRoomIn,
-  type Redirect,
   redirectIn,
   statusIn,
 } from './answers';
+import { Authentication, type Kerberos } from './authentication';
+import { Delegation, type Lease, NO_LEASE } from './delegation';
 import { download } from './download';
-import { malformed } from './failures';
+import type { Exchange, Request } from './exchange';
+import { malformed, type Purpose, refusesToken } from './failures';
 import { type Answer, type Call, NameNode, type NameNodeOptions } from './name-node';
 import { checkPath } from './paths';
 import { checkRange, type Range } from './range';
 import { Transport } from './transport';
-import type { Access, FileSink, FileStatus, QuotaRoom, ReadableFileSystem } from './types';
+import type { Access, FileSink, FileStatus, QuotaRoom, WritableFileSystem } from './types';
 import { Upload } from './upload';
-import type { Query } from './webhdfs';
+import { type Query, targetOf } from './webhdfs';
 
 export interface HdfsOptions extends NameNodeOptions {
   /**
@@ -26,21 +30,39 @@ export interface HdfsOptions extends NameNodeOptions {
    * @default 60000
    */
   timeoutMs?: number;
+  kerberos?: Kerberos;
+  tls?: Tls;
+  /** HttpFS servers, which then get every call but those for tokens. */
+  gateways?: Address[];
 }
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 
-/** One HDFS, over WebHDFS. When a change fails with `Unavailable`, it may still have been made. */
-export class Hdfs implements ReadableFileSystem {
-  readonly user: string;
+const GATEWAY_HINT = 'Check hbase.bulkload.httpfs.url, and that HttpFS is running there.';
+
+type Pace = 'transfer' | 'stream';
+
+/** One HDFS, over WebHDFS. */
+export class Hdfs implements WritableFileSystem {
   private readonly transport: Transport;
   private readonly nameNode: NameNode;
+  private readonly delegation: Delegation | undefined;
   private knownHome: string | undefined;
 
-  constructor(options: HdfsOptions) {
-    this.user = options.user;
-    this.transport = new Transport(options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
-    this.nameNode = new NameNode(this.transport, options);
+  constructor(private readonly options: HdfsOptions) {
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, tls, user, kerberos, gateways } = options;
+    this.transport = new Transport(timeoutMs, tls);
+    const authentication = new Authentication(this.transport, user, kerberos);
+    const nameNode = new NameNode(authentication, options);
+    this.nameNode = gateways
+      ? new NameNode(
+          authentication,
+          { nameNodes: gateways, user, hint: GATEWAY_HINT },
+          'HttpFS gateway',
+        )
+      : nameNode;
+    // A gateway's own tokens mean nothing to HDFS.
+    this.delegation = kerberos && new Delegation(nameNode);
   }
 
   async stat(path: string, signal?: AbortSignal): Promise<FileStatus | undefined> {
@@ -95,28 +117,31 @@ export class Hdfs implements ReadableFileSystem {
 
   async home(signal?: AbortSignal): Promise<string> {
     return (this.knownHome ??= pathIn(
-      await this.ask(`home directory of ${this.user}`, signal, (client) =>
+      await this.ask(`home directory of ${this.options.user}`, signal, (client) =>
         client.operate('GET', 'GETHOMEDIRECTORY', '/'),
       ),
     ));
   }
 
-  /** Creates missing parents too. No umask applies, and an existing directory keeps its mode. */
+  /** The NameNode's own rules shorten a principal, and it names the home after the result. */
+  async owner(signal?: AbortSignal): Promise<string> {
+    return this.options.kerberos ? posix.basename(await this.home(signal)) : this.options.user;
+  }
+
   async mkdirs(path: string, mode: number, signal?: AbortSignal): Promise<void> {
     const answer = await this.ask(path, signal, (client) => client.mkdir(path, octal(mode), null));
     if (!booleanIn(answer)) throw malformed(answer.purpose, 'did not create the directory');
   }
 
-  /**
-   * The NameNode's own answer. `false` has several causes: no source, an existing destination, or
-   * a destination without a parent. A destination that is a directory receives the source.
-   */
   async rename(from: string, to: string, signal?: AbortSignal): Promise<boolean> {
     const subject = `${from} (renaming to ${checkPath(to)})`;
     return booleanIn(await this.askOnce(subject, signal, (client) => client.rename(from, to)));
   }
 
-  /** Recursive. `false` means that nothing was there. */
+  publish(draft: string, to: string, signal?: AbortSignal): Promise<boolean> {
+    return this.rename(draft, to, signal);
+  }
+
   async remove(path: string, signal?: AbortSignal): Promise<boolean> {
     return booleanIn(await this.askOnce(path, signal, (client) => client.unlink(path, true, null)));
   }
@@ -125,7 +150,6 @@ export class Hdfs implements ReadableFileSystem {
     expectEmpty(await this.ask(path, signal, (client) => client.chmod(path, octal(mode))));
   }
 
-  /** A missing path is `NotFound`. */
   async canAccess(path: string, action: Access, signal?: AbortSignal): Promise<boolean> {
     const answer = await this.ask(path, signal, (client) =>
       client.operate('GET', 'CHECKACCESS', path, { fsaction: action }),
@@ -146,7 +170,17 @@ export class Hdfs implements ReadableFileSystem {
     );
   }
 
-  /** Creates missing parents, and never overwrites. The signal covers the sink's whole life. */
+  /** WebHDFS names a zone only as the place of its trash, and does so for a path's parent. */
+  async zoneOf(dir: string, signal?: AbortSignal): Promise<string> {
+    if (!(await this.stat(dir, signal))?.encrypted) return 'no encryption zone';
+    // About a parent that does not exist, it answers without asking for read access.
+    const below = posix.join(dir, '.absent', 'file');
+    const trash = pathIn(
+      await this.ask(dir, signal, (client) => client.operate('GET', 'GETTRASHROOT', below)),
+    );
+    return `encryption zone ${posix.resolve(trash, '../..')}`;
+  }
+
   async create(path: string, mode: number, signal?: AbortSignal): Promise<FileSink> {
     // The DataNode decides, but only once bytes are flowing.
     if (await this.stat(path, signal)) {
@@ -155,54 +189,92 @@ export class Hdfs implements ReadableFileSystem {
     return this.upload('stream', path, mode, signal);
   }
 
-  /** Creates missing parents, and never overwrites. */
   async writeFile(path: string, data: Buffer, mode: number, signal?: AbortSignal): Promise<void> {
     const sink = await this.upload('transfer', path, mode, signal);
     await sink.write([data]);
     await sink.close();
   }
 
-  /** Fails the calls in flight, and all later ones. */
-  close(): void {
+  async leaseToken(signal?: AbortSignal): Promise<Lease> {
+    return (await this.delegation?.lease(signal)) ?? NO_LEASE;
+  }
+
+  async cancelUnusedTokens(): Promise<void> {
+    await this.delegation?.cancel('unused');
+  }
+
+  /** Cancels the tokens. Fails the calls in flight, and all later ones. */
+  async close(): Promise<void> {
+    if (this.delegation) await this.delegation.cancel('all');
     this.transport.close();
   }
 
   private async *download(
-    pace: 'transfer' | 'stream',
+    pace: Pace,
     path: string,
     range: Range | undefined,
     signal: AbortSignal | undefined,
   ): AsyncGenerator<Buffer> {
     if (range) checkRange(path, range);
     if (range?.length === 0) return;
-    const redirect = await this.locate('GET', 'OPEN', path, { ...range }, signal);
-    const exchange = this.transport[pace]({ ...redirect, method: 'GET', signal });
-    yield* download(exchange, redirect.purpose, range);
+    const { exchange, purpose } = await this.open(
+      pace,
+      path,
+      { ...range },
+      { method: 'GET', signal },
+    );
+    yield* download(exchange, purpose, range);
   }
 
   private async upload(
-    pace: 'transfer' | 'stream',
+    pace: Pace,
     path: string,
     mode: number,
     signal: AbortSignal | undefined,
   ): Promise<FileSink> {
     const parameters = { overwrite: false, permission: octal(mode) };
-    const redirect = await this.locate('PUT', 'CREATE', path, parameters, signal);
     const headers = { 'content-type': 'application/octet-stream' };
-    const exchange = this.transport[pace]({ ...redirect, method: 'PUT', headers, signal });
-    return new Upload(exchange, redirect.purpose);
+    const { exchange, purpose } = await this.open(pace, path, parameters, {
+      method: 'PUT',
+      headers,
+      signal,
+    });
+    return new Upload(exchange, purpose);
   }
 
-  /** Repeatable even for CREATE: the NameNode only names a DataNode, which does the creating. */
-  private async locate(
-    method: string,
-    operation: string,
+  /** Begins moving a file's bytes, through the gateway or the DataNode that the NameNode names. */
+  private async open(
+    pace: Pace,
     path: string,
     parameters: Query,
-    signal: AbortSignal | undefined,
-  ): Promise<Redirect> {
-    const send: Call['send'] = (client) => client.operate(method, operation, path, parameters);
-    return redirectIn(await this.ask(path, signal, send), path);
+    request: Pick<Request, 'method' | 'headers' | 'signal'>,
+  ): Promise<{ exchange: Exchange; purpose: Purpose }> {
+    const { method, signal } = request;
+    const operation = method === 'GET' ? 'OPEN' : 'CREATE';
+    const begin = (whole: Request): { exchange: Exchange; purpose: Purpose } => ({
+      exchange: this.transport[pace](whole),
+      purpose: whole.purpose,
+    });
+    if (this.options.gateways) {
+      const target = targetOf(operation, path, {
+        ...parameters,
+        ...(method === 'PUT' && { data: true }),
+      });
+      return begin(await this.nameNode.address(path, { ...request, target }));
+    }
+    const { token, release } = await this.leaseToken(signal);
+    try {
+      const query = { ...parameters, ...(token && { delegation: token.text }) };
+      // Repeatable even for CREATE: the NameNode only names a DataNode, which does the creating.
+      const answer = await this.ask(path, signal, (client) =>
+        client.operate(method, operation, path, query),
+      );
+      if (refusesToken(answer)) release(true);
+      return begin({ ...request, ...redirectIn(answer, path), onEnd: release });
+    } catch (error) {
+      release();
+      throw error;
+    }
   }
 
   private ask(subject: string, signal: Call['signal'], send: Call['send']): Promise<Answer> {

@@ -21,7 +21,7 @@ export class Hosts {
     return ofA.some((address) => ofB.includes(address));
   }
 
-  private async addressesOf(host: string): Promise<string[]> {
+  async addressesOf(host: string): Promise<string[]> {
     try {
       return await abortable(this.lookup(host), AbortSignal.timeout(LOOKUP_TIMEOUT_MS));
     } catch (cause) {

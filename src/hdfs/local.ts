@@ -12,12 +12,14 @@ const DENIED: Meaning = [
   'PermissionDenied',
   {
     reason: 'the system user that runs this process has no permission',
-    remedy: 'Let that user read it.',
+    remedy: 'Give that user access to it.',
   },
 ];
 /** Any other failure, such as too many open files, may pass. */
 const MEANINGS: Record<string, Meaning> = {
   ENOENT: ['NotFound', { reason: 'no such file or directory' }],
+  EEXIST: ['AlreadyExists', { reason: 'it already exists' }],
+  ENOSPC: ['QuotaExceeded', { reason: 'its disk is full', remedy: 'Free some space.' }],
   EACCES: DENIED,
   EPERM: DENIED,
   ENOTDIR: ['InvalidInput', { reason: 'it or one of its parents is not a directory' }],
@@ -112,7 +114,7 @@ function unlessMissing<T>(path: string, work: Promise<T>): Promise<T | undefined
   });
 }
 
-function explained<T>(path: string, work: Promise<T>): Promise<T> {
+export function explained<T>(path: string, work: Promise<T>): Promise<T> {
   return work.catch((error: NodeJS.ErrnoException) => Promise.reject(explain(path, error)));
 }
 

@@ -1,7 +1,8 @@
 import { abortable } from './abort';
 import type { Address } from './address';
-import { ConnectionError, isFromStandby, type Purpose, type Reply } from './failures';
-import type { Transport } from './transport';
+import type { Authentication } from './authentication';
+import type { Request } from './exchange';
+import { ConnectionError, isFromInactive, type Purpose, type Reply } from './failures';
 import { createWebHdfs, type WebHdfs } from './webhdfs';
 
 export interface Call {
@@ -24,14 +25,15 @@ export interface NameNodeOptions {
   hint?: string;
 }
 
-/** Sends each call to whichever of a file system's NameNodes is active. */
+/** Sends each call to whichever of a file system's NameNodes is active, or to a gateway that answers. */
 export class NameNode {
   private addresses: Address[] | undefined;
   private preferred = 0;
 
   constructor(
-    private readonly transport: Transport,
+    private readonly authentication: Authentication,
     private readonly options: NameNodeOptions,
+    private readonly role: Purpose['role'] = 'NameNode',
   ) {}
 
   async call(call: Call): Promise<Answer> {
@@ -42,7 +44,7 @@ export class NameNode {
       const isLast = tried >= addresses.length;
       try {
         const answer = await this.send(call, addresses[index]!);
-        if (isLast || !isFromStandby(answer)) {
+        if (isLast || !isFromInactive(answer)) {
           this.preferred = index;
           return answer;
         }
@@ -54,17 +56,28 @@ export class NameNode {
     }
   }
 
+  /** A request for the server that answered last, to be sent by the caller. */
+  async address(subject: string, request: Omit<Request, 'purpose'>): Promise<Request> {
+    this.addresses ??= await this.findAddresses(request.signal);
+    const purpose = this.purposeOf(subject, this.addresses[this.preferred]!);
+    return this.authentication.sign({ ...request, purpose });
+  }
+
+  private purposeOf(subject: string, address: Address): Purpose {
+    const { user, hint } = this.options;
+    return { subject, user, role: this.role, address, hint };
+  }
+
   private async findAddresses(signal: AbortSignal | undefined): Promise<Address[]> {
     const { nameNodes } = this.options;
     return Array.isArray(nameNodes) ? nameNodes : abortable(nameNodes(), signal);
   }
 
   private async send(call: Call, address: Address): Promise<Answer> {
-    const { user, hint } = this.options;
     const { subject, signal, repeatable } = call;
-    const purpose: Purpose = { subject, user, role: 'NameNode', address, hint };
-    const client = createWebHdfs(address, user, (method, target) =>
-      this.transport.call({ purpose, method, target, signal }, repeatable),
+    const purpose = this.purposeOf(subject, address);
+    const client = createWebHdfs(address, (method, target) =>
+      this.authentication.call({ purpose, method, target, signal }, repeatable),
     );
     return { ...(await call.send(client)), purpose };
   }

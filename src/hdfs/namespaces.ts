@@ -3,17 +3,12 @@ import { BulkLoadError } from '../errors';
 import type { Settings } from '../settings';
 import { type Address, type Authority, formatAddress, parseAuthority } from './address';
 import type { Hosts } from './hosts';
-import { defaultFileSystem, rootAuthority } from './support';
+import { defaultFileSystem, rootOf } from './support';
 
-export const DEFAULT_HTTP_PORT = 9870;
-const DEFAULT_RPC_PORT = 8020;
+export const DEFAULT_PORTS = { rpc: 8020, http: 9870, https: 9871 };
 const RPC_KEY = 'dfs.namenode.rpc-address';
-const HTTP_KEY = 'dfs.namenode.http-address';
 
-export interface NameNodeAddresses {
-  rpc: Address;
-  http: Address;
-}
+export type NameNodeAddresses = Record<keyof typeof DEFAULT_PORTS, Address>;
 
 export interface Namespace {
   nameservice?: string;
@@ -21,13 +16,14 @@ export interface Namespace {
 }
 
 export interface Namespaces {
-  /** The one that holds HBase's root directory. */
+  /** The one that holds HBase's root directory; without NameNodes if that is on the local disk. */
   root: Namespace;
   others: Namespace[];
 }
 
 export async function describeNamespaces(settings: Settings, hosts: Hosts): Promise<Namespaces> {
-  const { authority, key } = rootAuthority(settings);
+  const { scheme, authority, key } = rootOf(settings);
+  if (scheme === 'file') return { root: { nameNodes: [] }, others: besideLocalRoot(settings) };
   const wanted = parseAuthority(authority);
   if (!wanted) throw settings.invalid(key, 'a URI that names a NameNode or nameservice');
   const described = nameservices(settings);
@@ -41,10 +37,10 @@ export async function describeNamespaces(settings: Settings, hosts: Hosts): Prom
     throw new BulkLoadError('InvalidSettings', {
       subject: settings.describe(key),
       reason: `the site files describe a NameNode on ${wanted.host}, but on another port`,
-      remedy: `Set ${RPC_KEY} and ${HTTP_KEY} to the addresses of HBase's NameNode.`,
+      remedy: `Set ${RPC_KEY} and dfs.namenode.http-address to the addresses of HBase's NameNode.`,
     });
   }
-  return { root: undescribedRoot(settings, wanted), others: described };
+  return { root: { nameNodes: [addressesOf(settings, wanted)] }, others: described };
 }
 
 /**
@@ -59,14 +55,16 @@ export async function findNamespace(
 ): Promise<Namespace | undefined> {
   const named = namespaces.find(({ nameservice }) => nameservice?.toLowerCase() === host);
   if (named) return named;
-  const usualPort = protocol === 'rpc' ? DEFAULT_RPC_PORT : DEFAULT_HTTP_PORT;
+  const usualPort = DEFAULT_PORTS[protocol];
   const candidates = namespaces
     .flatMap((namespace) => namespace.nameNodes.map((nameNode) => ({ namespace, ...nameNode })))
     .filter((candidate) => port === undefined || candidate[protocol].port === port)
     .sort(
       (a, b) => Number(b[protocol].port === usualPort) - Number(a[protocol].port === usualPort),
     );
-  const exact = candidates.find(({ rpc, http }) => rpc.host === host || http.host === host);
+  const exact = candidates.find(({ rpc, http, https }) =>
+    [rpc, http, https].some((a) => a.host === host),
+  );
   if (exact) return exact.namespace;
   for (const candidate of candidates) {
     if (await hosts.same(candidate[protocol].host, host)) return candidate.namespace;
@@ -81,8 +79,7 @@ function nameservices(settings: Settings): Namespace[] {
       ids.length > 0 ? ids.map((id) => `.${nameservice}.${id}`) : [`.${nameservice}`];
     const nameNodes = suffixes.flatMap((suffix) => {
       const rpc = authorityAt(settings, RPC_KEY + suffix);
-      const http = authorityAt(settings, HTTP_KEY + suffix);
-      return rpc ? [addressesOf(rpc, http ?? wildcardHttp(settings))] : [];
+      return rpc ? [addressesOf(settings, rpc, suffix)] : [];
     });
     return nameNodes.length > 0 ? [{ nameservice, nameNodes }] : [];
   });
@@ -101,26 +98,35 @@ function plainNameNode(
     stated && !isWildcard(stated) ? stated : { ...named, port: stated?.port ?? named.port };
   if (described.some(({ nameservice }) => nameservice?.toLowerCase() === rpc.host))
     return undefined;
-  return addressesOf(rpc, authorityAt(settings, HTTP_KEY));
+  return addressesOf(settings, rpc, '');
 }
 
-function undescribedRoot(settings: Settings, root: Authority): Namespace {
-  return { nameNodes: [addressesOf(root, wildcardHttp(settings))] };
+function besideLocalRoot(settings: Settings): Namespace[] {
+  const described = nameservices(settings);
+  const fallback = defaultFileSystem(settings);
+  const named = fallback?.scheme === 'hdfs' && parseAuthority(fallback.authority);
+  const plain = named && plainNameNode(settings, named, described);
+  return plain ? [...described, { nameNodes: [plain] }] : described;
 }
 
-/** An HTTP address without a host of its own holds for every NameNode. */
-function wildcardHttp(settings: Settings): Authority | undefined {
-  const http = authorityAt(settings, HTTP_KEY);
-  return http && isWildcard(http) ? http : undefined;
-}
-
-function addressesOf(rpc: Authority, http: Authority | undefined): NameNodeAddresses {
+/** @param suffix that of the NameNode's own keys, if the site files describe it */
+function addressesOf(settings: Settings, rpc: Authority, suffix?: string): NameNodeAddresses {
+  const web = (protocol: 'http' | 'https'): Address => {
+    const key = `dfs.namenode.${protocol}-address`;
+    const own = suffix === undefined ? undefined : authorityAt(settings, key + suffix);
+    const general = authorityAt(settings, key);
+    // An address without a host of its own holds for every NameNode.
+    const stated = own ?? (general && isWildcard(general) ? general : undefined);
+    return {
+      host: stated && !isWildcard(stated) ? stated.host : rpc.host,
+      port: stated?.port ?? DEFAULT_PORTS[protocol],
+      tls: protocol === 'https',
+    };
+  };
   return {
-    rpc: { host: rpc.host, port: rpc.port ?? DEFAULT_RPC_PORT },
-    http: {
-      host: http && !isWildcard(http) ? http.host : rpc.host,
-      port: http?.port ?? DEFAULT_HTTP_PORT,
-    },
+    rpc: { host: rpc.host, port: rpc.port ?? DEFAULT_PORTS.rpc },
+    http: web('http'),
+    https: web('https'),
   };
 }
 
@@ -139,4 +145,9 @@ function isWildcard({ host }: Authority): boolean {
 /** How an hdfs:// URI names the namespace. */
 export function rpcAuthorityOf({ nameservice, nameNodes }: Namespace): string {
   return nameservice ?? formatAddress(nameNodes[0]!.rpc);
+}
+
+/** As Hadoop's own clients choose. */
+export function webProtocol(settings: Settings): 'http' | 'https' {
+  return settings.get('dfs.http.policy')?.toUpperCase() === 'HTTPS_ONLY' ? 'https' : 'http';
 }

@@ -6,12 +6,6 @@ import { parseUri, type Uri } from './paths';
 const STALE_READS = 'a NameNode that is not active could then report a file as missing';
 
 const UNSUPPORTED_SETTINGS = [
-  {
-    key: /^hadoop\.security\.authentication$/,
-    value: /^(?!simple$)/i,
-    because: 'only simple authentication is implemented, not Kerberos',
-  },
-  { key: /^dfs\.http\.policy$/, value: /^https_only$/i, because: 'TLS is not implemented' },
   { key: /^dfs\.webhdfs\.enabled$/, value: /^false$/i, because: 'HDFS is reached through WebHDFS' },
   { key: /^dfs\.ha\.allow\.stale\.reads$/, value: /^true$/i, because: STALE_READS },
   { key: /^dfs\.client\.failover\.proxy\.provider\./, value: /ObserverRead/, because: STALE_READS },
@@ -34,17 +28,22 @@ export function refuseUnsupportedSettings(settings: Settings): void {
   }
 }
 
-/** The authority of the HDFS that holds `hbase.rootdir`, and the key that gives it. */
-export function rootAuthority(settings: Settings): { authority: string; key: string } {
+/** Where `hbase.rootdir` is, and the key that gives its file system. */
+export function rootOf(settings: Settings): Uri & { scheme: 'hdfs' | 'file'; key: string } {
   const root = parseUri(settings.get('hbase.rootdir') ?? '');
   const fallback = defaultFileSystem(settings);
   const inherits = !root.scheme || (root.scheme === fallback?.scheme && !root.authority);
   const key = inherits ? 'fs.defaultFS' : 'hbase.rootdir';
   const { scheme = 'file', authority = '' } = (inherits ? fallback : root) ?? {};
-  if (scheme === 'hdfs') return { authority, key };
+  // Settings that say nothing at all more likely lack core-site.xml.
+  const isStandalone =
+    root.scheme === 'file' || !settings.getBoolean('hbase.cluster.distributed', true);
+  if (scheme === 'hdfs' || (scheme === 'file' && isStandalone)) {
+    return { scheme, authority, path: root.path, key };
+  }
   throw new BulkLoadError('Unsupported', {
     subject: settings.describe('hbase.rootdir'),
-    reason: `HBase's root directory is on ${scheme}://, and only hdfs:// is supported`,
+    reason: `HBase's root directory is on ${scheme}://, and only HDFS and a standalone HBase's disk are supported`,
     remedy: 'If it is on HDFS, check that hbase.rootdir or fs.defaultFS says so in the site files.',
   });
 }
@@ -60,9 +59,6 @@ export function unsupportedScheme(spelling: string, scheme: string): BulkLoadErr
   return new BulkLoadError('Unsupported', {
     subject: spelling,
     reason: `${scheme}:// paths are not supported`,
-    remedy:
-      scheme === 'swebhdfs'
-        ? 'TLS is not implemented; use hdfs:// or webhdfs://.'
-        : 'Copy the files to HDFS with hadoop distcp, and load them from there.',
+    remedy: 'Copy the files to HDFS with hadoop distcp, and load them from there.',
   });
 }

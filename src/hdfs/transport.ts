@@ -1,5 +1,7 @@
 import http from 'node:http';
+import https from 'node:https';
 import { BulkLoadError } from '../errors';
+import type { Tls } from '../settings';
 import { Exchange, type Request } from './exchange';
 import { ConnectionError, type Reply } from './failures';
 
@@ -7,23 +9,29 @@ const MAX_SOCKETS_PER_SERVER = 32;
 /** Well below the idle limit of Hadoop's web server, so a rename seldom meets a closing socket. */
 const KEEP_ALIVE_MS = 4_000;
 
+type Agents = Record<'plain' | 'secure', http.Agent>;
+
+function agents(options: http.AgentOptions): Agents {
+  const shared = { noDelay: true, ...options };
+  return { plain: new http.Agent(shared), secure: new https.Agent(shared) };
+}
+
 /** The HTTP connections of one client. */
 export class Transport {
-  private readonly pooled = new http.Agent({
+  private readonly pooled = agents({
     keepAlive: true,
-    noDelay: true,
     maxSockets: MAX_SOCKETS_PER_SERVER,
     timeout: KEEP_ALIVE_MS,
   });
-  private readonly transfers = new http.Agent({
-    noDelay: true,
-    maxSockets: MAX_SOCKETS_PER_SERVER,
-  });
-  private readonly streams = new http.Agent({ noDelay: true });
+  private readonly transfers = agents({ maxSockets: MAX_SOCKETS_PER_SERVER });
+  private readonly streams = agents({});
   private readonly open = new Map<Exchange, string>();
   private closed = false;
 
-  constructor(private readonly timeoutMs: number) {}
+  constructor(
+    private readonly timeoutMs: number,
+    private readonly tls?: Tls,
+  ) {}
 
   /** A request without a body and its short reply, under one deadline. */
   async call(request: Request, repeatable: boolean): Promise<Reply> {
@@ -57,16 +65,20 @@ export class Transport {
   close(): void {
     this.closed = true;
     for (const [exchange, subject] of this.open) exchange.fail(closedError(subject));
-    this.pooled.destroy();
+    for (const agent of Object.values(this.pooled)) agent.destroy();
   }
 
-  private start(request: Request, agent: http.Agent, idle: boolean): Exchange {
+  private start(request: Request, { plain, secure }: Agents, idle: boolean): Exchange {
     const { subject } = request.purpose;
     if (this.closed) throw closedError(subject);
     const deadline = { timeoutMs: this.timeoutMs, idle };
-    const exchange: Exchange = new Exchange(request, agent, deadline, () =>
-      this.open.delete(exchange),
-    );
+    const route = request.purpose.address.tls
+      ? { agent: secure, tls: this.tls }
+      : { agent: plain, tls: undefined };
+    const exchange: Exchange = new Exchange(request, route, deadline, () => {
+      this.open.delete(exchange);
+      request.onEnd?.();
+    });
     this.open.set(exchange, subject);
     return exchange;
   }

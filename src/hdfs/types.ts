@@ -8,6 +8,8 @@ export interface FileStatus {
   fileId?: string;
   owner: string;
   mode: number;
+  /** Present in an encryption zone. */
+  encrypted?: true;
 }
 
 /** Paths are absolute and plain: nothing in them is escaped. */
@@ -19,6 +21,35 @@ export interface ReadableFileSystem {
   read(path: string, offset: number, length: number, signal?: AbortSignal): Promise<Buffer>;
   /** Exactly `length` bytes, or an error. Leaving the loop releases the file or socket. */
   stream(path: string, offset: number, length: number, signal?: AbortSignal): AsyncIterable<Buffer>;
+}
+
+/** The file system that holds HBase's root directory. A change that fails may still have been made. */
+export interface WritableFileSystem extends ReadableFileSystem {
+  readFile(path: string, signal?: AbortSignal): Promise<Buffer>;
+  home(signal?: AbortSignal): Promise<string>;
+  /** The owner of the files that we create. */
+  owner(signal?: AbortSignal): Promise<string>;
+  /** Creates missing parents too. No umask applies, and an existing directory keeps its mode. */
+  mkdirs(path: string, mode: number, signal?: AbortSignal): Promise<void>;
+  /**
+   * `false` has several causes: no source, an existing destination, or a destination without a
+   * parent. A destination that is a directory receives the source.
+   */
+  rename(from: string, to: string, signal?: AbortSignal): Promise<boolean>;
+  /** Renames a file of our own to a name that others race for. */
+  publish(draft: string, to: string, signal?: AbortSignal): Promise<boolean>;
+  /** Recursive. `false` means that nothing was there. */
+  remove(path: string, signal?: AbortSignal): Promise<boolean>;
+  chmod(path: string, mode: number, signal?: AbortSignal): Promise<void>;
+  /** A missing path is `NotFound`. */
+  canAccess(path: string, action: Access, signal?: AbortSignal): Promise<boolean>;
+  quotaRoom(path: string, signal?: AbortSignal): Promise<QuotaRoom>;
+  /** Names the part of the file system that a directory is in. No rename leads out of it. */
+  zoneOf(dir: string, signal?: AbortSignal): Promise<string>;
+  /** Creates missing parents, and never overwrites. The signal covers the sink's whole life. */
+  create(path: string, mode: number, signal?: AbortSignal): Promise<FileSink>;
+  /** Creates missing parents, and never overwrites. */
+  writeFile(path: string, data: Buffer, mode: number, signal?: AbortSignal): Promise<void>;
 }
 
 /** A file being written. Await each call before making the next. */

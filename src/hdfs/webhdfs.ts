@@ -25,22 +25,29 @@ export interface WebHdfs extends Packaged {
 }
 
 type PackagedClass = new (options: Address & { path: string }) => Packaged;
-type MendedClass = new (address: Address, user: string, send: Send) => WebHdfs;
+type MendedClass = new (address: Address, send: Send) => WebHdfs;
 
 export const URL_PREFIX = '/webhdfs/v1';
 
+/** The path and query of a call, without its credentials. */
+export function targetOf(operation: string, path: string, extra?: Query): string {
+  const query = Object.entries({ op: operation.toUpperCase(), ...extra })
+    .map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
+    .join('&');
+  return `${URL_PREFIX}${escapePath(path)}?${query}`;
+}
+
 let Mended: MendedClass | undefined;
 
-export function createWebHdfs(address: Address, user: string, send: Send): WebHdfs {
+export function createWebHdfs(address: Address, send: Send): WebHdfs {
   Mended ??= mend(loadPackage());
-  return new Mended(address, user, send);
+  return new Mended(address, send);
 }
 
 function mend(Base: PackagedClass): MendedClass {
   return class extends Base implements WebHdfs {
     constructor(
       address: Address,
-      private readonly user: string,
       private readonly send: Send,
     ) {
       super({ ...address, path: URL_PREFIX });
@@ -52,14 +59,7 @@ function mend(Base: PackagedClass): MendedClass {
 
     /** The original leaves `%`, backslashes and non-ASCII letters unescaped. */
     _getOperationEndpoint(operation: string, path: string, extra?: Query): string {
-      const query = Object.entries({
-        op: operation.toUpperCase(),
-        'user.name': this.user,
-        ...extra,
-      })
-        .map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
-        .join('&');
-      return `${URL_PREFIX}${escapePath(path)}?${query}`;
+      return targetOf(operation, path, extra);
     }
 
     /** The original has no deadline, cannot be aborted, and misjudges several statuses. */

@@ -71,7 +71,11 @@ export class Crew {
     const { port1: ours, port2: port } = new MessageChannel();
     ours.on('message', (text: string) => context.report(text));
     try {
-      const request = { job, port, cluster: { key: this.keys.get(cluster)!, user, entries } };
+      const request = {
+        job,
+        port,
+        cluster: { key: this.keys.get(cluster)!, user, entries, allow: cluster.allow },
+      };
       const reply = await abortable(this.pool.run(request, { transferList: [port] }), signal);
       if ('failure' in reply) throw errorOf(reply.failure);
       return reply.outcome;

@@ -10,6 +10,7 @@ import type { Findings } from '../load/findings';
 import { cleanUp } from '../load/receipt';
 import { discarded } from '../load/rounds';
 import { nearestExisting } from '../load/work-dir';
+import { zoneConflict } from '../load/zones';
 import type { BulkLoadResult } from '../workflows/types';
 import { writtenResult } from './results';
 
@@ -34,6 +35,8 @@ export async function checkOutput(
   if (!(await cluster.hdfs.canAccess(nearest.path, '-wx', signal))) {
     refuse(`user ${cluster.user} has no permission to create it in ${nearest.path}`);
   }
+  const conflict = await zoneConflict(context, nearest.path);
+  if (conflict) refuse(`it is ${conflict}`, 'Write the files there, and copy them afterwards.');
 }
 
 /** Done before the record is published and never again, so a late attempt finds nothing to deliver. */

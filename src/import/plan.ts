@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { posix } from 'node:path';
 import pMap from 'p-map';
 import { hasCode } from '../errors';
 import type { Location } from '../hdfs';
@@ -14,7 +13,7 @@ import { cleanUp } from '../load/receipt';
 import { NO_CHECKSUMS, repeatedResult } from '../load/repeat';
 import { discarded } from '../load/rounds';
 import { Throttle } from '../load/throttle';
-import { resolveWorkDir } from '../load/work-dir';
+import { resolveLoadDir } from '../load/work-dir';
 import type { Discovery } from '../workflows/contract';
 import { sourceOf } from '../workflows/names';
 import type { ImportInput } from '../workflows/types';
@@ -50,7 +49,7 @@ export async function planImport(
     inputs: locations.map((location, i) => (location ? sourceName(location) : input.inputs[i]!)),
     output: output && sourceName(output),
   });
-  const loadDir = posix.join(await resolveWorkDir(context, input.workDir), name);
+  const loadDir = await resolveLoadDir(context, input.workDir, name);
   const isReadable = locations.every((l) => l !== undefined && (mayReadDisk || l.kind !== 'local'));
   const throttle = Throttle.at(1e6 * (input.maxMegabytesPerSecond ?? 0));
   const planner = new Planner(

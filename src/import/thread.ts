@@ -10,7 +10,7 @@ import { failureOf } from './verdict';
 
 export interface ThreadRequest {
   job: Job;
-  cluster: Pick<Settings, 'user' | 'entries'> & { key: string };
+  cluster: Pick<Settings, 'user' | 'entries'> & Pick<Cluster, 'allow'> & { key: string };
   /** Takes what the job reports. Its closing cancels the job. */
   port: MessagePort;
 }
@@ -22,10 +22,10 @@ const clusters = new Map<string, Cluster>();
 
 export async function serve({
   job,
-  cluster: { key, user, entries },
+  cluster: { key, user, entries, allow },
   port,
 }: ThreadRequest): Promise<ThreadReply> {
-  if (!clusters.has(key)) clusters.set(key, new Cluster(new Settings(user, entries)));
+  if (!clusters.has(key)) clusters.set(key, new Cluster(new Settings(user, entries), allow));
   const ended = new AbortController();
   setMaxListeners(0, ended.signal);
   // Only a port that is listened to learns of its closing.
@@ -40,5 +40,7 @@ export async function serve({
     throw error;
   } finally {
     ended.abort();
+    // An idle thread is ended without notice.
+    await clusters.get(key)!.fileSystems.cancelUnusedTokens();
   }
 }

@@ -5,7 +5,7 @@
 // step finds what an earlier visitor decided.
 import { posix } from 'node:path';
 import { hasCode } from '../errors';
-import type { Hdfs } from '../hdfs';
+import type { WritableFileSystem } from '../hdfs';
 import { isImportName } from '../load-name';
 import { ImportLog } from './import-log';
 import type { ImportPlan } from './import-records';
@@ -33,7 +33,7 @@ export class Journal extends RoundLog<RoundHead, Task, OutcomeRecord> {
   /** An import's own rounds, which come before its inputs record. */
   readonly importLog: ImportLog;
 
-  constructor(hdfs: Hdfs, dir: string, signal: AbortSignal) {
+  constructor(hdfs: WritableFileSystem, dir: string, signal: AbortSignal) {
     const draftsDir = `${dir}/files/drafts`;
     super(hdfs, dir, draftsDir, signal);
     this.filesDir = `${dir}/files`;
@@ -45,13 +45,18 @@ export class Journal extends RoundLog<RoundHead, Task, OutcomeRecord> {
     return isImportName(posix.basename(posix.dirname(this.dir))) ? this.plan : this.inputs;
   }
 
-  static numbered(hdfs: Hdfs, loadDir: string, number: number, signal: AbortSignal): Journal {
+  static numbered(
+    hdfs: WritableFileSystem,
+    loadDir: string,
+    number: number,
+    signal: AbortSignal,
+  ): Journal {
     return new Journal(hdfs, `${loadDir}/${String(number).padStart(NUMBER_DIGITS, '0')}`, signal);
   }
 
   /** The journals of a load that have been begun, oldest first, and the next to begin. */
   static async list(
-    hdfs: Hdfs,
+    hdfs: WritableFileSystem,
     loadDir: string,
     signal: AbortSignal,
   ): Promise<{ begun: Journal[]; next: Journal }> {

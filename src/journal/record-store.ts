@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { BulkLoadError, hasCode } from '../errors';
-import type { Hdfs } from '../hdfs';
+import type { WritableFileSystem } from '../hdfs';
 import { FORMAT_VERSION } from './records';
 
 export function encodeLine(record: object): Buffer {
@@ -40,7 +40,7 @@ export function decodeLine<T>(path: string, line: Buffer): T {
  */
 export class RecordStore {
   constructor(
-    private readonly hdfs: Hdfs,
+    private readonly hdfs: WritableFileSystem,
     private readonly dir: string,
     private readonly draftsDir: string,
     private readonly signal: AbortSignal,
@@ -75,7 +75,7 @@ export class RecordStore {
   async publishBytes(name: string, bytes: Buffer): Promise<Buffer> {
     const draft = `${this.draftsDir}/${randomUUID()}`;
     await this.hdfs.writeFile(draft, bytes, 0o600, this.signal);
-    if (await this.hdfs.rename(draft, this.path(name), this.signal)) return bytes;
+    if (await this.hdfs.publish(draft, this.path(name), this.signal)) return bytes;
     await this.hdfs.remove(draft, this.signal);
     const winner = await this.readBytes(name);
     if (!winner) throw this.missing(name);

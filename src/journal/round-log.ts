@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import type { Hdfs } from '../hdfs';
+import type { WritableFileSystem } from '../hdfs';
 import type { TaskRef } from '../workflows/contract';
 import { decodeLine, encodeLine, RecordStore } from './record-store';
 
@@ -31,7 +31,7 @@ export class RoundLog<
   protected readonly store: RecordStore;
 
   constructor(
-    protected readonly hdfs: Hdfs,
+    protected readonly hdfs: WritableFileSystem,
     readonly dir: string,
     draftsDir: string,
     protected readonly signal: AbortSignal,

@@ -1,7 +1,8 @@
 import { BulkLoadError } from '../errors';
 import { HBase } from '../hbase';
-import { FileSystems, type Hdfs } from '../hdfs';
+import { FileSystems, type WritableFileSystem } from '../hdfs';
 import type { Settings } from '../settings';
+import type { AllowLists } from './allow-lists';
 import type { Throttle } from './throttle';
 
 /** The connections to one cluster. They open on first use. */
@@ -10,13 +11,17 @@ export class Cluster {
   readonly hbase: HBase;
   private knownId: string | undefined;
 
-  constructor(readonly settings: Settings) {
-    this.fileSystems = new FileSystems(settings);
+  /** @param allow present in a worker, which takes its paths from others */
+  constructor(
+    readonly settings: Settings,
+    readonly allow?: AllowLists,
+  ) {
+    this.fileSystems = new FileSystems(settings, { allowedHosts: allow && (allow.hosts ?? []) });
     this.hbase = new HBase(settings);
   }
 
-  /** The HDFS that HBase stores its tables on. */
-  get hdfs(): Hdfs {
+  /** The HDFS that HBase stores its tables on, or a standalone HBase's disk. */
+  get hdfs(): WritableFileSystem {
     return this.fileSystems.hbase;
   }
 
@@ -39,9 +44,9 @@ export class Cluster {
     });
   }
 
-  close(): void {
+  close(): Promise<void> {
     this.hbase.close();
-    this.fileSystems.close();
+    return this.fileSystems.close();
   }
 }
 

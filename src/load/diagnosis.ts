@@ -40,7 +40,8 @@ export function findLastingCause(
   const dirs = names.map((family) => storeDirOf(token, table, region, family));
   return firstFinding([
     () => assertFamiliesExist(context, table, names),
-    ...dirs.map(
+    // A standalone HBase copies as its own user.
+    ...(context.cluster.fileSystems.isLocal ? [] : dirs).map(
       (dir) => () =>
         copy ? assertMayCopyInto(context, dir) : assertHBaseMayWrite(context, token, dir),
     ),

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import pMap from 'p-map';
 import { BulkLoadError, hasCode } from '../errors';
 import type { Region } from '../hbase';
@@ -19,7 +18,7 @@ import { planOf } from './results';
 import { discarded } from './rounds';
 import { survey, type Survey } from './survey';
 import { Throttle } from './throttle';
-import { resolveWorkDir } from './work-dir';
+import { resolveLoadDir } from './work-dir';
 
 /**
  * Finds out what there is to do for a source: finish an unfinished journal, else check and claim
@@ -44,7 +43,7 @@ export async function discoverQueue(
     cluster: clusterId,
     source: source ? sourceName(source) : input.source,
   });
-  const loadDir = posix.join(await resolveWorkDir(context, input.workDir), name);
+  const loadDir = await resolveLoadDir(context, input.workDir, name);
   const throttle = Throttle.at(1e6 * (input.maxMegabytesPerSecond ?? 0));
   const discoverer = new Discoverer({ ...context, throttle }, input, source, loadDir);
   for (;;) {

@@ -74,7 +74,7 @@ async function draftReceipt(
   });
 
   const atLeastOnce = outcomes.some((outcome) => outcome.copied);
-  if (atLeastOnce && !record.atLeastOnce) notices.push(atLeastOnceWarning(table));
+  if (atLeastOnce && !record.atLeastOnce) notices.push(atLeastOnceWarning(table, context.cluster));
   notices.push(...confirmationNotices(committed));
   if (record.verify) notices.push(COMPARISON_LIMITS);
   if (compact) notices.push(await compactAfterwards(context, table, committed));

@@ -198,9 +198,11 @@ class RegionLoad {
     const startMs = Date.now();
     try {
       await assertStoresHaveRoom(context, region, files, blockingFiles);
-      if (!(await context.cluster.hbase.bulkLoad(region, token, { files, copy }, context.signal))) {
-        return await diagnose(context, call);
-      }
+      const { fileSystems, hbase } = context.cluster;
+      const loaded = await fileSystems.withToken(context.signal, (fsToken) =>
+        hbase.bulkLoad(region, token, { files, copy, fsToken }, context.signal),
+      );
+      if (!loaded) return await diagnose(context, call);
     } catch (error) {
       if (!(error instanceof BulkLoadError)) throw error;
       return (

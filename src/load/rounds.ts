@@ -79,7 +79,7 @@ async function planRound(
   const names = new Set(waiting.map((file) => file.family));
   const rules = storeRulesOf(
     families.filter(({ name }) => names.has(name)),
-    settings,
+    context.cluster,
   );
   const { carried, closed } = grouping;
   const blocked = parked.map((file) => file.parked!);

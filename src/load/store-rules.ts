@@ -2,6 +2,7 @@
 import type { Family } from '../hbase';
 import type { LoadTask } from '../journal';
 import type { Settings } from '../settings';
+import type { Cluster } from './cluster';
 
 export type StoreRules = Pick<LoadTask, 'copy' | 'blockingFiles'>;
 
@@ -9,14 +10,20 @@ const BLOCKING_KEY = 'hbase.hstore.blockingStoreFiles';
 const REPLICATION_KEY = 'hbase.replication.bulkload.enabled';
 const PHOENIX_INDEXER = /org\.apache\.phoenix\..*\b(Indexer|IndexRegionObserver)\b/;
 
-export function storeRulesOf(families: Family[], settings: Settings): StoreRules {
+export function storeRulesOf(families: Family[], cluster: Cluster): StoreRules {
+  const { settings } = cluster;
   const limitOf = (family: Family): number =>
     Number(family.settings[BLOCKING_KEY]) || settings.getNumber(BLOCKING_KEY, 16);
   const compacting = families.filter((family) => isCompacted(family, settings));
   return {
-    copy: families.some(isTrackedByFile),
+    copy: isCopied(families, cluster),
     blockingFiles: Object.fromEntries(compacting.map((family) => [family.name, limitOf(family)])),
   };
+}
+
+/** Whether the server copies files instead of renaming them, so that a load is at least once. */
+export function isCopied(families: Family[], { fileSystems }: Cluster): boolean {
+  return fileSystems.isLocal || families.some(isTrackedByFile);
 }
 
 /**
@@ -36,9 +43,10 @@ export function isCompacted(family: Family, settings: Settings): boolean {
 }
 
 /** What a load into these families leaves undone. */
-export function warningsAbout(table: string, families: Family[], settings: Settings): string[] {
+export function warningsAbout(table: string, families: Family[], cluster: Cluster): string[] {
+  const { settings } = cluster;
   const warnings: string[] = [];
-  if (families.some(isTrackedByFile)) warnings.push(atLeastOnceWarning(table));
+  if (isCopied(families, cluster)) warnings.push(atLeastOnceWarning(table, cluster));
   const replicated = families.filter((family) => Number(family.settings.REPLICATION_SCOPE) > 0);
   if (replicated.length > 0 && !settings.getBoolean(REPLICATION_KEY, false)) {
     const names = replicated.map((family) => family.name).join(', ');
@@ -55,6 +63,9 @@ export function warningsAbout(table: string, families: Family[], settings: Setti
   return warnings;
 }
 
-export function atLeastOnceWarning(table: string): string {
-  return `Table ${table} uses the FILE store file tracker, so it is loaded at least once: a fault can repeat a file.`;
+export function atLeastOnceWarning(table: string, { fileSystems }: Cluster): string {
+  const cause = fileSystems.isLocal
+    ? 'is stored on the local disk'
+    : 'uses the FILE store file tracker';
+  return `Table ${table} ${cause}, so it is loaded at least once: a fault can repeat a file.`;
 }

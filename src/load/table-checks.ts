@@ -7,7 +7,7 @@ import { SMALL_CALLS, type StepContext } from './cluster';
 import { assertMayCopyInto } from './diagnosis';
 import type { Findings } from './findings';
 import { anyOpenRegion, stagingPath, storeDirOf } from './staging';
-import { isTrackedByFile, warningsAbout } from './store-rules';
+import { isCopied, isTrackedByFile, warningsAbout } from './store-rules';
 
 /** `undefined` if the table does not exist. */
 export async function readFamilies(
@@ -38,12 +38,12 @@ export async function checkTable(
   const token = await findings.check(() => checkStaging(context, table));
   const names = new Set(files.map((file) => file.family));
   const loaded = families.filter((family) => names.has(family.name));
-  findings.notices.push(...warningsAbout(table, loaded, context.cluster.settings));
+  findings.notices.push(...warningsAbout(table, loaded, context.cluster));
   const tracked = loaded.filter(isTrackedByFile);
-  if (token && tracked.length > 0) {
+  if (token && tracked.length > 0 && !context.cluster.fileSystems.isLocal) {
     await findings.check(() => checkStoreAccess(context, table, token, tracked));
   }
-  return { atLeastOnce: tracked.length > 0 };
+  return { atLeastOnce: isCopied(loaded, context.cluster) };
 }
 
 async function checkStoreAccess(
@@ -88,10 +88,10 @@ async function checkStaging(context: StepContext, table: string): Promise<string
   const status = await cluster.hdfs
     .stat(stagingPath(token), signal)
     .finally(() => cluster.hbase.cleanupBulkLoad(region, token, signal));
-  if (status) return token;
+  if (status && token.startsWith('file:') === cluster.fileSystems.isLocal) return token;
   throw new BulkLoadError('InvalidSettings', {
     subject: 'hbase.rootdir',
-    reason: `HBase stages files in ${token.replace(/\/[^/]*$/, '')}, which is not on the HDFS that these settings name`,
+    reason: `HBase stages files in ${token.replace(/\/[^/]*$/, '')}, which is not on the file system that these settings name`,
     remedy: "Use the cluster's own hbase-site.xml, core-site.xml and hdfs-site.xml.",
   });
 }

@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
+import pMap from 'p-map';
 import { hasCode } from '../errors';
 import type { Location } from '../hdfs';
 import type { Input } from '../journal';
 import { count } from '../text';
-import type { StepContext } from './cluster';
+import { SMALL_CALLS, type StepContext } from './cluster';
 import type { Examined } from './examine';
 import type { Findings } from './findings';
+import { zoneConflict } from './zones';
 
 /** Decides which files are copied instead of moved, and checks that the others can be moved. */
 export async function planTransfer(
@@ -17,7 +19,9 @@ export async function planTransfer(
 ): Promise<Input[]> {
   const { hdfs, user } = context.cluster;
   const copyAll = reasonToCopyAll(source, keepSource);
-  const foreign = (file: Examined): boolean => file.input.needsChmod && file.owner !== user;
+  const owner = await hdfs.owner(context.signal);
+  const zones = copyAll ? undefined : await reasonsByZone(context, source, files);
+  const foreign = (file: Examined): boolean => file.input.needsChmod && file.owner !== owner;
   const firstForeign = copyAll ? undefined : files.find(foreign);
   const mayChmodAll =
     firstForeign && (await mayChmod(context, posix.join(source.path, firstForeign.input.path)));
@@ -25,6 +29,7 @@ export async function planTransfer(
   const inputs = files.map((file): Input => {
     const copied =
       copyAll ??
+      zones!.get(posix.dirname(file.input.path)) ??
       (foreign(file) && !mayChmodAll
         ? `user ${user} may not change the mode of ${file.owner}'s files, which HBase needs`
         : undefined);
@@ -51,6 +56,20 @@ function reasonToCopyAll({ kind }: Location, keepSource: boolean): string | unde
   if (kind === 'local') return 'the source is on the local disk';
   if (kind === 'foreign') return "the source is on another HDFS than HBase's";
   return keepSource ? '--keep-source was given' : undefined;
+}
+
+/** For each of the files' directories, why its zone keeps them from being moved. */
+async function reasonsByZone(
+  context: StepContext,
+  source: Location,
+  files: Examined[],
+): Promise<Map<string, string | undefined>> {
+  const dirs = new Set(files.map(({ input }) => posix.dirname(input.path)));
+  const reasonFor = async (dir: string): Promise<[string, string | undefined]> => {
+    const conflict = await zoneConflict(context, posix.join(source.path, dir));
+    return [dir, conflict && `the source is ${conflict}`];
+  };
+  return new Map(await pMap(dirs, reasonFor, SMALL_CALLS));
 }
 
 /** Only a superuser may, and HDFS tells who is one only by trying: so set the mode it has. */

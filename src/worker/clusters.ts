@@ -1,4 +1,5 @@
 import { BulkLoadError } from '../errors';
+import { type AllowLists, checkAllowLists } from '../load/allow-lists';
 import { Cluster } from '../load/cluster';
 import { loadSettings, type SettingsOptions } from '../settings';
 
@@ -6,11 +7,11 @@ import { loadSettings, type SettingsOptions } from '../settings';
 export class Clusters {
   private readonly byName: Map<string, Cluster>;
 
-  constructor(options: Record<string, SettingsOptions>) {
+  constructor(options: Record<string, SettingsOptions>, allow: AllowLists) {
     this.byName = new Map(
       Object.entries(options).map(([name, settings]) => [
         name,
-        new Cluster(loadSettings(settings)),
+        new Cluster(loadSettings(settings), checkAllowLists(allow)),
       ]),
     );
   }
@@ -26,7 +27,7 @@ export class Clusters {
     });
   }
 
-  close(): void {
-    for (const cluster of this.byName.values()) cluster.close();
+  async close(): Promise<void> {
+    await Promise.all([...this.byName.values()].map((cluster) => cluster.close()));
   }
 }

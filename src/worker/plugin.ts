@@ -3,6 +3,7 @@ import type { Worker, WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
 import type { Mapper } from '../cells/mapper';
 import { Crew } from '../import/crew';
+import type { AllowLists } from '../load/allow-lists';
 import type { SettingsOptions } from '../settings';
 import { ACTIVITY_PREFIX } from '../workflows/contract';
 import { Clusters } from './clusters';
@@ -15,6 +16,8 @@ export interface HBaseBulkLoadPluginOptions {
   clusters?: Record<string, SettingsOptions>;
   /** By the name that an import gives as `mapper`. Every worker on a task queue needs the same. */
   mappers?: Record<string, Mapper>;
+  /** What workflows may do with this worker's identity. They hold for each of its clusters. */
+  allow?: AllowLists;
 }
 
 /**
@@ -23,19 +26,25 @@ export interface HBaseBulkLoadPluginOptions {
  */
 export class HBaseBulkLoadPlugin extends SimplePlugin {
   private readonly settings: Record<string, SettingsOptions>;
+  private readonly allow: AllowLists;
   private readonly crew: Crew;
   private clusters: Clusters | undefined;
   private runningWorkers = 0;
 
-  constructor({ clusters = { default: {} }, mappers = {} }: HBaseBulkLoadPluginOptions = {}) {
+  constructor({
+    clusters = { default: {} },
+    mappers = {},
+    allow = {},
+  }: HBaseBulkLoadPluginOptions = {}) {
     super({ name: 'temporal-hbase-bulkload' });
     this.settings = clusters;
+    this.allow = allow;
     this.crew = new Crew(mappers);
   }
 
   override configureWorker(options: WorkerOptions): WorkerOptions {
     // Not in the constructor, which also runs where workflows are only being bundled.
-    const clusters = (this.clusters ??= new Clusters(this.settings));
+    const clusters = (this.clusters ??= new Clusters(this.settings, this.allow));
     const activities = Object.entries(
       createActivities((name) => clusters.get(name), this.crew),
     ).map(([name, activity]): [string, unknown] => [ACTIVITY_PREFIX + name, activity]);
@@ -54,7 +63,7 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
       await next(worker);
     } finally {
       if (--this.runningWorkers === 0) {
-        this.clusters?.close();
+        await this.clusters?.close();
         await this.crew.close();
       }
     }

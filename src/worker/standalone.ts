@@ -24,7 +24,7 @@ export interface StandaloneWorker {
 
 /** A worker that runs bulk loads and nothing else. `installRuntime` must have been called. */
 export async function startWorker(options: StandaloneOptions): Promise<StandaloneWorker> {
-  const { clusters, mappers, namespace, taskQueue } = options;
+  const { clusters, mappers, allow, namespace, taskQueue } = options;
   const [connection, codePath] = await Promise.all([
     NativeConnection.connect(options.connectionOptions),
     cachedWorkflowBundle(),
@@ -34,7 +34,7 @@ export async function startWorker(options: StandaloneOptions): Promise<Standalon
     namespace,
     taskQueue,
     workflowBundle: { codePath },
-    plugins: [new HBaseBulkLoadPlugin({ clusters, mappers })],
+    plugins: [new HBaseBulkLoadPlugin({ clusters, mappers, allow })],
     maxConcurrentActivityTaskExecutions: options.slots,
     shutdownGraceTime: options.graceMs,
     // Both shorten the pause after a worker dies; the first also keeps progress text fresh.

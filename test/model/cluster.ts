@@ -24,6 +24,9 @@ export class Model {
     const remote = this.remote(this.hdfs);
     const hdfs = {
       ...remote,
+      // The real client knows these without asking, as a rule.
+      owner: async () => 'loader',
+      zoneOf: async () => 'no encryption zone',
       async *stream(...args) {
         yield await remote.read(...args);
       },
@@ -45,7 +48,7 @@ export class Model {
         overrides: { model: 'yes', ...overrides },
       }),
       hbase: this.remote(this.hbase),
-      fileSystems: { hbase: hdfs, resolve },
+      fileSystems: { hbase: hdfs, isLocal: false, resolve, withToken: (_signal, work) => work() },
     });
   }
 

@@ -59,6 +59,10 @@ export class ModelHdfs {
     return true;
   }
 
+  publish(draft: string, to: string): boolean {
+    return this.rename(draft, to);
+  }
+
   remove(path: string): boolean {
     const parent = this.find(posix.dirname(path));
     if (!parent?.children?.delete(posix.basename(path))) return false;

@@ -89,6 +89,7 @@ export function useLoads(mappers?: Record<string, Mapper>): Loads {
             tiny: { ...settings, overrides: { 'hbase.bulkload.import.range.bytes': '16384' } },
           },
           mappers,
+          allow: { hosts: ['127.0.0.1'] },
         }),
       ],
       // Every workflow task replays its history, which proves the workflow deterministic.
@@ -112,7 +113,7 @@ export function useLoads(mappers?: Record<string, Mapper>): Loads {
     loads.temporal = new Client({ connection: await Connection.connect({ address }) });
     loads.client = new BulkLoadClient({ client: loads.temporal, taskQueue, settings });
     stop = async () => {
-      loads.client.close();
+      await loads.client.close();
       worker.shutdown();
       await running;
       await Promise.all([connection.close(), loads.temporal.connection.close()]);

@@ -56,7 +56,7 @@ async function demonstrate(settings: SettingsOptions, signal: AbortSignal): Prom
     await readBack(cluster, table, signal);
     return load.id!;
   } finally {
-    cluster.close();
+    await cluster.close();
     await rm(dir, { recursive: true });
   }
 }

@@ -96,7 +96,7 @@ class Doctor {
       await this.check('Table', ['HBase', 'WebHDFS'], () =>
         health.checkTableAccess(context!, table),
       );
-    context?.cluster.close();
+    await context?.cluster.close();
   }
 
   /** Prints each outcome as it comes, so that a slow check shows by its absence. */

@@ -16,7 +16,21 @@ interface Flags extends ClusterFlags, JsonFlag {
 
 export async function run(spelling: string, flags: Flags): Promise<number> {
   const signal = new AbortController().signal;
-  const { fs, path, uri } = await locate(spelling, flags, signal);
+  // A local file needs no cluster.
+  if (isLocalSpelling(spelling)) return inspect(await locateLocal(spelling), flags, signal);
+  const fileSystems = fileSystemsFor(spelling, flags);
+  try {
+    return await inspect(await resolveTyped(fileSystems, spelling, signal), flags, signal);
+  } finally {
+    await fileSystems.close();
+  }
+}
+
+async function inspect(
+  { fs, path, uri }: Location,
+  flags: Flags,
+  signal: AbortSignal,
+): Promise<number> {
   const status = await fs.stat(path, signal);
   if (status?.type !== 'file') {
     throw new BulkLoadError(status ? 'InvalidInput' : 'NotFound', {
@@ -46,13 +60,9 @@ export async function run(spelling: string, flags: Flags): Promise<number> {
   return EXIT.ok;
 }
 
-/** A local file needs no cluster. */
-function locate(spelling: string, flags: Flags, signal: AbortSignal): Promise<Location> {
-  if (isLocalSpelling(spelling)) return locateLocal(spelling);
+function fileSystemsFor(spelling: string, flags: Flags): FileSystems {
   const options = settingsOptions(flags);
-  if (hasSettings(options)) {
-    return resolveTyped(new FileSystems(loadSettings(options)), spelling, signal);
-  }
+  if (hasSettings(options)) return new FileSystems(loadSettings(options));
   throw new BulkLoadError('InvalidSettings', {
     subject: spelling,
     reason: "this names a file on HDFS, but no cluster's settings were given",

@@ -18,6 +18,9 @@ interface Flags extends ClusterFlags, TemporalFlags, LogFlag {
   metrics?: string;
   health?: string;
   mappers?: string;
+  allowTable?: string[];
+  allowSource?: string[];
+  allowHost?: string[];
 }
 
 export async function run(flags: Flags): Promise<number> {
@@ -36,12 +39,14 @@ export async function run(flags: Flags): Promise<number> {
   const { taskQueue, slots } = flags;
   const clusters = clustersOf(flags);
   const mappers = await loadMappers(flags.mappers);
+  const allow = { tables: flags.allowTable, sources: flags.allowSource, hosts: flags.allowHost };
   const worker = await startWorker({
     ...temporal,
     taskQueue,
     slots,
     clusters,
     mappers,
+    allow,
     graceMs: GRACE_MS,
   }).catch((error: unknown) => {
     throw error instanceof Error && error.name === 'TransportError'
@@ -55,6 +60,7 @@ export async function run(flags: Flags): Promise<number> {
     taskQueue,
     clusters: Object.keys(clusters),
     mappers: Object.keys(mappers),
+    allow,
   });
   await Promise.race([worker.stopped, happened.catch(() => worker.stop())]);
   return EXIT.ok;

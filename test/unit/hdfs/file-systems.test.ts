@@ -45,7 +45,9 @@ const VIEW = {
 };
 
 function open(overrides: Record<string, string>, lookUp = lookup): FileSystems {
-  const systems = new FileSystems(loadSettings({ confDirs: [], overrides, user: 'ann' }), lookUp);
+  const systems = new FileSystems(loadSettings({ confDirs: [], overrides, user: 'ann' }), {
+    lookup: lookUp,
+  });
   onTestFinished(() => systems.close());
   return systems;
 }
@@ -182,14 +184,11 @@ describe('viewfs', () => {
 });
 
 describe('refusals', () => {
-  test.each(['s3a', 's3', 'gs', 'abfss', 'wasb', 'ofs', 'swebhdfs'])(
-    '%s, by name',
-    async (scheme) => {
-      await expect(open(PLAIN).resolve(`${scheme}://bucket.test/x`)).rejects.toMatchObject(
-        failure('Unsupported', `${scheme}:// paths are not supported`),
-      );
-    },
-  );
+  test.each(['s3a', 's3', 'gs', 'abfss', 'wasb', 'ofs'])('%s, by name', async (scheme) => {
+    await expect(open(PLAIN).resolve(`${scheme}://bucket.test/x`)).rejects.toMatchObject(
+      failure('Unsupported', `${scheme}:// paths are not supported`),
+    );
+  });
 
   test.each([
     ['', 'empty'],
@@ -204,9 +203,8 @@ describe('refusals', () => {
 
   test.each([
     ['hbase.rootdir', 's3a://bucket/hbase', 'Unsupported'],
-    ['hbase.rootdir', 'file:///hbase', 'Unsupported'],
-    ['hadoop.security.authentication', 'kerberos', 'Unsupported'],
-    ['dfs.http.policy', 'HTTPS_ONLY', 'Unsupported'],
+    ['hadoop.security.authentication', 'token', 'InvalidSettings'],
+    ['hbase.bulkload.httpfs.url', 'gateway.test:14000', 'InvalidSettings'],
     ['dfs.webhdfs.enabled', 'false', 'Unsupported'],
     ['dfs.ha.allow.stale.reads', 'true', 'Unsupported'],
     ['dfs.client.failover.proxy.provider.Prod', 'a.ObserverReadProxyProvider', 'Unsupported'],

@@ -76,7 +76,9 @@ describe('what the webhdfs package gets wrong', () => {
     'a read answered with an empty 401 does not give an empty file (%#)',
     async (start) => {
       const { hdfs } = await start(answer(401));
-      await expect(hdfs.readFile('/a')).rejects.toMatchObject(failure('Unsupported', 'Kerberos'));
+      await expect(hdfs.readFile('/a')).rejects.toMatchObject(
+        failure('Unauthenticated', 'Kerberos'),
+      );
     },
   );
 
@@ -292,14 +294,6 @@ describe('file bytes', () => {
     const { hdfs } = await withNameNode((response) => response.writeHead(307, { location }).end());
     await hdfs.readFile('/a+b;c');
     expect(dataNode.requests[0]!.target).toBe('/webhdfs/v1/a%2Bb%3Bc?op=OPEN');
-  });
-
-  test('a redirect to TLS is refused by name', async () => {
-    const dataNode = await mockWebHdfs(silence);
-    const location = `https://${dataNode.address}/webhdfs/v1/a`;
-    const { hdfs } = await withNameNode((response) => response.writeHead(307, { location }).end());
-    await expect(hdfs.readFile('/a')).rejects.toMatchObject(failure('Unsupported', 'TLS'));
-    expect(dataNode.accepted()).toBe(0);
   });
 
   test('leaving a stream closes its connection', async () => {

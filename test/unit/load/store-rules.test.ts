@@ -2,8 +2,10 @@ import { expect, test } from 'vitest';
 import { storeRulesOf, warningsAbout } from '../../../src/load/store-rules';
 import { loadSettings } from '../../../src/settings';
 
-const site = (overrides = {}) =>
-  loadSettings({ confDirs: [], overrides: { any: 'x', ...overrides } });
+const site = (overrides = {}) => ({
+  settings: loadSettings({ confDirs: [], overrides: { any: 'x', ...overrides } }),
+  fileSystems: { isLocal: false },
+});
 const family = (settings, name = 'a') => ({ name, settings });
 
 test("a store's limit is its table's, else the site's, and none holds without compaction", () => {

@@ -1,0 +1,37 @@
+import { credentialsFor, type Settings, simpleUser, Tls } from '../settings';
+import { type Address, parseAuthority } from './address';
+import { FALLBACK_KEY } from './authentication';
+import { DEFAULT_TIMEOUT_MS, type HdfsOptions } from './hdfs';
+
+const TIMEOUT_KEY = 'hbase.bulkload.webhdfs.timeout.ms';
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+const GATEWAY_KEY = 'hbase.bulkload.httpfs.url';
+const GATEWAY_PORT = 14000;
+
+/** What the settings say of every connection to an HDFS. */
+export function connectionOptions(settings: Settings): Omit<HdfsOptions, 'nameNodes'> {
+  const timeoutMs = settings.getNumber(TIMEOUT_KEY, DEFAULT_TIMEOUT_MS);
+  if (timeoutMs < 1 || timeoutMs > MAX_TIMEOUT_MS) {
+    throw settings.invalid(TIMEOUT_KEY, `between 1 and ${MAX_TIMEOUT_MS}`);
+  }
+  const credentials = credentialsFor(settings, 'hadoop');
+  const verifies = settings.get('hadoop.ssl.hostname.verifier')?.toUpperCase() !== 'ALLOW_ALL';
+  return {
+    timeoutMs,
+    user: simpleUser(settings),
+    kerberos: credentials && { credentials, mayFallBack: settings.getBoolean(FALLBACK_KEY, false) },
+    tls: new Tls(settings, 'ssl.client', verifies),
+  };
+}
+
+/** The HttpFS servers that stand before HBase's HDFS, if any. */
+export function gatewaysOf(settings: Settings): Address[] | undefined {
+  const gateways = settings.getList(GATEWAY_KEY).map((url) => {
+    const [, scheme, text = ''] = /^(https?):\/\/([^/]+)(?:\/webhdfs\/v1)?\/?$/i.exec(url) ?? [];
+    const authority = parseAuthority(text);
+    if (!authority)
+      throw settings.invalid(GATEWAY_KEY, 'a list of URLs such as https://HOST:14000');
+    return { host: authority.host, port: authority.port ?? GATEWAY_PORT, tls: /s$/i.test(scheme!) };
+  });
+  return gateways.length > 0 ? gateways : undefined;
+}
