@@ -1,4 +1,4 @@
-import type { BulkLoadStatus } from '../client/status';
+import type { BulkLoadStatus } from '../client/types';
 import { count, formatBytes } from '../text';
 import { describePhaseBytes } from '../workflows/summaries';
 import type {

@@ -1,5 +1,5 @@
 import type { IdentifiedLoad } from '../client/identify';
-import type { BulkLoadHandle } from '../client/start';
+import type { BulkLoadHandle } from '../client/types';
 import type { Cluster } from '../load/cluster';
 import type { AnyInput } from '../workflows/contract';
 import { DEFAULT_TASK_QUEUE } from '../workflows/names';

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { loadStatus, type BulkLoadStatus } from '../client/status';
+import { loadStatus } from '../client/status';
+import type { BulkLoadStatus } from '../client/types';
 import { messageOf } from '../errors';
 import type { Display } from './display';
 import { holdUps, renderProgress } from './render';

@@ -13,11 +13,12 @@ import type {
   RetryOptions,
   Verification,
 } from '../workflows/types';
-import { cancelLoad, verifyLoad, type CancelOptions, type Whereabouts } from './errands';
+import { cancelLoad, verifyLoad } from './errands';
 import { identifyLoad, type IdentifiedLoad } from './identify';
-import { planLoad, startLoad, type BulkLoadHandle, type StartContext } from './start';
-import { loadStatus, type BulkLoadStatus } from './status';
+import { planLoad, startLoad, type StartContext } from './start';
+import { loadStatus } from './status';
 import { continueLoad, pauseLoad, tuneLoad } from './steer';
+import type { BulkLoadHandle, BulkLoadStatus, CancelOptions, Whereabouts } from './types';
 
 export interface BulkLoadClientOptions {
   client: Client;

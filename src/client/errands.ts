@@ -3,19 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { WorkflowFailedError, type Client } from '@temporalio/client';
 import { BulkLoadError } from '../errors';
-import type { Cancellation, LoadAddress, Verification } from '../workflows/types';
+import type { Cancellation, Verification } from '../workflows/types';
 import { ask, describeLoad, findLoad, isOpen, type LoadDescription } from './describe';
 import { commandFor, toLoadError } from './failures';
 import type { StartContext } from './start';
+import type { CancelOptions, Whereabouts } from './types';
 import { resultOf } from './wait';
-
-/** Where to look for a load that Temporal no longer knows. */
-export type Whereabouts = Omit<LoadAddress, 'id'>;
-
-export interface CancelOptions extends Whereabouts {
-  /** Also remove the files that are not loaded, so that no later run loads them. */
-  discard?: boolean;
-}
 
 export async function cancelLoad(
   context: StartContext,
@@ -34,8 +27,9 @@ export async function cancelLoad(
       });
     load = await describeLoad(client, id);
     if (!discard && load.halt?.unloaded) return { unloaded: load.halt.unloaded };
-    // Without a journal it has made no call that would need fencing.
-    if (!discard && load.status.name === 'CANCELLED' && !load.memo.journalDir) return {};
+    // It has made no call, and has left no way to find an earlier run's.
+    const cancelled = load.status.name === 'CANCELLED';
+    if (!discard && cancelled && !(await directoryName(client, load))) return {};
   }
   // A run that was terminated, or cancelled during its checks, has fenced nothing.
   const settled = await runErrand<Cancellation>(context, 'hbaseSettleLoad', id, load, {
@@ -68,10 +62,12 @@ async function runErrand<T>(
   load: LoadDescription | undefined,
   given: CancelOptions,
 ): Promise<T> {
+  const name = load ? await directoryName(client, load) : id;
+  if (name === undefined) throw journalUnknown(id);
   const input = load?.memo.input;
   const address = {
     ...given,
-    id: load ? await directoryName(client, load) : id,
+    id: name,
     workDir: given.workDir ?? input?.workDir,
     cluster: given.cluster ?? input?.cluster,
   };
@@ -89,7 +85,7 @@ async function runErrand<T>(
 }
 
 /** It is the workflow ID only if the caller had the cluster's settings to work it out. */
-async function directoryName(client: Client, load: LoadDescription): Promise<string> {
+async function directoryName(client: Client, load: LoadDescription): Promise<string | undefined> {
   const { workflowId, runId, memo, status } = load;
   let { journalDir } = memo;
   if (!journalDir && status.name === 'COMPLETED') {
@@ -98,10 +94,13 @@ async function directoryName(client: Client, load: LoadDescription): Promise<str
     journalDir = receipt && posix.dirname(receipt);
   }
   if (journalDir) return posix.basename(posix.dirname(journalDir));
-  if (memo.input?.clusterId !== undefined) return workflowId;
-  throw new BulkLoadError('NotFound', {
-    subject: `load ${workflowId}`,
+  return memo.input?.clusterId === undefined ? undefined : workflowId;
+}
+
+function journalUnknown(id: string): BulkLoadError {
+  return new BulkLoadError('NotFound', {
+    subject: `load ${id}`,
     reason: 'it has not got past its checks, so its journal is not known',
-    remedy: `Use the ID that the same load or import prints with --dry-run, or go on with: ${commandFor('retry', workflowId)}`,
+    remedy: `Use the ID that the same load or import prints with --dry-run, or go on with: ${commandFor('retry', id)}`,
   });
 }

@@ -20,6 +20,4 @@ export {
   type BulkLoadRequest,
   type ImportRequest,
 } from './client';
-export type { CancelOptions, Whereabouts } from './errands';
-export type { BulkLoadHandle } from './start';
-export type { BulkLoadStatus } from './status';
+export type { BulkLoadHandle, BulkLoadStatus, CancelOptions, Whereabouts } from './types';

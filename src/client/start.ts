@@ -20,20 +20,8 @@ import { loadSummary } from '../workflows/summaries';
 import type { BulkLoadResult } from '../workflows/types';
 import { ask, describeLoad, findLoad, isOpen } from './describe';
 import type { IdentifiedLoad } from './identify';
+import type { BulkLoadHandle } from './types';
 import { waitFor, type Handle } from './wait';
-
-export interface BulkLoadHandle {
-  /** The workflow ID. */
-  id: string;
-  /** The load was started before, and goes on with the files and options that it had then. */
-  attached: boolean;
-  /**
-   * Waits for the load. After attaching, it goes on to load any files that have arrived since the
-   * running load began. Throws a `BulkLoadError` if the load fails, and one with the code `Stuck`
-   * or `Paused` if it comes to wait for a person.
-   */
-  result(): Promise<BulkLoadResult>;
-}
 
 export interface StartContext extends Omit<StepContext, 'cluster'> {
   client: Client;

@@ -3,7 +3,7 @@ import {
   type Client,
   type WorkflowExecutionInfo,
 } from '@temporalio/client';
-import { BulkLoadError, type ErrorCode } from '../errors';
+import { BulkLoadError } from '../errors';
 import { ACTIVITY_PREFIX } from '../workflows/contract';
 import {
   IMPORT_WORKFLOW,
@@ -12,8 +12,9 @@ import {
   STATUS_QUERY,
   type LoadMemo,
 } from '../workflows/names';
-import type { BulkLoadProgress, BulkLoadResult, Obstacle, Unloaded } from '../workflows/types';
+import type { BulkLoadProgress } from '../workflows/types';
 import { ask, describeLoad, isOpen, type LoadDescription } from './describe';
+import type { BulkLoadListing, BulkLoadStatus } from './types';
 import { resultOf } from './wait';
 
 const QUERY_TIMEOUT_MS = 5000;
@@ -21,35 +22,6 @@ const ACTIVITY_TASK_QUEUE = 2;
 /** Open loads are all looked at, up to this many, so that an old stuck one is not missed. */
 const MAX_OPEN_LOADS = 1000;
 const BY_URGENCY: BulkLoadListing['state'][] = ['running', 'paused', 'stuck'];
-
-export interface BulkLoadListing {
-  id: string;
-  /** A terminated load has `failed`. */
-  state: Exclude<BulkLoadProgress['state'], 'pausing'>;
-  /** ISO 8601. */
-  startedAt: string;
-  /** Known once a worker has taken it up, or if this package's client or command started it. */
-  source?: string;
-  table?: string;
-}
-
-export interface BulkLoadStatus extends BulkLoadListing {
-  taskQueue: string;
-  /** While running: whether a worker has polled the task queue lately. */
-  hasWorker?: boolean;
-  /** While running, if a worker answers. */
-  progress?: BulkLoadProgress;
-  /** While running: the activities under way, and why the last attempt failed if one did. */
-  activities?: { name: string; attempt: number; doing?: string; lastFailure?: string }[];
-  /** When stuck: why, and what to do. */
-  obstacles?: Obstacle[];
-  /** When stuck or cancelled. */
-  unloaded?: Unloaded;
-  /** When completed. */
-  result?: BulkLoadResult;
-  /** When failed, cancelled or terminated. */
-  error?: { code: ErrorCode; message: string };
-}
 
 export async function loadStatus(client: Client, id: string): Promise<BulkLoadStatus> {
   const description = await describeLoad(client, id);

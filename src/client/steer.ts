@@ -5,7 +5,8 @@ import { faultInLimits } from '../workflows/limits';
 import { STATE_ATTRIBUTE } from '../workflows/names';
 import type { LoadLimits, RetryOptions } from '../workflows/types';
 import { ask, describeLoad, isOpen } from './describe';
-import { startLoad, type BulkLoadHandle, type StartContext } from './start';
+import { startLoad, type StartContext } from './start';
+import type { BulkLoadHandle } from './types';
 import { waitFor } from './wait';
 
 export async function pauseLoad(client: Client, id: string): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { describeHalt, howToRetry } from '../../client/failures';
-import { loadStatus, recentLoads, type BulkLoadStatus } from '../../client/status';
+import { loadStatus, recentLoads } from '../../client/status';
+import type { BulkLoadStatus } from '../../client/types';
 import type { JsonFlag, TemporalFlags } from '../options';
 import { columns, EXIT, print, printJson } from '../output';
 import { holdUps, renderProgress, renderResult } from '../render';

@@ -1,6 +1,7 @@
 // The commands that act on a load by its ID.
 import { findLoad } from '../../client/describe';
-import { cancelLoad, verifyLoad, type CancelOptions } from '../../client/errands';
+import { cancelLoad, verifyLoad } from '../../client/errands';
+import type { CancelOptions } from '../../client/types';
 import { describeHalt, listRemainder } from '../../client/failures';
 import type { StartContext } from '../../client/start';
 import { continueLoad, pauseLoad, tuneLoad } from '../../client/steer';
