@@ -66,7 +66,10 @@ export default tseslint.config(
   { ignores: ['dist/'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['test/**/*.ts', 'bench/**/*.ts', '*.mts'], extends: [tseslint.configs.recommended] },
+  {
+    files: ['test/**/*.ts', 'bench/**/*.ts', 'docs/**/*.ts', '*.mts'],
+    extends: [tseslint.configs.recommended],
+  },
   {
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.recommendedTypeChecked],

@@ -1,18 +1,14 @@
 import { existsSync } from 'node:fs';
-import { cp, readdir } from 'node:fs/promises';
+import { cp, readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { type CommandOptions, ROOT, start } from '../support/command';
+import manifest from '../../package.json';
+import { ROOT, succeed } from '../support/command';
+import { typeErrors } from '../support/type-errors';
 import { temporalAddress } from '../support/sandbox';
 import { scratchDir, useTables } from '../support/tables';
 
 const tables = useTables();
-
-async function succeed(program: string, args: string[], options: CommandOptions): Promise<string> {
-  const { code, stdout, stderr } = await start(program, args, options).ended;
-  expect(code, stderr).toBe(0);
-  return stdout;
-}
 
 async function packed(): Promise<string> {
   const dir = await scratchDir();
@@ -44,12 +40,39 @@ async function prepare() {
   };
 }
 
-async function expectWorksInstalled(spec: string) {
+/** A copy of the host application, with these packages. */
+async function install(...args: string[]): Promise<string> {
   const cwd = await scratchDir();
   await cp(path.join(ROOT, 'test', 'host-app'), cwd, { recursive: true });
-  await succeed('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', spec], {
-    cwd,
+  await succeed('npm', ['install', '--no-audit', '--no-fund', ...args], { cwd });
+  return cwd;
+}
+
+async function expectOnlyNeededFiles(cwd: string) {
+  const dir = path.join(cwd, 'node_modules', manifest.name);
+  const top = (await readdir(dir)).filter((name) => name !== 'node_modules');
+  const built = await readdir(path.join(dir, 'dist'), { recursive: true });
+
+  expect(top.sort().join(' ')).toBe('LICENSE README.md dist package.json proto sandbox schemas');
+  expect(built.filter((name) => /\./.test(name) && !/\.(js|d\.ts)$/.test(name))).toEqual([]);
+}
+
+async function expectEntryPoints(cwd: string) {
+  const found = JSON.parse(await succeed(process.execPath, ['entry-points.cjs'], { cwd }));
+
+  expect(found.loadedByClient).toEqual([]);
+  expect(found.loadedByPlugin).not.toEqual([]);
+  expect(found.imported).toEqual(found.required);
+  expect(found.required).toEqual({
+    '': ['HBaseBulkLoadPlugin'],
+    '/client': ['BulkLoadClient', 'BulkLoadError'],
+    '/workflows': ['hbaseBulkLoad', 'hbaseImport', 'hbaseSettleLoad', 'hbaseVerifyLoad'],
+    '/hfile': expect.arrayContaining(['HFileReader']),
   });
+  expect(found.schema.required).toEqual(expect.arrayContaining(['source', 'table']));
+}
+
+async function expectLoads(cwd: string) {
   const env = { ...tables.sandbox.env, HBASE_BULKLOAD_HOME: path.join(cwd, 'state') };
 
   const byCommand = await prepare();
@@ -74,9 +97,41 @@ describe(
   'the command loads a table and a host worker runs the plugin',
   { timeout: 600_000 },
   () => {
-    test('installed from npm pack', async () => expectWorksInstalled(await packed()));
-    test('installed from a git URL', { tags: 'long' }, async () =>
-      expectWorksInstalled(await gitUrl()),
+    test('installed from npm pack', async () => {
+      const cwd = await install('--prefer-offline', await packed());
+
+      await expectOnlyNeededFiles(cwd);
+      await expectEntryPoints(cwd);
+      expect(typeErrors(cwd, 'node16')).toEqual([]);
+      await expectLoads(cwd);
+    });
+
+    test('installed from a git URL', { tags: 'long' }, async () => {
+      const cwd = await install('--prefer-offline', await gitUrl());
+
+      await expectOnlyNeededFiles(cwd);
+      await expectLoads(cwd);
+    });
+
+    test.for(['pinned', 'newest'])(
+      'beside the %s Temporal SDK',
+      { tags: 'long' },
+      async (which, { annotate }) => {
+        const version =
+          which === 'pinned'
+            ? manifest.devDependencies['@temporalio/worker']
+            : (await succeed('npm', ['view', '@temporalio/worker', 'version'])).trim();
+        await annotate(`Temporal SDK ${version}`);
+        const sdk = Object.keys(manifest.peerDependencies).map((name) => `${name}@${version}`);
+        const cwd = await install('--save-exact', await packed(), ...sdk);
+
+        const worker = path.join(cwd, 'node_modules', '@temporalio', 'worker', 'package.json');
+        expect(JSON.parse(await readFile(worker, 'utf8')).version).toBe(version);
+        for (const resolution of ['node16', 'bundler', 'node10'] as const) {
+          expect(typeErrors(cwd, resolution), resolution).toEqual([]);
+        }
+        await expectLoads(cwd);
+      },
     );
   },
 );
