@@ -147,6 +147,22 @@ describe('completebulkload', () => {
     await tables.expectHolds(origin.table, written);
   });
 
+  test('differs on purpose in its exit codes, and in keeping the encoding', LONG, async () => {
+    const twins = new Twins();
+    await twins.each(({ source }) =>
+      tables.write(source, { 'a/1': { rows: [0, 10], encoding: 'DIFF' } }),
+    );
+    const line = ({ source, table }: Target) => [source, table];
+
+    await twins.run('completebulkload', ({ source }) => [source], [255, 2]);
+    await twins.run('completebulkload', line, [0, 0]);
+    await twins.run('completebulkload', line, [255, 0]);
+
+    const [stock, ours] = await twins.each(({ table }) => tables.java.describeTable(table));
+    expect([stock.families[0].encoding, ours.families[0].encoding]).toEqual(['NONE', 'DIFF']);
+    await tables.expectHolds(ours.table, await tables.java.digestStoreFiles(stock.table));
+  });
+
   test('create.table=no creates nothing', LONG, async () => {
     const twins = new Twins();
     await twins.each(({ source }) => tables.write(source, { 'a/1': { rows: [0, 10] } }));
@@ -297,6 +313,15 @@ describe('importtsv', LONG, () => {
       false,
       false,
     ]);
+  });
+
+  test('differs on purpose when every line is bad', async () => {
+    const columns = '-Dimporttsv.columns=HBASE_ROW_KEY,a:x';
+    const { twins, line } = await prepare({ part: 'k1,v\nk2,v\n' }, columns);
+
+    const { stderr } = await twins.run('importtsv', line, [0, 1]);
+
+    expect(stderr).toContain("It fits with --separator ','");
   });
 
   test.each([

@@ -19,7 +19,7 @@ const TEXT_MAPPER = 'org.apache.hadoop.hbase.mapreduce.TsvImporterTextMapper';
 const LEAST_FIELDS = 2;
 
 const FROM_TABLE = "files follow their family's settings, as the stock tool's do";
-const ANY_ROW = 'a row of any size is sorted whole';
+const ANY_ROW = 'rows of any size are sorted without MapReduce';
 const NO_LOCALITY = 'HDFS chooses where the files go';
 const UNNECESSARY = {
   'importtsv.log.bad.lines': 'bad lines always go to reject files, which the result names',
@@ -32,8 +32,12 @@ const UNNECESSARY = {
   'putsortreducer.row.threshold': ANY_ROW,
   'putcombiner.row.threshold': ANY_ROW,
   'reducer.row.threshold': ANY_ROW,
+  [`${FORMAT}.disk.based.sorting.enabled`]: ANY_ROW,
+  [`${FORMAT}.extendedcell.enabled`]: ANY_ROW,
   'hbase.bulkload.locality.sensitive.enabled': NO_LOCALITY,
   'hbase.hfileoutputformat.remote.cluster.': NO_LOCALITY,
+  'hbase.hstore.block.storage.policy': NO_LOCALITY,
+  'hbase.hstore.block.storage.policy.': NO_LOCALITY,
   'mapreduce.input.fileinputformat.input.dir.recursive': 'directories are always read to any depth',
 };
 
