@@ -34,6 +34,8 @@ export default defineConfig({
       onCluster('cluster', 1, 2),
       // These kill daemons of the cluster that all share.
       onCluster('crashes', 2, 1),
+      // Each of these starts another kind of cluster.
+      { test: { ...onCluster('modes', 3, 1).test, globalSetup: [] } },
     ],
   },
 });

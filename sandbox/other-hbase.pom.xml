@@ -40,6 +40,11 @@
           <artifactId>hbase-compression-zstd</artifactId>
           <version>${hbase.build}</version>
         </dependency>
+        <dependency>
+          <groupId>org.lz4</groupId>
+          <artifactId>lz4-java</artifactId>
+          <version>1.8.0</version>
+        </dependency>
       </dependencies>
     </profile>
   </profiles>

@@ -44,30 +44,30 @@ export class Tls {
     socket: Socket | null,
     cause: NodeJS.ErrnoException,
   ): BulkLoadError | undefined {
-    const { code = '' } = cause;
+    const { code, message } = cause;
     if (socket instanceof TLSSocket && socket.authorizationError) {
       return new BulkLoadError('Untrusted', {
         subject,
-        reason: `its TLS certificate is not trusted (${cause.message.trim()})`,
+        reason: `its TLS certificate is not trusted (${message.trim()})`,
         remedy:
           code === 'ERR_TLS_CERT_ALTNAME_INVALID'
             ? 'Name the server in the site files as its certificate does, or have one issued for this name.'
             : `Set ${this.prefix}.truststore.location to a store with its authority's current certificate.`,
       });
     }
-    if (/^ERR_SSL_.*ALERT_.*(CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/.test(code)) {
+    // Only the message has OpenSSL's reason both when reading and when writing.
+    const alert = /alert ([a-z ]*certificate[a-z ]*|unknown ca|handshake failure)/.exec(
+      message,
+    )?.[1];
+    if (alert) {
       const remedy = `Set ${this.prefix}.keystore.location to a store with a client certificate that it trusts.`;
       return new BulkLoadError('Unauthenticated', {
         subject,
-        reason: `it refused our side of TLS (${code})`,
+        reason: `it refused our side of TLS (${alert})`,
         remedy,
       });
     }
-    if (
-      !/^ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)$/.test(code) &&
-      !/wrong version number/.test(cause.message)
-    )
-      return undefined;
+    if (!/wrong version number|packet length too long/.test(message)) return undefined;
     const remedy = "Use the cluster's own site files, and check the port.";
     return new BulkLoadError('InvalidSettings', {
       subject,

@@ -9,6 +9,12 @@ import { useTables } from '../support/tables';
 const tables = useTables();
 const loads = useLoads();
 
+/** HBase 2.4 has the others only with Hadoop's native library. */
+const serverCodecs = () =>
+  ['NONE', 'GZ'].concat(
+    tables.sandbox.mode.hbase?.startsWith('2.4.') ? [] : ['SNAPPY', 'LZ4', 'ZSTD'],
+  );
+
 test('aligned and crossing files of several families load exactly, and leave only the journal', async () => {
   const { java } = tables;
   const target = await tables.create([1000, 2000, 3000], ['a', 'b']);
@@ -93,7 +99,7 @@ test('namespaces, binary rows, a family starting with _ and odd names all work',
 });
 
 test('a RegionServer serves the pieces of every codec with every encoding', async () => {
-  const formats = (['NONE', 'GZ', 'SNAPPY', 'LZ4', 'ZSTD'] as const).flatMap((compression) =>
+  const formats = serverCodecs().flatMap((compression) =>
     (['NONE', 'PREFIX', 'DIFF', 'FAST_DIFF', 'ROW_INDEX_V1'] as const).map((encoding) => ({
       compression,
       encoding,
@@ -120,7 +126,7 @@ test('a RegionServer serves the pieces of every codec with every encoding', asyn
 
   const { totals } = await loads.client.load(target);
 
-  expect(totals).toMatchObject({ files: 25, split: 25 });
+  expect(totals).toMatchObject({ files: formats.length, split: formats.length });
   await tables.expectHolds(target.table, written);
   expect(await tables.java.digestReverseScan(target.table)).toEqual(written);
   expect(await tables.java.digestGets(target.table)).toEqual(written);
@@ -156,6 +162,7 @@ test('files that exceed the cap only once cut are cut and merged in one pass', a
 });
 
 test('createTable takes families, compression and split points from the files', async () => {
+  const codec = serverCodecs().includes('SNAPPY') ? 'SNAPPY' : 'NONE';
   const target = tables.name();
   const written = addDigests(
     await tables.write(target.source, {
@@ -164,7 +171,7 @@ test('createTable takes families, compression and split points from the files', 
       'a/2': { rows: [300, 400], compression: 'GZ' },
     }),
     await tables.write(target.source, {
-      'b/0': { rows: [50, 150], compression: 'SNAPPY', encoding: 'FAST_DIFF' },
+      'b/0': { rows: [50, 150], compression: codec, encoding: 'FAST_DIFF' },
     }),
   );
 
@@ -174,7 +181,7 @@ test('createTable takes families, compression and split points from the files', 
   expect(await tables.java.describeTable(target.table)).toMatchObject({
     families: [
       { name: 'a', compression: 'GZ' },
-      { name: 'b', compression: 'SNAPPY', encoding: 'FAST_DIFF' },
+      { name: 'b', compression: codec, encoding: 'FAST_DIFF' },
     ],
     splitKeys: [rowKey(300)],
   });

@@ -13,6 +13,9 @@ import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.codec.KeyValueCodecWithTags;
+import org.apache.hadoop.hbase.security.User;
+import org.apache.hadoop.hbase.security.access.Permission;
+import org.apache.hadoop.hbase.security.access.UserPermission;
 import org.apache.hbase.thirdparty.com.google.gson.JsonElement;
 import org.apache.hbase.thirdparty.com.google.gson.JsonObject;
 
@@ -81,6 +84,7 @@ public final class ClusterTool extends JsonLines {
       case "remove" -> file.remove();
       case "rename" -> file.rename(text(args, "to"));
       case "setNameQuota" -> file.setNameQuota(args.get("names").getAsLong());
+      case "createEncryptionZone" -> file.createEncryptionZone(text(args, "key"));
       case "copyToLocal" -> file.copyToLocal(text(args, "localPath"));
       default -> throw new IllegalArgumentException("Unknown operation " + op);
     }
@@ -94,6 +98,9 @@ public final class ClusterTool extends JsonLines {
     RegionSurgery surgery = new RegionSurgery(admin);
     switch (op) {
       case "createTable" -> table.create(GSON.fromJson(args, TableSpec.class));
+      case "grant" -> admin.grant(
+          new UserPermission(text(args, "user"), Permission.newBuilder(name).withActionCodes(text(args, "rights").getBytes()).build()),
+          false);
       case "disableTable" -> admin.disableTable(name);
       case "enableTable" -> admin.enableTable(name);
       case "truncateTable" -> table.truncate();
@@ -129,7 +136,7 @@ public final class ClusterTool extends JsonLines {
 
   /** Opened on first use, so that file operations work while HBase is down. */
   private synchronized Connection connection() throws IOException {
-    if (connection == null) connection = ConnectionFactory.createConnection(conf);
+    if (connection == null) connection = ConnectionFactory.createConnection(conf, User.create(fileSystems.userNamed("hbase")));
     return connection;
   }
 

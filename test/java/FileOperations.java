@@ -27,6 +27,11 @@ final class FileOperations {
     if (!fs.mkdirs(path)) throw new IOException("Cannot create " + path);
   }
 
+  void createEncryptionZone(String key) throws IOException {
+    mkdirs();
+    ((DistributedFileSystem) fs).createEncryptionZone(path, key);
+  }
+
   void write(String base64) throws IOException {
     try (OutputStream out = fs.create(path, true)) {
       out.write(Base64.getDecoder().decode(base64));

@@ -247,6 +247,11 @@ export class JavaTool {
     return this.call('tableExists', { table });
   }
 
+  /** Replaces the user's rights on the table with these, such as `RC`. Servers learn of it a moment later. */
+  grant(user: string, table: string, rights: string): Promise<void> {
+    return this.call('grant', { user, table, rights });
+  }
+
   disableTable(table: string): Promise<void> {
     return this.call('disableTable', { table });
   }
@@ -335,6 +340,11 @@ export class JavaTool {
 
   rename(path: string, to: string, as?: AsUser): Promise<void> {
     return this.call('rename', { path, to, ...as });
+  }
+
+  /** The directory must be new or empty. */
+  createEncryptionZone(path: string, key: string): Promise<void> {
+    return this.call('createEncryptionZone', { path, key, user: 'hdfs' });
   }
 
   /** -1 lifts it. */

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { Client, Connection } from '@temporalio/client';
-import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { NativeConnection, Worker } from '@temporalio/worker';
 import { afterAll, afterEach, beforeAll, expect, vi } from 'vitest';
-import { HBaseBulkLoadPlugin, type Mapper } from '../../src';
+import { HBaseBulkLoadPlugin, type HBaseBulkLoadPluginOptions, type Mapper } from '../../src';
 import {
   BulkLoadClient,
   type BulkLoadError,
@@ -14,9 +14,11 @@ import {
   type ImportRequest,
   type SettingsOptions,
 } from '../../src/client';
+import type { Sandbox } from '../../src/sandbox';
 import { ROOT } from './command';
 import { gate } from './faults';
-import { sandbox, temporalAddress } from './sandbox';
+import { sandbox, settingsOf, temporalAddress } from './sandbox';
+import { installRuntime } from './servers';
 
 export interface Loads {
   temporal: Client;
@@ -42,7 +44,10 @@ export async function workflowBundle(): Promise<{ codePath: string }> {
 }
 
 /** A worker with the plugin and a client, in this process, for the calling test file. */
-export function useLoads(mappers?: Record<string, Mapper>): Loads {
+export function useLoads(
+  mappers?: Record<string, Mapper>,
+  more?: (cluster: Sandbox) => HBaseBulkLoadPluginOptions,
+): Loads {
   const faults = new Map<string, () => Promise<unknown>>();
   const loads = {
     taskQueue: randomUUID(),
@@ -69,11 +74,12 @@ export function useLoads(mappers?: Record<string, Mapper>): Loads {
   let stop: () => Promise<void>;
 
   beforeAll(async () => {
-    Runtime.install({ logger: new DefaultLogger('ERROR') });
-    const { confDir, user } = await sandbox();
+    installRuntime();
+    const cluster = await sandbox();
+    const options = more?.(cluster);
     const address = temporalAddress();
     const { taskQueue } = loads;
-    const settings = (loads.settings = { confDirs: [confDir], user });
+    const settings = (loads.settings = settingsOf(cluster));
     const connection = await NativeConnection.connect({ address });
     const worker = await Worker.create({
       connection,
@@ -83,13 +89,16 @@ export function useLoads(mappers?: Record<string, Mapper>): Loads {
         new HBaseBulkLoadPlugin({
           clusters: {
             default: settings,
-            superuser: { ...settings, user: 'hdfs' },
-            impatient: { ...settings, overrides: { 'hbase.bulkload.retries.number': '3' } },
+            superuser: settingsOf(cluster, 'hdfs'),
+            impatient: settingsOf(cluster, cluster.user, { 'hbase.bulkload.retries.number': '3' }),
             // Makes a small import take the paths of a large one.
-            tiny: { ...settings, overrides: { 'hbase.bulkload.import.range.bytes': '16384' } },
+            tiny: settingsOf(cluster, cluster.user, {
+              'hbase.bulkload.import.range.bytes': '16384',
+            }),
+            ...options?.clusters,
           },
           mappers,
-          allow: { hosts: ['127.0.0.1'] },
+          allow: options?.allow ?? { hosts: ['127.0.0.1'] },
         }),
       ],
       // Every workflow task replays its history, which proves the workflow deterministic.

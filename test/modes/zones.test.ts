@@ -1,0 +1,138 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { Cluster } from '../../src/load/cluster';
+import { loadSettings } from '../../src/settings';
+import { cacheDir } from '../../src/user-dirs';
+import { contractTests } from '../model/contract';
+import { prepareSample } from '../support/imports';
+import { javaLaunch } from '../support/java-process';
+import { failureOf, useLoads } from '../support/loads';
+import { settingsOf, useOwnServers } from '../support/sandbox';
+import { useTables } from '../support/tables';
+
+const KEY = 'zone-key';
+const HBASE_WORK_DIR = '/hbase/bulk-load';
+
+/** A file of keys stands in for a KMS. The daemons read it once, so it must be made first. */
+async function keyProvider(): Promise<string> {
+  const file = path.join(cacheDir(), 'test-keys.jceks');
+  const provider = `jceks://file${file}`;
+  if (!existsSync(file)) {
+    const { flags, env } = await javaLaunch({});
+    const args = ['org.apache.hadoop.crypto.key.KeyShell', 'create', KEY, '-provider', provider];
+    await promisify(execFile)('java', [...flags, ...args], { env });
+  }
+  return provider;
+}
+
+describe('an HDFS with encryption zones and a gateway', { tags: 'long' }, () => {
+  useOwnServers('zones', async () => ({
+    httpfs: true,
+    site: { 'hadoop.security.key.provider.path': await keyProvider() },
+  }));
+  const tables = useTables();
+  const loads = useLoads();
+
+  async function newZone(): Promise<string> {
+    const { source: zone } = tables.name();
+    await tables.java.createEncryptionZone(zone, KEY);
+    await tables.java.chown(zone, 'loader');
+    return zone;
+  }
+
+  test('a source in a zone is copied', async () => {
+    const [{ table }, zone] = [await tables.create([100]), await newZone()];
+    const written = await tables.write(`${zone}/out`, { 'a/part': { rows: [0, 200] } });
+
+    const { files } = await loads.client.load({ source: `${zone}/out`, table });
+
+    expect(files[0].copied).toBe(
+      `the source is in encryption zone ${zone}, and HBase's staging directory in no encryption zone`,
+    );
+    await tables.expectHolds(table, written);
+    expect(await loads.client.load({ source: `${zone}/out`, table })).toMatchObject({
+      outcome: 'already-loaded',
+    });
+  });
+
+  test('a work directory or an output in another zone than HBase is refused by name', async () => {
+    const [target, zone] = [await tables.create([], ['a', 'b']), await newZone()];
+    const { request } = await prepareSample(tables, 10, 'in.tsv', target);
+
+    for (const more of [{ workDir: `${zone}/work` }, { output: `${zone}/out` }]) {
+      expect(await failureOf(loads.client.import({ ...request, ...more }))).toMatchObject({
+        code: 'ChecksFailed',
+        message: expect.stringContaining(
+          `in encryption zone ${zone}, and HBase's staging directory in no`,
+        ),
+      });
+    }
+    expect(await tables.filesIn(zone)).toEqual([]);
+  });
+
+  describe('through HttpFS', () => {
+    contractTests(() => {
+      const { sandbox } = tables;
+      const gateways = `http://127.0.0.1:${sandbox.ports.httpfs}`;
+      const cluster = new Cluster(
+        loadSettings(settingsOf(sandbox, sandbox.user, { 'hbase.bulkload.httpfs.url': gateways })),
+      );
+      onTestFinished(() => cluster.close());
+      return {
+        cluster,
+        createTable: (table, row) => tables.create([row], ['a', 'b'], { table, source: '' }),
+        split: (table, row) => tables.java.splitRegion(table, row),
+      };
+    });
+  });
+
+  describe("with HBase's root directory in a zone", () => {
+    beforeAll(async () => {
+      const { sandbox, java } = tables;
+      const servers = ['master', 'regionserver1', 'regionserver2'] as const;
+      if (await java.exists(HBASE_WORK_DIR)) return;
+      // A zone must begin empty, so HBase is stopped and its files are copied into one.
+      for (const server of servers) await sandbox.kill(server);
+      await java.rename('/hbase', '/hbase-plain', { user: 'hdfs' });
+      await java.createEncryptionZone('/hbase', KEY);
+      await java.chown('/hbase', 'hbase');
+      const { flags, env } = await javaLaunch({ confDir: sandbox.confDir, user: 'hbase' });
+      await promisify(execFile)(
+        'java',
+        [...flags, 'org.apache.hadoop.fs.FsShell', '-cp', '-p', '/hbase-plain/*', '/hbase'],
+        { env },
+      );
+      await java.mkdirs(HBASE_WORK_DIR, { user: 'hdfs' });
+      await java.chown(HBASE_WORK_DIR, 'loader');
+      await Promise.all(servers.map((server) => sandbox.restart(server)));
+    });
+
+    test('a load needs a work directory there; it copies from outside and moves from within', async () => {
+      const { table, source } = await tables.create([100]);
+      const written = await tables.write(source, { 'a/part': { rows: [0, 200] } });
+      const workDir = `${HBASE_WORK_DIR}/work`;
+
+      const { message } = await failureOf(loads.client.load({ source, table }));
+      expect(message).toMatch(
+        /would be in no encryption zone, and HBase's staging directory in encryption zone \/hbase.*hbase.bulkload.work.dir/,
+      );
+      expect(await loads.client.load({ source, table, workDir })).toMatchObject({
+        totals: { copied: 1 },
+      });
+      await tables.expectHolds(table, written);
+
+      const inside = await tables.create([], ['a'], {
+        table: `${table}b`,
+        source: `${HBASE_WORK_DIR}/${table}`,
+      });
+      const more = await tables.write(inside.source, { 'a/part': { rows: [0, 10] } });
+      expect(await loads.client.load({ ...inside, workDir })).toMatchObject({
+        totals: { copied: 0 },
+      });
+      await tables.expectHolds(inside.table, more);
+    });
+  });
+});
