@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { BulkLoadError } from '../errors';
 import type { Location } from '../hdfs';
 import { isLocalSpelling } from '../hdfs/spelling';
+import { rootOf } from '../hdfs/support';
 import { parseImportInput } from '../import/input';
 import { importName, loadName, sourceName } from '../load-name';
 import type { Cluster } from '../load/cluster';
@@ -48,12 +49,24 @@ export async function identifyLoad(
       ? { ...input, inputs: sources.map(spell), ...(output && { output: spell(output) }) }
       : { ...input, source: spell(sources[0]!) };
   const id = nameOf(input.clusterId, spelled(sourceName));
-  input = spelled(({ uri }) => uri);
+  // A worker may have another default file system than one that was given on the command line.
+  const isOwnDefault = cluster.settings.entries.get('fs.defaultFS')?.origin === '-D';
+  input = spelled(({ kind, path, uri }) =>
+    kind === 'hbase' && isOwnDefault ? onHBaseHdfs(cluster, path) : uri,
+  );
   const source = sources.find(({ kind }) => kind === 'local');
   if (!source) return { id, input };
   // The worker must look where the upload goes, whatever its own home is.
-  input.workDir = await resolveWorkDir({ cluster, signal }, input.workDir);
+  const workDir = await resolveWorkDir({ cluster, signal }, input.workDir);
+  input.workDir = fileSystems.isLocal
+    ? workDir
+    : (await fileSystems.resolve(onHBaseHdfs(cluster, workDir), signal)).uri;
   return { id, input, upload: { cluster, source } };
+}
+
+function onHBaseHdfs({ settings }: Cluster, path: string): string {
+  const { scheme, authority } = rootOf(settings);
+  return `${scheme}://${authority}${path}`;
 }
 
 function nameOf(cluster: string, input: AnyInput): string {
