@@ -56,12 +56,11 @@ export async function survey(
     families && input.skipUnknownFamilies ? skipUnknown(found, tableFamilies, findings) : found;
   const { candidates, repeats } = setAsideRepeats(known, receipts);
   checkDiscarded(source.uri, candidates, request.discarded, findings);
+  if (regionDirs && !input.keepSource)
+    checkNotServed(cluster.fileSystems.rootDir, source, findings);
   const strays = tree?.strays ?? [];
   const [files] = await Promise.all([
     examineFiles(context, source, { candidates, strays, regionDirs }, findings),
-    regionDirs &&
-      !input.keepSource &&
-      findings.check(() => checkNotServed(context, source, findings)),
     findings.check(() => checkWorkDir(context, loadDir, source, findings)),
   ]);
 
@@ -132,14 +131,9 @@ function skipUnknown(
 }
 
 /** Moving files out of a table that HBase serves would take their cells from it. */
-async function checkNotServed(
-  { cluster, signal }: StepContext,
-  source: Location,
-  findings: Findings,
-): Promise<void> {
-  const rootDir = cluster.settings.get('hbase.rootdir');
+function checkNotServed(rootDir: string | undefined, source: Location, findings: Findings): void {
   if (source.kind !== 'hbase' || rootDir === undefined) return;
-  const dataDir = posix.join((await cluster.fileSystems.resolve(rootDir, signal)).path, 'data/');
+  const dataDir = posix.join(rootDir, 'data/');
   if (!source.path.startsWith(dataDir)) return;
   findings.problem(
     source.uri,

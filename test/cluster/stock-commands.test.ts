@@ -3,12 +3,13 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { loadSettings } from '../../src/settings';
-import { runCommand } from '../support/command';
+import { runCommand, startCommand } from '../support/command';
 import { openHFile } from '../support/hfile-memory';
 import { stored } from '../support/imports';
 import { addDigests, localJobKeys, rowKey, TIMESTAMP } from '../support/java-tool';
+import { temporalAddress } from '../support/sandbox';
 import { scratchDir, type Target, useTables } from '../support/tables';
 
 type Tool = 'completebulkload' | 'importtsv';
@@ -22,6 +23,10 @@ afterAll(() => rm(home, { recursive: true, force: true }));
 
 function runOurs(tool: Tool, args: string[]) {
   return runCommand([tool, ...args], { env: { ...tables.sandbox.env, HBASE_BULKLOAD_HOME: home } });
+}
+
+function hdfsUri(): string {
+  return loadSettings({ confDirs: [tables.sandbox.confDir] }).get('fs.defaultFS')!;
 }
 
 /** Two targets that are set up alike, the first for the stock tool. */
@@ -101,10 +106,9 @@ describe('completebulkload', () => {
     const property = '<property><name>always.copy.files</name><value>true</value></property>';
     await writeFile(`${dir}/job.xml`, `<configuration>${property}</configuration>`);
     await writeFile(`${dir}/extra.jar`, '');
-    const fs = loadSettings({ confDirs: [tables.sandbox.confDir] }).get('fs.defaultFS')!;
 
     const { stderr } = await twins.run('completebulkload', ({ source, table }) => [
-      ...['-conf', `${dir}/job.xml`, '-fs', fs, '-libjars', `${dir}/extra.jar`],
+      ...['-conf', `${dir}/job.xml`, '-fs', hdfsUri(), '-libjars', `${dir}/extra.jar`],
       ...['-Dhbase.mapreduce.bulkload.by.family=true', source, table],
     ]);
 
@@ -298,6 +302,32 @@ describe('importtsv', LONG, () => {
       );
     },
   );
+
+  test('-fs decides where bare paths lead', async () => {
+    const { table, source } = await tables.create();
+    const input = path.join(await scratchDir(), 'in.tsv');
+    await writeFile(input, 'k\tv\n');
+    const hdfs = hdfsUri();
+
+    const written = await runOurs('importtsv', [
+      ...['-fs', 'local', '-Dimporttsv.columns=HBASE_ROW_KEY,a:x'],
+      ...[`-Dimporttsv.timestamp=${TIMESTAMP}`, `-Dimporttsv.bulk.output=${hdfs}${source}`],
+      ...[table, input],
+    ]);
+    // The worker's bare paths are local, so it must be told the file system.
+    const env = { ...tables.sandbox.env, TEMPORAL_ADDRESS: temporalAddress() };
+    const worker = startCommand(['worker', '--task-queue', table, '-Dfs.defaultFS=file:///'], {
+      env,
+    });
+    onTestFinished(() => void worker.child.kill('SIGKILL'));
+    const loaded = await runCommand(
+      ['completebulkload', '-fs', hdfs, source, table, '--task-queue', table],
+      { env },
+    );
+
+    expect([written.code, loaded.code], written.stderr + loaded.stderr).toEqual([0, 0]);
+    expect(await tables.java.storedCells(table)).toEqual([stored('k', 'a:x', 'v')]);
+  });
 
   test('skip.bad.lines=false fails at a bad line', async () => {
     const { twins, line } = await prepare(

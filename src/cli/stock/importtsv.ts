@@ -1,5 +1,5 @@
 // The arguments and keys of HBase's ImportTsv.
-import { fieldsNeeded, IGNORED, parseColumns, TTL } from '../../cells/columns';
+import { faultInColumns, fieldsNeeded, IGNORED, parseColumns, TTL } from '../../cells/columns';
 import type { ImportInput } from '../../workflows/types';
 import { hadoopPath, type StockArguments, type Syntax } from './arguments';
 import type { StockKeys } from './keys';
@@ -152,8 +152,11 @@ function mappingOf(
       `has ${column}, which the stock tool's HFiles lack and so do ours${otherwise}`,
     );
   }
+  const kept = columns.map((column) => (lost.includes(column) ? IGNORED : column));
+  const fault = faultInColumns(kept);
+  if (fault) keys.refuse(COLUMNS, fault, 'Correct it; a column named - ignores its field.');
   return {
-    columns: columns.map((column) => (lost.includes(column) ? IGNORED : column)).join(','),
+    columns: kept.join(','),
     minFields: fieldsNeeded(columns, Math.max(LEAST_FIELDS, columns.indexOf(ATTRIBUTES) + 1)),
     skipEmpty: skipEmpty && mapper !== TEXT_MAPPER,
   };

@@ -175,6 +175,7 @@ describe('importtsv', () => {
     [['importtsv.mapper.class=my.Mapper'], 'no Java code runs'],
     [['importtsv.timestamp=today'], 'is not a whole number'],
     [['importtsv.timestamp=9223372036854775807'], 'is not a whole number from 0'],
+    [['importtsv.columns=HBASE_ROW_KEY,d:a,HBASE_CELL_VISIBILITY'], 'visibility labels'],
     [['importtsv.separator='], 'it is empty'],
     [['textinputformat.record.delimiter=\n'], 'ends with LF, CRLF or CR'],
     [['hbase.mapreduce.hfileoutputformat.compaction.exclude=true'], 'minor compactions'],
