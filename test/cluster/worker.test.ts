@@ -89,7 +89,7 @@ describe('on SIGTERM a worker turns unhealthy and exits with 0', () => {
   });
 });
 
-test('a health address that is malformed or taken is refused', async () => {
+test('a health address that is malformed or taken is refused', { tags: 'long' }, async () => {
   for (const address of ['9465', temporalAddress()]) {
     expect(await runCommand(['worker', '--health', address], on())).toMatchObject({
       code: 2,
