@@ -32,6 +32,7 @@ public final class Admin {
     switch (args[0]) {
       case "prepare" -> new Admin("dfs.namenode").prepare(operands);
       case "activate" -> new Admin("dfs.namenode").activate(operands.get(0));
+      case "observe" -> new Admin("dfs.namenode").nameNode(operands.get(0)).transitionToObserver(BY_USER);
       case "grant" -> new Admin("hbase.master").grant(operands.get(0));
       default -> throw new IllegalArgumentException("Unknown errand " + args[0]);
     }

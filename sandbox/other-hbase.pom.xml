@@ -19,33 +19,10 @@
       <artifactId>hbase-server</artifactId>
       <version>${hbase.build}</version>
     </dependency>
+    <dependency>
+      <groupId>org.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.8.0</version>
+    </dependency>
   </dependencies>
-
-  <profiles>
-    <profile>
-      <id>codecs</id>
-      <activation>
-        <property>
-          <name>codecs</name>
-        </property>
-      </activation>
-      <dependencies>
-        <dependency>
-          <groupId>org.apache.hbase</groupId>
-          <artifactId>hbase-compression-snappy</artifactId>
-          <version>${hbase.build}</version>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hbase</groupId>
-          <artifactId>hbase-compression-zstd</artifactId>
-          <version>${hbase.build}</version>
-        </dependency>
-        <dependency>
-          <groupId>org.lz4</groupId>
-          <artifactId>lz4-java</artifactId>
-          <version>1.8.0</version>
-        </dependency>
-      </dependencies>
-    </profile>
-  </profiles>
 </project>

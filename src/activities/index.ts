@@ -6,7 +6,7 @@ import { planImport } from '../import/plan';
 import { partitionKeys } from '../import/rounds';
 import { runImportTask } from '../import/task';
 import { Journal, type OutcomeRecord } from '../journal';
-import { assertInputAllowed, assertTableAllowed } from '../load/allow-lists';
+import { assertInputAllowed, assertJournalAllowed, assertTableAllowed } from '../load/allow-lists';
 import { checksumFiles } from '../load/checksums';
 import type { Cluster, StepContext } from '../load/cluster';
 import { compareCells } from '../load/comparison';
@@ -61,11 +61,13 @@ export function createActivities(
       const cluster = clusterNamed(load.cluster);
       // Workers on one task queue may have been given different settings by mistake.
       await cluster.assertIs(load.clusterId, context.signal);
-      // An activity's input need not have come from our workflow.
-      assertTableAllowed({ ...context, cluster }, load.table);
-      await assertInWorkDir({ ...context, cluster }, load.journalDir);
+      const stepContext = { ...context, cluster };
       const journal = new Journal(cluster.hdfs, load.journalDir, context.signal);
-      return step({ ...context, cluster }, journal);
+      // An activity's input need not have come from our workflow.
+      assertTableAllowed(stepContext, load.table);
+      await assertInWorkDir(stepContext, load.journalDir);
+      await assertJournalAllowed(stepContext, journal);
+      return step(stepContext, journal);
     });
   }
 

@@ -50,13 +50,13 @@ export async function negotiate(
     }
   };
 
-  const proof = await exchange(wire, context.firstToken, remedy);
+  const proof = await exchange(wire, kerberos, context.firstToken, remedy);
   if (!proof) {
     if (kerberos.mayFallBack) return 'simple';
     throw fallbackRefused(subject, FALLBACK_KEY);
   }
   checked(() => context.accept(proof));
-  const offer = (await exchange(wire, Buffer.alloc(0), remedy)) ?? Buffer.alloc(0);
+  const offer = (await exchange(wire, kerberos, Buffer.alloc(0), remedy)) ?? Buffer.alloc(0);
   const protection = choose(subject, kerberos, checked(() => context.unwrap(offer, false))[0] ?? 0);
   // Nothing acknowledges this last token.
   wire.write(withLength(context.wrap(Buffer.from([bitOf(protection), ...MAX_BUFFER]), false)));
@@ -69,7 +69,12 @@ export async function negotiate(
 }
 
 /** `undefined` if the server asks for simple authentication. */
-async function exchange(wire: Wire, token: Buffer, remedy: string): Promise<Buffer | undefined> {
+async function exchange(
+  wire: Wire,
+  { credentials }: Kerberos,
+  token: Buffer,
+  remedy: string,
+): Promise<Buffer | undefined> {
   const { subject } = wire;
   const int = async (): Promise<number> => (await wire.read(4)).readInt32BE();
   const sized = (length: number): Promise<Buffer> => {
@@ -81,12 +86,8 @@ async function exchange(wire: Wire, token: Buffer, remedy: string): Promise<Buff
   if (status === 0) return length === SWITCH_TO_SIMPLE ? undefined : sized(length);
   if (status !== 1) throw garbled(subject, `SASL status ${status}`);
   await sized(length);
-  const message = (await sized(await int())).toString().split('\n')[0];
-  throw new BulkLoadError('Unauthenticated', {
-    subject,
-    reason: `it refused the Kerberos ticket (${message})`,
-    remedy,
-  });
+  const message = (await sized(await int())).toString().split('\n')[0]!;
+  throw credentials.refused(subject, message, remedy);
 }
 
 function choose(subject: string, { protections }: Kerberos, offeredBits: number): Protection {

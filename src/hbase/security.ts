@@ -18,12 +18,15 @@ export interface Security {
 
 export function securityOf(settings: Settings): Security {
   const credentials = credentialsFor(settings, 'hbase');
-  const verifies = settings.getBoolean('hbase.client.netty.tls.verify.server.hostname', true);
+  const verifiesHostNames = settings.getBoolean(
+    'hbase.client.netty.tls.verify.server.hostname',
+    true,
+  );
   return {
     user: simpleUser(settings),
     kerberos: credentials && new Kerberos(settings, credentials),
     tls: settings.getBoolean('hbase.client.netty.tls.enabled', false)
-      ? new Tls(settings, 'hbase.rpc.tls', verifies)
+      ? new Tls(settings, 'hbase.rpc.tls', { verifiesHostNames, usesKeystore: true })
       : undefined,
   };
 }
@@ -35,7 +38,7 @@ export class Kerberos {
 
   constructor(
     private readonly settings: Settings,
-    private readonly credentials: Credentials,
+    readonly credentials: Credentials,
   ) {
     const listed = settings.getList(PROTECTION_KEY).map((name) => name.toLowerCase() as Protection);
     if (!listed.every((name) => PROTECTIONS.includes(name))) {

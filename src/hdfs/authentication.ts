@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import { BulkLoadError } from '../errors';
+import type { BulkLoadError } from '../errors';
 import type { Credentials } from '../kerberos';
 import { fallbackRefused } from '../settings';
 import { abortable } from './abort';
@@ -42,8 +42,8 @@ export class Authentication {
     if (!signed.headers?.authorization) return reply;
     const earned = reply.headers['set-cookie']?.join('\n').match(/^hadoop\.auth="?[^";\n]+"?/m);
     if (earned) this.cookies.set(server, earned[0]);
-    else if (reply.status === 401 || /GSSException/.test(reply.text))
-      throw ticketRefused(request, reply);
+    else if (reply.status === 401 || (reply.status === 403 && /GSSException/.test(reply.text)))
+      throw ticketRefused(this.kerberos!, request, reply);
     return reply;
   }
 
@@ -91,11 +91,12 @@ export class Authentication {
   }
 }
 
-function ticketRefused({ purpose }: Request, { status, text }: Reply): BulkLoadError {
+function ticketRefused(
+  { credentials }: Kerberos,
+  { purpose }: Request,
+  { status, text }: Reply,
+): BulkLoadError {
   const said = /GSSException[^<"\n]{0,300}/.exec(text)?.[0] ?? `HTTP ${status}`;
-  return new BulkLoadError('Unauthenticated', {
-    subject: serverOf(purpose),
-    reason: `it refused the Kerberos ticket (${said})`,
-    remedy: `Check that its keytab has current keys for HTTP/${purpose.address.host}, and this machine's clock.`,
-  });
+  const remedy = `Check that its keytab has current keys for HTTP/${purpose.address.host}, and this machine's clock.`;
+  return credentials.refused(serverOf(purpose), said, remedy);
 }

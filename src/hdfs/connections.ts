@@ -15,12 +15,14 @@ export function connectionOptions(settings: Settings): Omit<HdfsOptions, 'nameNo
     throw settings.invalid(TIMEOUT_KEY, `between 1 and ${MAX_TIMEOUT_MS}`);
   }
   const credentials = credentialsFor(settings, 'hadoop');
-  const verifies = settings.get('hadoop.ssl.hostname.verifier')?.toUpperCase() !== 'ALLOW_ALL';
+  const usesKeystore = settings.getBoolean('hadoop.ssl.require.client.cert', false);
+  const verifiesHostNames =
+    settings.get('hadoop.ssl.hostname.verifier')?.toUpperCase() !== 'ALLOW_ALL';
   return {
     timeoutMs,
     user: simpleUser(settings),
     kerberos: credentials && { credentials, mayFallBack: settings.getBoolean(FALLBACK_KEY, false) },
-    tls: new Tls(settings, 'ssl.client', verifies),
+    tls: new Tls(settings, 'ssl.client', { verifiesHostNames, usesKeystore }),
   };
 }
 

@@ -28,9 +28,9 @@ interface Rule {
 }
 
 const TOKEN_REFUSED = /^(InvalidToken:|\w+: .*\bInvalidToken\b)/;
-/** What a standby answers, also about a token that it has not heard of, and one that is starting. */
+/** The answers of a standby, also to a token that it has not heard of, of an observer, and while starting. */
 const NOT_ACTIVE =
-  /^(StandbyException:|SecurityException: .*StandbyException|(Retriable|IO)Exception: .*(in startup mode|still not started))/;
+  /^((Standby|ObserverRetryOnActive)Exception:|SecurityException: .*StandbyException|(Retriable|IO)Exception: .*(in startup mode|still not started))/;
 
 /** The first match decides. HDFS answers 403 to every IOException, so the status says little. */
 const RULES: Rule[] = [

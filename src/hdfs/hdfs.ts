@@ -260,7 +260,9 @@ export class Hdfs implements WritableFileSystem {
         ...parameters,
         ...(method === 'PUT' && { data: true }),
       });
-      return begin(await this.nameNode.address(path, { ...request, target }));
+      // Told that the connection will close, HttpFS would not mark the end of a file.
+      const headers = request.headers ?? { connection: 'keep-alive' };
+      return begin(await this.nameNode.address(path, { ...request, headers, target }));
     }
     const { token, release } = await this.leaseToken(signal);
     try {

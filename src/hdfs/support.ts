@@ -3,12 +3,8 @@ import { BulkLoadError } from '../errors';
 import type { Settings } from '../settings';
 import { parseUri, type Uri } from './paths';
 
-const STALE_READS = 'a NameNode that is not active could then report a file as missing';
-
 const UNSUPPORTED_SETTINGS = [
   { key: /^dfs\.webhdfs\.enabled$/, value: /^false$/i, because: 'HDFS is reached through WebHDFS' },
-  { key: /^dfs\.ha\.allow\.stale\.reads$/, value: /^true$/i, because: STALE_READS },
-  { key: /^dfs\.client\.failover\.proxy\.provider\./, value: /ObserverRead/, because: STALE_READS },
   {
     key: /^fs\.hdfs\.impl$/,
     value: /ViewFileSystemOverloadScheme|ViewDistributedFileSystem/,

@@ -1,4 +1,5 @@
 // Loops over every cell go four bytes at a time, which is about four times as fast as one by one.
+// That takes a DataView, so code that has only a Buffer, and a few bytes, uses bytes.ts instead.
 
 /** A buffer, and a view of the same bytes. */
 export interface Memory {

@@ -13,7 +13,7 @@ import { cleanUp } from '../load/receipt';
 import { NO_CHECKSUMS, repeatedResult } from '../load/repeat';
 import { discarded } from '../load/rounds';
 import { Throttle } from '../load/throttle';
-import { resolveLoadDir } from '../load/work-dir';
+import { createLoadDir, resolveLoadDir } from '../load/work-dir';
 import type { Discovery } from '../workflows/contract';
 import { sourceOf } from '../workflows/names';
 import type { ImportInput } from '../workflows/types';
@@ -123,8 +123,7 @@ class Planner {
 
   private async begin(journal: Journal, found: ImportPlan): Promise<Discovery | undefined> {
     const { cluster, signal } = this.context;
-    // Private, because the HFiles below it have mode 777.
-    await cluster.hdfs.mkdirs(this.loadDir, 0o700, signal);
+    await createLoadDir(this.context, this.loadDir);
     await cluster.hdfs.mkdirs(journal.importLog.dir, 0o700, signal);
     const folder = `import/uploads-${randomUUID()}`;
     const plan = {

@@ -56,6 +56,7 @@ function library(): NonNullable<typeof loaded> {
   try {
     // eslint-disable-next-line @typescript-eslint/no-require-imports
     const koffi = require('koffi') as typeof Koffi;
+    enlargeStacks(koffi);
     const native = koffi.load(LIBRARY);
     koffi.struct('gss_buffer', { length: 'size_t', value: 'void *' });
     koffi.struct('gss_oid', { length: 'uint32_t', elements: 'void *' });
@@ -77,6 +78,15 @@ function library(): NonNullable<typeof loaded> {
       remedy: `Install ${LIBRARY} (libgssapi-krb5-2 or krb5-libs), and the optional npm package koffi.`,
       cause,
     });
+  }
+}
+
+/** Name look-ups and plug-ins run on these, and are written for a thread's usual stack. */
+function enlargeStacks(koffi: typeof Koffi): void {
+  try {
+    koffi.config({ async_stack_size: 2 * 1024 * 1024 });
+  } catch {
+    // The host application has loaded a library already, and its own choice stands.
   }
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { BulkLoadError } from '../errors';
 import { bufferOf, call, callAside, type GssBuffer, GssError, type Handle, take } from './binding';
 import { CONTEXT_FLAGS, SecurityContext } from './context';
 import { explain, type Login, type Target } from './failures';
@@ -15,17 +16,10 @@ const INITIATE = 1;
 /** One principal's tickets. With a keytab, the library gets a new one half-way to each expiry. */
 export class Credentials {
   private static readonly byLogin = new Map<string, Credentials>();
-  private readonly store: { key: string; value: string }[];
+  private cache = randomUUID();
   private last: Promise<unknown> = Promise.resolve();
 
-  private constructor(private readonly login: Required<Pick<Login, 'principal'>> & Login) {
-    this.store = login.keytab
-      ? [
-          { key: 'client_keytab', value: login.keytab },
-          { key: 'ccache', value: `MEMORY:${randomUUID()}` },
-        ]
-      : [];
-  }
+  private constructor(private readonly login: Required<Pick<Login, 'principal'>> & Login) {}
 
   /** Shared, because a cache in memory is never freed. */
   static of(principal: string, keytab: string | undefined): Credentials {
@@ -44,13 +38,27 @@ export class Credentials {
     return context;
   }
 
+  /** The error for a ticket that a server would not take. */
+  refused(subject: string, said: string, remedy: string): BulkLoadError {
+    const reason = `it refused the Kerberos ticket (${said})`;
+    // A request that was sent again, or two that were made in the same instant.
+    if (/replay/i.test(said)) return new BulkLoadError('Unavailable', { subject, reason });
+    // The server may have new keys, so a keytab's next tickets are fresh ones.
+    this.cache = randomUUID();
+    return new BulkLoadError('Unauthenticated', { subject, reason, remedy });
+  }
+
   private async begin(target: Target): Promise<SecurityContext> {
     const [client, server, credential, handle]: Slots = [[null], [null], [null], [null]];
     try {
       importName(this.login.principal, PRINCIPAL_NAME, client);
       importName(target.name, target.isHostBased ? HOST_BASED_NAME : PRINCIPAL_NAME, server);
-      const store =
-        this.store.length > 0 ? { count: this.store.length, elements: this.store } : null;
+      const { keytab } = this.login;
+      const elements = [
+        { key: 'client_keytab', value: keytab },
+        { key: 'ccache', value: `MEMORY:${this.cache}` },
+      ];
+      const store = keytab ? { count: elements.length, elements } : null;
       await callAside(
         'gss_acquire_cred_from',
         client[0],

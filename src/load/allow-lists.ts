@@ -4,6 +4,7 @@ import pMap from 'p-map';
 import { z } from 'zod';
 import { BulkLoadError } from '../errors';
 import { isLocalSpelling } from '../hdfs/spelling';
+import type { Journal } from '../journal';
 import { canonicalTableName, parseTableName } from '../table-name';
 import type { AnyInput } from '../workflows/contract';
 import { isImport } from '../workflows/names';
@@ -65,6 +66,12 @@ export function assertTableAllowed({ cluster }: StepContext, table: string): voi
     reason: "it is not among the worker's allowed tables",
     remedy: 'Use another task queue, or have it added with --allow-table.',
   });
+}
+
+/** The same user may have loaded other tables without this worker. */
+export async function assertJournalAllowed(context: StepContext, journal: Journal): Promise<void> {
+  if (context.cluster.allow?.tables)
+    assertTableAllowed(context, (await journal.opening.require()).table);
 }
 
 export async function assertInputAllowed(context: StepContext, input: AnyInput): Promise<void> {

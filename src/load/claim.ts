@@ -13,6 +13,7 @@ import { SMALL_CALLS, type StepContext } from './cluster';
 import { Findings, listProblems } from './findings';
 import { copyInto, createLoadable } from './hfile-io';
 import { fingerprint, identityOf } from './source-tree';
+import { createLoadDir } from './work-dir';
 
 const COPIES = { concurrency: 4 };
 
@@ -41,8 +42,7 @@ export async function beginClaim(
   record: InputsRecord,
 ): Promise<boolean> {
   const folder = journal.locate(openFolder(record.claimId));
-  // Private, because the files below it have mode 777.
-  await cluster.hdfs.mkdirs(posix.dirname(journal.dir), 0o700, signal);
+  await createLoadDir({ cluster, signal }, posix.dirname(journal.dir));
   await cluster.hdfs.mkdirs(folder, 0o700, signal);
   if ((await journal.inputs.publish(record)) === record) return true;
   await cluster.hdfs.remove(folder, signal);

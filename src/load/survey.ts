@@ -56,8 +56,7 @@ export async function survey(
     families && input.skipUnknownFamilies ? skipUnknown(found, tableFamilies, findings) : found;
   const { candidates, repeats } = setAsideRepeats(known, receipts);
   checkDiscarded(source.uri, candidates, request.discarded, findings);
-  if (regionDirs && !input.keepSource)
-    checkNotServed(cluster.fileSystems.rootDir, source, findings);
+  if (!input.keepSource) checkNotServed(cluster.fileSystems.rootDir, source, findings);
   const strays = tree?.strays ?? [];
   const [files] = await Promise.all([
     examineFiles(context, source, { candidates, strays, regionDirs }, findings),
@@ -130,11 +129,12 @@ function skipUnknown(
   return files.filter(({ family }) => tableFamilies.includes(family));
 }
 
-/** Moving files out of a table that HBase serves would take their cells from it. */
+/** Moving files out of a table that HBase serves, or a snapshot keeps, would take their cells from it. */
 function checkNotServed(rootDir: string | undefined, source: Location, findings: Findings): void {
   if (source.kind !== 'hbase' || rootDir === undefined) return;
-  const dataDir = posix.join(rootDir, 'data/');
-  if (!source.path.startsWith(dataDir)) return;
+  const own = ['data/', 'archive/', 'mobdir/'].map((name) => posix.join(rootDir, name));
+  const dataDir = own.find((prefix) => `${source.path}/`.startsWith(prefix));
+  if (!dataDir) return;
   findings.problem(
     source.uri,
     "it is among HBase's own tables, and moving its files would take their cells from that table",

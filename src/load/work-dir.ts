@@ -3,6 +3,7 @@ import { BulkLoadError, hasCode } from '../errors';
 import type { FileStatus, Location } from '../hdfs';
 import { Journal } from '../journal';
 import type { LoadAddress } from '../workflows/types';
+import { assertJournalAllowed } from './allow-lists';
 import type { StepContext } from './cluster';
 import type { Findings } from './findings';
 import { zoneConflict, zoneOfHBase } from './zones';
@@ -59,21 +60,32 @@ async function locate({ cluster, signal }: Context, spelling: string): Promise<s
   });
 }
 
-/** Where a load keeps its journals. The files in it have mode 777, so it must be closed to others. */
+/** Where a load keeps its journals. */
 export async function resolveLoadDir(
   context: Context,
   workDir: string | undefined,
   name: string,
 ): Promise<string> {
-  const { cluster, signal } = context;
   const loadDir = posix.join(await resolveWorkDir(context, workDir), name);
+  await assertPrivate(context, loadDir);
+  return loadDir;
+}
+
+/** Its name can be foreseen, so another user may have made it since it was resolved. */
+export async function createLoadDir(context: Context, loadDir: string): Promise<void> {
+  await context.cluster.hdfs.mkdirs(loadDir, 0o700, context.signal);
+  await assertPrivate(context, loadDir);
+}
+
+/** The files in a load's directory have mode 777, and its journals are believed. */
+async function assertPrivate({ cluster, signal }: Context, loadDir: string): Promise<void> {
   const status = await cluster.hdfs.stat(loadDir, signal).catch((error: unknown) => {
     // The checks explain these.
     if (hasCode(error, 'PermissionDenied', 'InvalidInput')) return undefined;
     throw error;
   });
   const owner = status && (await cluster.hdfs.owner(signal));
-  if (!status || (status.owner === owner && (status.mode & 0o077) === 0)) return loadDir;
+  if (!status || (status.owner === owner && (status.mode & 0o077) === 0)) return;
   throw new BulkLoadError('PermissionDenied', {
     subject: loadDir,
     reason: `it is not private to ${owner}, as it belongs to ${status.owner} and has mode ${status.mode.toString(8)}`,
@@ -91,7 +103,10 @@ export async function assertInWorkDir(context: Context, journalDir: string): Pro
 export async function journalsAt(context: StepContext, address: LoadAddress): Promise<Journal[]> {
   const loadDir = await resolveLoadDir(context, address.workDir, address.id);
   const { begun } = await Journal.list(context.cluster.hdfs, loadDir, context.signal);
-  if (begun.length > 0) return begun;
+  if (begun.length > 0) {
+    await assertJournalAllowed(context, begun.at(-1)!);
+    return begun;
+  }
   throw new BulkLoadError('NotFound', {
     subject: loadDir,
     reason: 'no load has a journal here',

@@ -45,7 +45,7 @@ async function resolveWithMaven(pom: string, hbase: string, cacheFile: string): 
     pom,
     BUILD_CLASSPATH,
     `-Dmdep.outputFile=${draft}`,
-    ...flagsFor(hbase),
+    `-Dhbase.build=${buildOf(hbase)}`,
   ];
   const { succeeded, output } = await runTool('mvn', args);
   if (!succeeded) {
@@ -59,8 +59,7 @@ async function resolveWithMaven(pom: string, hbase: string, cacheFile: string): 
   await rename(draft, cacheFile);
 }
 
-/** From 2.5 on HBase has codecs in plain Java, and each 2.x also has a build for Hadoop 3. */
-function flagsFor(hbase: string): string[] {
-  if (/^2\.[0-4]\./.test(hbase)) return [`-Dhbase.build=${hbase}`];
-  return [`-Dhbase.build=${hbase}${hbase.startsWith('2.') ? '-hadoop3' : ''}`, '-Dcodecs'];
+/** From 2.5 on, each 2.x has a build for Hadoop 3. */
+function buildOf(hbase: string): string {
+  return /^2\.(?![0-4]\.)/.test(hbase) ? `${hbase}-hadoop3` : hbase;
 }

@@ -112,6 +112,11 @@ export class Sandbox {
     return new Startup(this.layout).run(admin('activate', nameNode));
   }
 
+  /** Makes a standby NameNode an observer, which answers reads. */
+  observe(nameNode: 'namenode' | 'namenode2'): Promise<void> {
+    return new Startup(this.layout).run(admin('observe', nameNode));
+  }
+
   /** A user's principal and keytab in a secure sandbox. */
   loginOf(user: string): { principal: string; keytab: string } {
     return { principal: principalOf(user), keytab: keytabOf(this.layout, user) };

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { LOOPBACK } from '../loopback-ports';
 import { daemonsOf } from './daemons';
 import { type Layout, USERS } from './layout';
+import { DEFAULT_HBASE } from './mode';
 import { javaProperties, type Properties, type SiteFiles, siteXml } from './properties';
 import { secureSite } from './secure-site';
 
@@ -134,8 +135,11 @@ function hbaseSite(layout: Layout): Properties {
     'hbase.regionserver.ipc.address': LOOPBACK,
     'hbase.regionserver.info.port': -1,
     'hbase.regionserver.msginterval': REPORT_INTERVAL_MS,
-    'hbase.io.compress.snappy.codec': `${codecs}.xerial.SnappyCodec`,
-    'hbase.io.compress.zstd.codec': `${codecs}.zstd.ZstdCodec`,
+    // The other versions have only Hadoop's codecs.
+    ...((mode.hbase ?? DEFAULT_HBASE) === DEFAULT_HBASE && {
+      'hbase.io.compress.snappy.codec': `${codecs}.xerial.SnappyCodec`,
+      'hbase.io.compress.zstd.codec': `${codecs}.zstd.ZstdCodec`,
+    }),
     'zookeeper.session.timeout': SESSION_TIMEOUT_MS,
     'hbase.lease.recovery.first.pause': 1_500,
     // By default a rename that HDFS refuses is tried again for 55 seconds.

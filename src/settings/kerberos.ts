@@ -46,6 +46,6 @@ export function fallbackRefused(server: string, key: string): BulkLoadError {
   return new BulkLoadError('Unauthenticated', {
     subject: server,
     reason: 'it does not use Kerberos, although the settings say so',
-    remedy: `Check the site files. To accept a server that cannot prove who it is, set ${key}=true.`,
+    remedy: `Check the site files. To use it all the same, set ${key}=true.`,
   });
 }

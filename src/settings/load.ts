@@ -33,6 +33,12 @@ export function hasSettings(options: SettingsOptions = {}): boolean {
 
 export function loadSettings(options: SettingsOptions = {}): Settings {
   if (!hasSettings(options)) throw invalid('cluster settings', 'none were given', REMEDY);
+  const entries = readEntries(options);
+  return new Settings(principalOf(new Settings('', entries)) ?? userOf(options), entries);
+}
+
+/** The keys alone, which takes no login. */
+export function readEntries(options: SettingsOptions): Map<string, Setting> {
   const dirs = directoriesOf(options);
   dirs.forEach(checkDirectory);
   const files = SITE_FILES.flatMap((name) => dirs.map((dir) => path.join(dir, name)));
@@ -43,7 +49,7 @@ export function loadSettings(options: SettingsOptions = {}): Settings {
   for (const [key, value] of Object.entries(options.overrides ?? {})) {
     entries.set(currentName(key.trim()), { value, origin: '-D' });
   }
-  return new Settings(principalOf(new Settings('', entries)) ?? userOf(options), entries);
+  return entries;
 }
 
 function directoriesOf({ confDirs }: SettingsOptions): string[] {

@@ -22,7 +22,7 @@ export class Tls {
     private readonly settings: Settings,
     /** Of the keys `truststore.location`, `keystore.password` and so on. */
     private readonly prefix: 'hbase.rpc.tls' | 'ssl.client',
-    private readonly verifiesHostNames: boolean,
+    private readonly rules: { verifiesHostNames: boolean; usesKeystore: boolean },
   ) {}
 
   /** The stores are read at first use. Without a trust store, Node's own authorities are trusted. */
@@ -30,11 +30,13 @@ export class Tls {
     return (this.known ??= {
       secureContext: createSecureContext({
         ...this.read('truststore', trustIn),
-        ...this.read('keystore', identityIn),
+        ...(this.rules.usesKeystore && this.read('keystore', identityIn)),
+        // To Java every entry of a trust store is an anchor, not only a root.
+        allowPartialTrustChain: true,
       }),
       // Stated, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn it off.
       rejectUnauthorized: true,
-      ...(!this.verifiesHostNames && { checkServerIdentity: () => undefined }),
+      ...(!this.rules.verifiesHostNames && { checkServerIdentity: () => undefined }),
     });
   }
 
@@ -60,7 +62,7 @@ export class Tls {
       message,
     )?.[1];
     if (alert) {
-      const remedy = `Set ${this.prefix}.keystore.location to a store with a client certificate that it trusts.`;
+      const remedy = `Set ${this.prefix}.keystore.location to a store with a client certificate that it trusts${this.rules.usesKeystore ? '' : ', and hadoop.ssl.require.client.cert to true'}.`;
       return new BulkLoadError('Unauthenticated', {
         subject,
         reason: `it refused our side of TLS (${alert})`,

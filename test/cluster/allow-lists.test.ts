@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { MockActivityEnvironment } from '@temporalio/testing';
+import { DefaultLogger } from '@temporalio/worker';
 import { expect, onTestFinished, test } from 'vitest';
 import { createActivities } from '../../src/activities';
-import { MockActivityEnvironment } from '@temporalio/testing';
 import { BulkLoadClient } from '../../src/client';
 import { Clusters } from '../../src/worker/clusters';
 import { runCommand, startCommand } from '../support/command';
@@ -93,10 +94,15 @@ test('input can name no setting, cluster or new host', async () => {
   expect(stranger.accepted()).toBe(0);
 });
 
-test('an activity that is scheduled by other code is held to the lists too', async () => {
+async function expectDiscardRefused(load) {
   const clusters = new Clusters({ default: loads.settings }, allow);
   onTestFinished(() => clusters.close());
   const { discardLoad } = createActivities((name) => clusters.get(name), {});
+  const environment = new MockActivityEnvironment({}, { logger: new DefaultLogger('ERROR') });
+  await expect(environment.run(discardLoad, load)).rejects.toMatchObject({ type: 'NotAllowed' });
+}
+
+test('an activity that is scheduled by other code is held to the lists too', async () => {
   const journalDir = '/user/loader/.hbase-bulkload/load-x/000001';
 
   for (const load of [
@@ -104,10 +110,18 @@ test('an activity that is scheduled by other code is held to the lists too', asy
     { table, journalDir: `${LANDING}/load-x/000001` },
     { table, journalDir: `${journalDir}/../../../x/y/z` },
   ]) {
-    await expect(new MockActivityEnvironment().run(discardLoad, load)).rejects.toMatchObject({
-      type: 'NotAllowed',
-    });
+    await expectDiscardRefused(load);
   }
+});
+
+test("the journal of another table, in the worker's own directory, is out of reach", async () => {
+  const id = `load-${table}-other`;
+  const journalDir = `/user/loader/.hbase-bulkload/${id}/000001`;
+  await tables.java.writeFile(`${journalDir}/inputs.json`, '{"version":1,"table":"other"}');
+  await tables.java.chmod(`/user/loader/.hbase-bulkload/${id}`, 0o700);
+
+  expect(await failureOf(caller().verify(id))).toMatchObject({ code: 'NotAllowed' });
+  await expectDiscardRefused({ table, journalDir });
 });
 
 test('a misspelt list is an error, not an open door', () => {

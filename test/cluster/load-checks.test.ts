@@ -51,6 +51,17 @@ test('every problem is reported at once, and nothing is loaded', async () => {
   expect(await java.storeFiles(target.table)).toEqual([]);
 });
 
+test("a served region's files are not taken from their table, even by a superuser", async () => {
+  const origin = await tables.create();
+  await tables.write(origin.source, { 'a/part': { rows: [0, 10] } });
+  await loads.client.load(origin);
+  const source = await tables.dirOf(origin.table, 0, '');
+
+  const problems = await problemsOf({ source, table: origin.table, cluster: 'superuser' });
+
+  expect(problems).toContainEqual(expect.stringContaining("among HBase's own tables"));
+});
+
 test('a missing table and a disabled one', async () => {
   const target = tables.name();
   await tables.write(target.source, { 'a/part': { rows: [0, 10] } });

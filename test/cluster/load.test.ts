@@ -9,11 +9,12 @@ import { useTables } from '../support/tables';
 const tables = useTables();
 const loads = useLoads();
 
-/** HBase 2.4 has the others only with Hadoop's native library. */
-const serverCodecs = () =>
-  ['NONE', 'GZ'].concat(
-    tables.sandbox.mode.hbase?.startsWith('2.4.') ? [] : ['SNAPPY', 'LZ4', 'ZSTD'],
-  );
+/** The sandbox's other versions would need Hadoop's native library for the rest. */
+function serverCodecs() {
+  const { hbase = '2.6.4' } = tables.sandbox.mode;
+  if (hbase.startsWith('2.4.')) return ['NONE', 'GZ'];
+  return ['NONE', 'GZ', 'SNAPPY', 'LZ4', ...(hbase === '2.6.4' ? ['ZSTD'] : [])];
+}
 
 test('aligned and crossing files of several families load exactly, and leave only the journal', async () => {
   const { java } = tables;

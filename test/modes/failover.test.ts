@@ -155,6 +155,20 @@ describe('a secure cluster with high availability', { tags: 'long' }, () => {
     }
   });
 
+  test('an observer, whose state lags, is passed over too', async () => {
+    const file = `/tmp/${tables.name().table}`;
+    await tables.sandbox.observe('namenode');
+    await tables.java.writeFile(file, 'new');
+
+    // Alone it is taken at its word, which shows what the look for the active one prevents.
+    expect(
+      await connect({ 'dfs.ha.namenodes.sandbox': 'namenode' }).hdfs.stat(file),
+    ).toBeUndefined();
+    expect(await connect().hdfs.stat(file)).toMatchObject({ sizeBytes: 3 });
+    expect(await connect().hdfs.remove(file)).toBe(true);
+    await tables.sandbox.activate('namenode2');
+  });
+
   test('a load survives a failover between live NameNodes after a call whose answer is lost', async () => {
     const { target, written } = await prepare();
     atNextCall(async (send) => {

@@ -1,9 +1,12 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { BulkLoadClient } from '../../src/client';
 import { Cluster } from '../../src/load/cluster';
+import { Sandbox } from '../../src/sandbox';
 import { loadSettings } from '../../src/settings';
 import { cacheDir } from '../../src/user-dirs';
 import { contractTests } from '../model/contract';
@@ -94,32 +97,31 @@ describe('an HDFS with encryption zones and a gateway', { tags: 'long' }, () => 
       const { sandbox, java } = tables;
       const servers = ['master', 'regionserver1', 'regionserver2'] as const;
       if (await java.exists(HBASE_WORK_DIR)) return;
-      // A zone must begin empty, so HBase is stopped and its files are copied into one.
-      for (const server of servers) await sandbox.kill(server);
-      await java.rename('/hbase', '/hbase-plain', { user: 'hdfs' });
+      // A zone must begin empty, so HBase starts anew in one.
+      for (const server of [...servers, 'zookeeper']) await sandbox.kill(server);
+      await rm(path.join(sandbox.dir, 'data/zookeeper/version-2'), { recursive: true });
+      await java.remove('/hbase', { user: 'hdfs' });
       await java.createEncryptionZone('/hbase', KEY);
       await java.chown('/hbase', 'hbase');
-      const { flags, env } = await javaLaunch({ confDir: sandbox.confDir, user: 'hbase' });
-      await promisify(execFile)(
-        'java',
-        [...flags, 'org.apache.hadoop.fs.FsShell', '-cp', '-p', '/hbase-plain/*', '/hbase'],
-        { env },
-      );
       await java.mkdirs(HBASE_WORK_DIR, { user: 'hdfs' });
       await java.chown(HBASE_WORK_DIR, 'loader');
-      await Promise.all(servers.map((server) => sandbox.restart(server)));
+      await java.close();
+      await Sandbox.up(sandbox.dir);
     });
 
     test('a load needs a work directory there; it copies from outside and moves from within', async () => {
       const { table, source } = await tables.create([100]);
       const written = await tables.write(source, { 'a/part': { rows: [0, 200] } });
+      // Neither this client nor this cluster of the worker has met the old HBase.
+      const client = new BulkLoadClient({ client: loads.temporal, taskQueue: loads.taskQueue });
+      const load = (request) => client.load({ ...request, cluster: 'impatient' });
       const workDir = `${HBASE_WORK_DIR}/work`;
 
-      const { message } = await failureOf(loads.client.load({ source, table }));
+      const { message } = await failureOf(load({ source, table }));
       expect(message).toMatch(
         /would be in no encryption zone, and HBase's staging directory in encryption zone \/hbase.*hbase.bulkload.work.dir/,
       );
-      expect(await loads.client.load({ source, table, workDir })).toMatchObject({
+      expect(await load({ source, table, workDir })).toMatchObject({
         totals: { copied: 1 },
       });
       await tables.expectHolds(table, written);
@@ -129,7 +131,7 @@ describe('an HDFS with encryption zones and a gateway', { tags: 'long' }, () => 
         source: `${HBASE_WORK_DIR}/${table}`,
       });
       const more = await tables.write(inside.source, { 'a/part': { rows: [0, 10] } });
-      expect(await loads.client.load({ ...inside, workDir })).toMatchObject({
+      expect(await load({ ...inside, workDir })).toMatchObject({
         totals: { copied: 0 },
       });
       await tables.expectHolds(inside.table, more);

@@ -1,6 +1,6 @@
 import { BulkLoadError } from '../../errors';
 import { listProblems } from '../../load/findings';
-import { hasSettings, loadSettings, Settings } from '../../settings';
+import { readEntries, Settings } from '../../settings';
 import { currentName } from '../../settings/settings';
 import { readSiteFile } from '../../settings/site-file';
 import { count } from '../../text';
@@ -29,7 +29,7 @@ export class StockKeys {
     confDirs: string[] | undefined,
     private readonly hasOwnWorker: boolean,
   ) {
-    const entries = new Map(hasSettings({ confDirs }) ? loadSettings({ confDirs }).entries : []);
+    const entries = readEntries({ confDirs });
     const typed = [...defined].map(([name, value]) => ({ name, value, origin: '-D' }));
     for (const { name, value, origin } of [
       ...confFiles.flatMap((f) => readSiteFile(f)),

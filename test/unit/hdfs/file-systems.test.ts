@@ -206,8 +206,6 @@ describe('refusals', () => {
     ['hadoop.security.authentication', 'token', 'InvalidSettings'],
     ['hbase.bulkload.httpfs.url', 'gateway.test:14000', 'InvalidSettings'],
     ['dfs.webhdfs.enabled', 'false', 'Unsupported'],
-    ['dfs.ha.allow.stale.reads', 'true', 'Unsupported'],
-    ['dfs.client.failover.proxy.provider.Prod', 'a.ObserverReadProxyProvider', 'Unsupported'],
     ['fs.hdfs.impl', 'a.ViewFileSystemOverloadScheme', 'Unsupported'],
     ['hbase.bulkload.webhdfs.timeout.ms', '0', 'InvalidSettings'],
   ])('the setting %s=%s', (key, value, code) => {

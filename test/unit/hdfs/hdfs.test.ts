@@ -196,7 +196,16 @@ describe('a call that can be repeated', () => {
     const hdfs = connect(nameNodes);
     await hdfs.stat('/a');
     await hdfs.stat('/a');
-    expect(nameNodes.map(({ requests }) => requests.length)).toEqual([1, 1, 2]);
+    expect(nameNodes.map(({ requests }) => requests.map(({ op }) => op).join())).toEqual([
+      'SETTIMES',
+      'SETTIMES',
+      'SETTIMES,GETFILESTATUS,GETFILESTATUS',
+    ]);
+  });
+
+  test('passes over a server whose proxy answers for it', async () => {
+    const hdfs = connect(await Promise.all([answer(503), found].map(mockWebHdfs)));
+    expect(await hdfs.stat('/a')).toMatchObject({ name: 'a' });
   });
 
   test('names a NameNode that cannot be reached', async () => {

@@ -144,17 +144,17 @@ describe('stores as keytool and openssl write them', () => {
   afterAll(() => rm(dir, { recursive: true }));
 
   /** Against a NameNode that wants a client certificate. */
-  async function connect(stores: Record<string, string>, handle = found) {
+  async function connect(stores: Record<string, string>, handle = found, requestCert = true) {
     const [pem, ca] = await Promise.all([readFile(at('node.pem')), readFile(at('ca.pem'))]);
-    const server = https.createServer(
-      { key: pem, cert: pem, ca, requestCert: true },
-      (_, response) => handle(response),
+    const server = https.createServer({ key: pem, cert: pem, ca, requestCert }, (_, response) =>
+      handle(response),
     );
     const { address } = await listen(server);
     const keys = Object.entries(stores).map(([key, value]) => [`ssl.client.${key}`, value]);
     return open({
       'dfs.http.policy': 'HTTPS_ONLY',
       'dfs.namenode.https-address': address,
+      'hadoop.ssl.require.client.cert': String(requestCert),
       ...Object.fromEntries(keys),
     });
   }
@@ -167,6 +167,14 @@ describe('stores as keytool and openssl write them', () => {
 
   test.each(['jks', 'p12', 'pem'])('%s', async (type) => {
     expect(await (await connect(storesOf(type))).stat('/a')).toMatchObject({ sizeBytes: 5 });
+  });
+
+  test("a trust store may hold only the server's own certificate, and an unused key store be missing", async () => {
+    const stores = {
+      'truststore.location': at('node.crt'),
+      'keystore.location': at('missing.jks'),
+    };
+    expect(await (await connect(stores, found, false)).stat('/a')).toBeDefined();
   });
 
   test('a JKS trust store needs no password', async () => {
