@@ -55,27 +55,31 @@ test.each(['kept', 'lost'])(
   },
 );
 
-test('commands share one server, and killing the one that started it harms no other', async () => {
-  const { options, temporalDir } = await newHome();
-  const { table, written, load } = await prepare();
-  const ui = startCommand(['ui'], options);
-  onTestFinished(() => void ui.child.kill('SIGKILL'));
-  const [uiUrl] = await ui.printed(/http:\/\/[\d.:]+/);
-  expect((await fetch(uiUrl)).status).toBe(200);
+test(
+  'commands share one server, and killing the one that started it harms no other',
+  { tags: 'long' },
+  async () => {
+    const { options, temporalDir } = await newHome();
+    const { table, written, load } = await prepare();
+    const ui = startCommand(['ui'], options);
+    onTestFinished(() => void ui.child.kill('SIGKILL'));
+    const [uiUrl] = await ui.printed(/http:\/\/[\d.:]+/);
+    expect((await fetch(uiUrl)).status).toBe(200);
 
-  const command = startCommand(load, options);
-  const [, id, sharedUrl] = await command.printed(/Load: +(\S+)[^]*UI at (\S+)/);
-  ui.child.kill('SIGKILL');
+    const command = startCommand(load, options);
+    const [, id, sharedUrl] = await command.printed(/Load: +(\S+)[^]*UI at (\S+)/);
+    ui.child.kill('SIGKILL');
 
-  expect(sharedUrl).toBe(uiUrl);
-  expect((await command.ended).code).toBe(0);
-  await tables.expectHolds(table, written);
-  expect(await runCommand(['status', id], options)).toMatchObject({
-    code: 0,
-    stdout: expect.stringMatching(/State: +completed/),
-  });
-  expect(processesIn(temporalDir)).toEqual([]);
-});
+    expect(sharedUrl).toBe(uiUrl);
+    expect((await command.ended).code).toBe(0);
+    await tables.expectHolds(table, written);
+    expect(await runCommand(['status', id], options)).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/State: +completed/),
+    });
+    expect(processesIn(temporalDir)).toEqual([]);
+  },
+);
 
 test('ui keeps serving until it is stopped', async () => {
   const { options, temporalDir } = await newHome();

@@ -145,25 +145,29 @@ test('a cancelled import goes on where it stopped, with its timestamp, also afte
   expect(cells.filter((cell) => !cell.includes(`/${result.imported!.timestamp}/`))).toEqual([]);
 });
 
-test('an import that runs out of quota parks; discarded, it can be run afresh', async () => {
-  const { table, written, request } = await sample();
-  const workDir = `/user/loader/${table}-work`;
-  loads.before('sortRows', () => tables.java.setNameQuota(workDir, 1));
+test(
+  'an import that runs out of quota parks; discarded, it can be run afresh',
+  { tags: 'long' },
+  async () => {
+    const { table, written, request } = await sample();
+    const workDir = `/user/loader/${table}-work`;
+    loads.before('sortRows', () => tables.java.setNameQuota(workDir, 1));
 
-  const { id, obstacles } = await loads.untilStuck({ ...request, workDir });
-  await tables.java.setNameQuota(workDir, -1);
-  await loads.client.cancel(id, { discard: true });
-  const left = await tables.filesIn(workDir);
-  await loads.client.import({ ...request, workDir });
+    const { id, obstacles } = await loads.untilStuck({ ...request, workDir });
+    await tables.java.setNameQuota(workDir, -1);
+    await loads.client.cancel(id, { discard: true });
+    const left = await tables.filesIn(workDir);
+    await loads.client.import({ ...request, workDir });
 
-  expect(obstacles).toMatchObject([{ code: 'QuotaExceeded' }]);
-  expect(left.map((name) => path.basename(name))).toEqual([
-    'claim.json',
-    'import.json',
-    'receipt.json',
-  ]);
-  await tables.expectHolds(table, written);
-});
+    expect(obstacles).toMatchObject([{ code: 'QuotaExceeded' }]);
+    expect(left.map((name) => path.basename(name))).toEqual([
+      'claim.json',
+      'import.json',
+      'receipt.json',
+    ]);
+    await tables.expectHolds(table, written);
+  },
+);
 
 test('local files are uploaded by the client, and never read by a worker', async () => {
   const { table, request } = await prepareFiles(tables, {});

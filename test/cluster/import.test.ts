@@ -157,29 +157,33 @@ test('a small import writes no runs, and of identical keys the last wins', async
   expect(await tables.java.exists(`${journal}/files`)).toBe(false);
 });
 
-test('a missing table is split by the keys, and many runs are merged first', async () => {
-  const { path, table, written, request } = await prepareSample(tables, 26_000);
-  // One task reads a gzipped file, and writes a run whenever its buffer is full.
-  await tables.java.writeFile(`${path}.gz`, gzipSync(await tables.java.readFile(path)));
+test(
+  'a missing table is split by the keys, and many runs are merged first',
+  { tags: 'long' },
+  async () => {
+    const { path, table, written, request } = await prepareSample(tables, 26_000);
+    // One task reads a gzipped file, and writes a run whenever its buffer is full.
+    await tables.java.writeFile(`${path}.gz`, gzipSync(await tables.java.readFile(path)));
 
-  const handle = await loads.client.start({
-    ...request,
-    inputs: [`${path}.gz`],
-    createTable: true,
-  });
+    const handle = await loads.client.start({
+      ...request,
+      inputs: [`${path}.gz`],
+      createTable: true,
+    });
 
-  expect((await handle.result()).totals).toMatchObject({ split: 0, cells: written.cells });
-  // A table that we create compacts, so its files may be in the archive by now.
-  expect(await tables.java.digestCommitted(table)).toEqual(written);
-  expect(await tables.java.digestScan(table)).toEqual(written);
-  expect(await loads.activitiesOf(handle.id)).toContain('mergeRuns');
-  const starts = (await tables.java.regions(table)).map(({ startKey }) =>
-    Number(Buffer.from(startKey, 'hex').toString().slice(3).padEnd(10, '0')),
-  );
-  expect(starts.length).toBe(16);
-  for (const [i, start] of starts.entries())
-    expect(Math.abs(start - (i * 26_000) / 16)).toBeLessThan(500);
-});
+    expect((await handle.result()).totals).toMatchObject({ split: 0, cells: written.cells });
+    // A table that we create compacts, so its files may be in the archive by now.
+    expect(await tables.java.digestCommitted(table)).toEqual(written);
+    expect(await tables.java.digestScan(table)).toEqual(written);
+    expect(await loads.activitiesOf(handle.id)).toContain('mergeRuns');
+    const starts = (await tables.java.regions(table)).map(({ startKey }) =>
+      Number(Buffer.from(startKey, 'hex').toString().slice(3).padEnd(10, '0')),
+    );
+    expect(starts.length).toBe(16);
+    for (const [i, start] of starts.entries())
+      expect(Math.abs(start - (i * 26_000) / 16)).toBeLessThan(500);
+  },
+);
 
 test('one region is written in parallel, and a range may start inside quotes', async () => {
   const rows = Array.from({ length: 40 }, (_, i) => [

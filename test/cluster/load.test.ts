@@ -12,7 +12,7 @@ const loads = useLoads();
 /** The sandbox's other versions would need Hadoop's native library for the rest. */
 function serverCodecs() {
   const { hbase = '2.6.4' } = tables.sandbox.mode;
-  if (hbase.startsWith('2.4.')) return ['NONE', 'GZ'];
+  if (/^(2\.4|3\.0)\./.test(hbase)) return ['NONE', 'GZ'];
   return ['NONE', 'GZ', 'SNAPPY', 'LZ4', ...(hbase === '2.6.4' ? ['ZSTD'] : [])];
 }
 

@@ -23,15 +23,19 @@ test('a short chaos run, seed 5', async () => {
   );
 }, 400_000);
 
-test('the check finds a deliberate double load, even after a compaction has hidden it', async () => {
-  const workload = await prepare(tables.java, 0);
-  const { source, table, written } = workload;
-  await loads.client.load({ source, table, keepSource: true });
-  await check(tables.java, workload);
+test(
+  'the check finds a deliberate double load, even after a compaction has hidden it',
+  { tags: 'long' },
+  async () => {
+    const workload = await prepare(tables.java, 0);
+    const { source, table, written } = workload;
+    await loads.client.load({ source, table, keepSource: true });
+    await check(tables.java, workload);
 
-  await loads.client.load({ source, table, key: 'again' });
-  await tables.java.majorCompact(table);
+    await loads.client.load({ source, table, key: 'again' });
+    await tables.java.majorCompact(table);
 
-  expect(await tables.java.digestStoreFiles(table)).toEqual(written);
-  await expect(check(tables.java, workload)).rejects.toThrow('The committed files differ');
-});
+    expect(await tables.java.digestStoreFiles(table)).toEqual(written);
+    await expect(check(tables.java, workload)).rejects.toThrow('The committed files differ');
+  },
+);
