@@ -18,7 +18,7 @@ const TELLING_OPTIONS = [
   'output',
 ] as const;
 
-export interface LoadIdentity {
+interface LoadIdentity {
   cluster: string;
   /** Canonical. */
   table: string;

@@ -15,7 +15,7 @@ const UNSUPPORTED = new Map([
 ]);
 
 /** A header's columns by name. */
-export interface Naming {
+interface Naming {
   rowKey: string;
   family: string;
   ignore?: string[];

@@ -21,7 +21,7 @@ const CONTENTS = ['qualifier', 'value'] as const;
 const TYPES = ['Put', 'Delete', 'DeleteColumn', 'DeleteFamily', 'DeleteFamilyVersion'];
 const MAX_REASON_CHARS = 300;
 
-export interface MapperInput {
+interface MapperInput {
   file: string;
   /** The header's. */
   names: string[] | undefined;

@@ -6,7 +6,7 @@ import type { RunIndex } from './run-writer';
 /** Each region costs a task at least one file, however little it gets. */
 const MAX_REGIONS_PER_RANGE = 64;
 
-export interface KeyRange {
+interface KeyRange {
   startKey: string;
   endKey: string;
 }
@@ -17,7 +17,7 @@ export interface Partition extends KeyRange {
   sizeBytes: number;
 }
 
-export interface Sample {
+interface Sample {
   key: string;
   /** Of the rows from this key to the next of its run. */
   sizeBytes: number;
@@ -91,7 +91,7 @@ export function extentOf(
   return end > offset ? { offset, length: end - offset } : undefined;
 }
 
-export function totalOf(samples: { sizeBytes: number }[]): number {
+function totalOf(samples: { sizeBytes: number }[]): number {
   return samples.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
 }
 

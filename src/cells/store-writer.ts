@@ -22,7 +22,7 @@ import {
 const TTL_TAG = 8;
 const MAX_CLOSING = 4;
 
-export interface StoreWriterOptions {
+interface StoreWriterOptions {
   dictionary: Dictionary;
   /** Rows at which all files end, in order. */
   cuts: Buffer[];
@@ -32,7 +32,7 @@ export interface StoreWriterOptions {
   create(): { path: string; sink: ByteSink };
 }
 
-export interface StoreFile extends Piece {
+interface StoreFile extends Piece {
   path: string;
   family: string;
   cells: number;

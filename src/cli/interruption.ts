@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { Interrupted } from './output';
 
-export interface Interruption {
+interface Interruption {
   signal: AbortSignal;
   /** Rejects with `Interrupted`. */
   happened: Promise<never>;

@@ -37,12 +37,12 @@ export function positiveInteger(text: string): number {
   return Number(text);
 }
 
-export function wholeNumber(text: string): number {
+function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number in digits.');
   return Number(text);
 }
 
-export function decimal(text: string): number {
+function decimal(text: string): number {
   if (!/^\d{1,9}(\.\d+)?$/.test(text))
     throw new InvalidArgumentError('Give a number such as 5 or 0.5.');
   return Number(text);

@@ -8,7 +8,7 @@ import { columns, Interrupted, tell } from './output';
 import { assertSameQueue, ownQueue, Session, type SessionOptions } from './session';
 import type { Temporal } from './temporal';
 
-export interface LoadRunOptions extends SessionOptions {
+interface LoadRunOptions extends SessionOptions {
   input: AnyInput;
   taskQueue?: string;
   detach?: boolean;

@@ -130,6 +130,6 @@ export function assertSameQueue(id: string, taskQueue: string, ours: string): vo
   throw new BulkLoadError('InvalidSettings', {
     subject: `load ${id}`,
     reason: `it was started ${user ? `as user ${user}` : `on task queue ${taskQueue}`}`,
-    remedy: `Run this again with ${user ? `HADOOP_USER_NAME=${user} and no --task-queue` : `--task-queue ${taskQueue}`}.`,
+    remedy: `Run this again with ${user ? `${user.includes('@') ? `a ticket of ` : 'HADOOP_USER_NAME='}${user} and no --task-queue` : `--task-queue ${taskQueue}`}.`,
   });
 }

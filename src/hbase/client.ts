@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BulkLoadError, hasCode } from '../errors';
-import type { Settings } from '../settings';
+import { MAX_TIMEOUT_MS, type Settings } from '../settings';
 import { toError } from './exceptions';
 import { type FileSystemToken, toBuffer, type Request } from './messages';
 import { scanMeta } from './meta';
@@ -12,7 +12,7 @@ import { familiesOf, toSchema, toTableNameMessage, type Family } from './schema'
 import { securityOf } from './security';
 
 const TABLE_STATES = ['enabled', 'disabled', 'disabling', 'enabling'] as const;
-export type TableState = (typeof TABLE_STATES)[number];
+type TableState = (typeof TABLE_STATES)[number];
 
 /** A cell's coordinates: hex row and qualifier, decimal timestamp. */
 export interface CellAddress {
@@ -23,7 +23,7 @@ export interface CellAddress {
   timestamp?: string;
 }
 
-export interface LoadCall {
+interface LoadCall {
   files: { family: string; uri: string }[];
   copy: boolean;
   /** Needed where HDFS uses Kerberos. */
@@ -39,10 +39,6 @@ const PROCEDURE_RUNNING = 1;
 /** As long as HBase's own client waits. */
 const CREATION_TIMEOUT_MS = 600_000;
 const CREATION_POLL_MS = 100;
-
-const TIMEOUT_KEY = 'hbase.rpc.timeout';
-/** The most that a timer can wait. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 type Role = 'metaServer' | 'master';
 
@@ -303,10 +299,6 @@ function pause(delayMs: number, signal: AbortSignal): Promise<void> {
 }
 
 function rpcTimeoutMs(settings: Settings): number {
-  const timeoutMs = settings.getNumber(TIMEOUT_KEY, 60_000);
-  if (timeoutMs < 0 || timeoutMs > MAX_TIMEOUT_MS) {
-    throw settings.invalid(TIMEOUT_KEY, `between 0 and ${MAX_TIMEOUT_MS}`);
-  }
   // To HBase, zero means no limit.
-  return timeoutMs || MAX_TIMEOUT_MS;
+  return settings.getBetween('hbase.rpc.timeout', 60_000, 0, MAX_TIMEOUT_MS) || MAX_TIMEOUT_MS;
 }

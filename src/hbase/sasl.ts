@@ -20,7 +20,7 @@ const MAX_TOKEN_BYTES = 1024 * 1024;
 /** The largest wrapped message that we offer to take, in three bytes. */
 const MAX_BUFFER = [0xff, 0xff, 0xff];
 
-export interface Wire {
+interface Wire {
   subject: string;
   read(length: number): Promise<Buffer>;
   write(bytes: Buffer): void;

@@ -9,7 +9,7 @@ import { escapePath } from './paths';
 import type { FileStatus, QuotaRoom } from './types';
 import { URL_PREFIX } from './webhdfs';
 
-export interface Page {
+interface Page {
   entries: FileStatus[];
   hasMore: boolean;
 }

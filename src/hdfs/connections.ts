@@ -1,25 +1,20 @@
-import { credentialsFor, type Settings, simpleUser, Tls } from '../settings';
+import { credentialsFor, MAX_TIMEOUT_MS, type Settings, simpleUser, Tls } from '../settings';
 import { type Address, parseAuthority } from './address';
 import { FALLBACK_KEY } from './authentication';
 import { DEFAULT_TIMEOUT_MS, type HdfsOptions } from './hdfs';
 
 const TIMEOUT_KEY = 'hbase.bulkload.webhdfs.timeout.ms';
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 const GATEWAY_KEY = 'hbase.bulkload.httpfs.url';
 const GATEWAY_PORT = 14000;
 
 /** What the settings say of every connection to an HDFS. */
 export function connectionOptions(settings: Settings): Omit<HdfsOptions, 'nameNodes'> {
-  const timeoutMs = settings.getNumber(TIMEOUT_KEY, DEFAULT_TIMEOUT_MS);
-  if (timeoutMs < 1 || timeoutMs > MAX_TIMEOUT_MS) {
-    throw settings.invalid(TIMEOUT_KEY, `between 1 and ${MAX_TIMEOUT_MS}`);
-  }
   const credentials = credentialsFor(settings, 'hadoop');
   const usesKeystore = settings.getBoolean('hadoop.ssl.require.client.cert', false);
   const verifiesHostNames =
     settings.get('hadoop.ssl.hostname.verifier')?.toUpperCase() !== 'ALLOW_ALL';
   return {
-    timeoutMs,
+    timeoutMs: settings.getBetween(TIMEOUT_KEY, DEFAULT_TIMEOUT_MS, 1, MAX_TIMEOUT_MS),
     user: simpleUser(settings),
     kerberos: credentials && { credentials, mayFallBack: settings.getBoolean(FALLBACK_KEY, false) },
     tls: new Tls(settings, 'ssl.client', { verifiesHostNames, usesKeystore }),

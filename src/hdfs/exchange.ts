@@ -17,12 +17,12 @@ export interface Request {
 }
 
 /** What carries a request. `tls` is for a server that uses it. */
-export interface Route {
+interface Route {
   agent: http.Agent;
   tls: Tls | undefined;
 }
 
-export interface Deadline {
+interface Deadline {
   timeoutMs: number;
   /** Applies to each wait for the server, not to the whole exchange. */
   idle: boolean;

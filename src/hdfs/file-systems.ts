@@ -1,4 +1,3 @@
-import { isIPv4 } from 'node:net';
 import { resolve as absolute } from 'node:path';
 import { BulkLoadError } from '../errors';
 import { type Settings, simpleUser } from '../settings';
@@ -17,6 +16,7 @@ import {
   type Namespace,
   type Namespaces,
   rpcAuthorityOf,
+  tokenServiceOf,
   webProtocol,
 } from './namespaces';
 import { normalisePath, parseUri, type Uri } from './paths';
@@ -44,7 +44,7 @@ interface Volume {
   prefix: string;
 }
 
-export interface FileSystemsOptions {
+interface FileSystemsOptions {
   /**
    * For a worker, whose paths come from others. It then refuses its own disk, and any HDFS that
    * neither the site files nor this list name. `*` is any host.
@@ -127,7 +127,11 @@ export class FileSystems {
     if (!lease?.token) return work();
     try {
       const { identifier, password } = lease.token;
-      const service = await this.tokenService();
+      const service = await tokenServiceOf(
+        (await this.namespaces()).root,
+        this.settings,
+        this.hosts,
+      );
       return await work({ identifier, password, kind: 'HDFS_DELEGATION_TOKEN', service });
     } finally {
       lease.release();
@@ -140,16 +144,6 @@ export class FileSystems {
 
   async close(): Promise<void> {
     await Promise.all([...this.clients.values()].map((hdfs) => hdfs.close()));
-  }
-
-  /** A RegionServer that finds no token under this name acts as itself, not as the caller. */
-  private async tokenService(): Promise<string> {
-    const { nameservice, nameNodes } = (await this.namespaces()).root;
-    if (nameservice && this.settings.get(`dfs.ha.namenodes.${nameservice}`))
-      return `ha-hdfs:${nameservice}`;
-    const { host, port } = nameNodes[0]!.rpc;
-    const byAddress = this.settings.getBoolean('hadoop.security.token.service.use_ip', true);
-    return `${(byAddress && (await this.hosts.addressesOf(host)).find(isIPv4)) || host}:${port}`;
   }
 
   private async locate(spelling: string, uri: Uri, signal?: AbortSignal): Promise<Location> {

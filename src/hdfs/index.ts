@@ -1,4 +1,4 @@
 export { FileSystems, locateLocal, type Location } from './file-systems';
-export { Hdfs, type HdfsOptions } from './hdfs';
+export { Hdfs } from './hdfs';
 export { LocalFileSystem } from './local';
-export type { Access, FileSink, FileStatus, ReadableFileSystem, WritableFileSystem } from './types';
+export type { FileStatus, ReadableFileSystem, WritableFileSystem } from './types';

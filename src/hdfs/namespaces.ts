@@ -1,4 +1,5 @@
 // The HDFS namespaces that the site files describe.
+import { isIPv4 } from 'node:net';
 import { BulkLoadError } from '../errors';
 import type { Settings } from '../settings';
 import { type Address, type Authority, formatAddress, parseAuthority } from './address';
@@ -145,6 +146,19 @@ function isWildcard({ host }: Authority): boolean {
 /** How an hdfs:// URI names the namespace. */
 export function rpcAuthorityOf({ nameservice, nameNodes }: Namespace): string {
   return nameservice ?? formatAddress(nameNodes[0]!.rpc);
+}
+
+/** A RegionServer that finds no token under this name acts as itself, not as the caller. */
+export async function tokenServiceOf(
+  { nameservice, nameNodes }: Namespace,
+  settings: Settings,
+  hosts: Hosts,
+): Promise<string> {
+  if (nameservice && settings.get(`dfs.ha.namenodes.${nameservice}`))
+    return `ha-hdfs:${nameservice}`;
+  const { host, port } = nameNodes[0]!.rpc;
+  const byAddress = settings.getBoolean('hadoop.security.token.service.use_ip', true);
+  return `${(byAddress && (await hosts.addressesOf(host)).find(isIPv4)) || host}:${port}`;
 }
 
 /** As Hadoop's own clients choose. */

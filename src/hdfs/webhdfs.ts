@@ -5,7 +5,7 @@ import type { Reply } from './failures';
 import { escapePath } from './paths';
 
 export type Query = Record<string, string | number | boolean>;
-export type Send = (method: string, target: string) => Promise<Reply>;
+type Send = (method: string, target: string) => Promise<Reply>;
 
 /**
  * The package's methods that we call. Each returns whatever `_sendRequest` does, which is how the

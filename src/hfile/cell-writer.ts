@@ -21,7 +21,7 @@ import { describeFamilies, outOfOrder, type RawCell } from './raw-cell';
 import type { BloomSettings, ByteSink, Piece, WrittenFile } from './types';
 import { WriteQueue } from './write-queue';
 
-export const DEFAULT_BLOCK_BYTES = 64 * 1024;
+const DEFAULT_BLOCK_BYTES = 64 * 1024;
 /** A block ends at this size at the latest, and so with its last cell stays one we can read. */
 export const MAX_BLOCK_SETTING_BYTES = MAX_BLOCK_BYTES / 4;
 const MAX_CELL_BYTES = MAX_BLOCK_BYTES / 2;
@@ -89,7 +89,7 @@ export class CellWriter {
     this.encoder ??= this.startBlock(cell);
     this.encoder.append(cell, last);
     this.statistics.add(cell, last);
-    if (this.bloom && !(last.isSameRow && this.bloom.isByRow)) this.bloom.add(cell);
+    this.bloom?.add(cell, last.isSameRow);
     if (isFamilyDelete(cell)) this.deleteFamilyBloom.add(cell);
     last.become(cell);
   }

@@ -8,7 +8,7 @@ import { IndexWriter } from './index-writer';
 import { encodeTrailer, TRAILER_BYTES } from './trailer';
 import type { ByteSink } from './types';
 
-export const DEFAULT_INDEX_BLOCK_BYTES = 128 * 1024;
+const DEFAULT_INDEX_BLOCK_BYTES = 128 * 1024;
 const WRITE_BYTES = 256 * 1024;
 
 export interface MetaBlock {
@@ -16,7 +16,7 @@ export interface MetaBlock {
   block: Block;
 }
 
-export interface FileEnding {
+interface FileEnding {
   cellCount: number;
   fileInfo: FileInfo;
   /** In the order of their names. */

@@ -5,7 +5,7 @@ import { encodeInnerEntries, entryBytes, type IndexEntry, writeRootEntries } fro
 /** With fewer entries to a block, long keys could keep a level from shrinking. */
 const MIN_ENTRIES = 16;
 
-export interface WrittenIndex {
+interface WrittenIndex {
   rootOffset: number;
   rootIndexCount: number;
   indexLevels: number;

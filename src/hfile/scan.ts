@@ -9,7 +9,7 @@ import type { RowRange } from './types';
 /** Keeps the thread pool, of four threads by default, busy decompressing. */
 export const BLOCKS_AHEAD = 3;
 
-export interface ScanOptions {
+interface ScanOptions {
   /** Use ranged reads of this size, and hold no stream open. */
   readBytes?: number;
   blocksAhead?: number;

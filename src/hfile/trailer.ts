@@ -22,7 +22,7 @@ const ORDINARY_COMPARATORS = new Set([
   'org.apache.hadoop.hbase.InnerStoreCellComparator',
 ]);
 
-export interface TrailerFields {
+interface TrailerFields {
   fileInfoOffset: number;
   loadOnOpenOffset: number;
   uncompressedIndexBytes: number;

@@ -12,7 +12,7 @@ import { mapAhead } from './pacing';
 import { advanceInOrder } from './raw-cell';
 import { BLOCKS_AHEAD } from './scan';
 
-export interface Verified {
+interface Verified {
   blocks: number;
   /** Present if the cells were decoded. */
   cells?: number;

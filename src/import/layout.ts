@@ -23,7 +23,7 @@ const RECORDS_TO_TRY = 20;
 const QUOTE = 0x22;
 const SPACE = 0x20;
 
-export interface Examined extends Pick<TextFile, 'preambleBytes' | 'preambleLines'> {
+interface Examined extends Pick<TextFile, 'preambleBytes' | 'preambleLines'> {
   layout: Layout;
   /** A clause about the file, with a remedy. */
   doubt?: string;

@@ -2,7 +2,7 @@ import type { ImportHead, ImportOutcome, Journal, LoggedRound } from '../journal
 
 export type ImportRound = LoggedRound<ImportHead>;
 
-export interface Ledger {
+interface Ledger {
   /** The outcome that counts for each task of the first round; `undefined` while there is none. */
   sorts: (ImportOutcome | undefined)[];
   /** Of the rounds that merge and write. */

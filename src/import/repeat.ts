@@ -12,7 +12,7 @@ export interface Earlier {
   receipt: Receipt;
 }
 
-export interface Sorted {
+interface Sorted {
   fresh: FoundFile[];
   repeats: FileReport[];
   /** The last run that took any of the repeats. */

@@ -23,9 +23,7 @@ export const MAX_RANGES = 16_384;
 export const MAX_PIECES_PER_REGION = 12;
 
 export function rangeBytesOf(settings: Settings): number {
-  const rangeBytes = settings.getNumber(RANGE_KEY, MAX_RANGE_BYTES);
-  if (rangeBytes >= MIN_RANGE_BYTES && rangeBytes <= MAX_RANGE_BYTES) return rangeBytes;
-  throw settings.invalid(RANGE_KEY, `between ${MIN_RANGE_BYTES} and ${MAX_RANGE_BYTES}`);
+  return settings.getBetween(RANGE_KEY, MAX_RANGE_BYTES, MIN_RANGE_BYTES, MAX_RANGE_BYTES);
 }
 
 /** About how much text a file holds. */

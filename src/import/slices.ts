@@ -44,7 +44,7 @@ export function sizeOfSlices(slices: Slice[]): number {
   }, 0);
 }
 
-export interface Chain {
+interface Chain {
   /** The leading readings, which are known to be right. Only the last may have stopped early. */
   proven: Reading[];
   /** The tasks to do again, and where they most likely start. For the first that is certain. */

@@ -19,7 +19,7 @@ import { setAsideImported, type Earlier } from './repeat';
 import { MAX_RANGES, rangeBytesOf, textBytesOf } from './sizes';
 import { walkInputs } from './walk';
 
-export interface SurveyRequest {
+interface SurveyRequest {
   input: ImportInput;
   locations: Location[];
   output: Location | undefined;

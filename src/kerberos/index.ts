@@ -1,3 +1,3 @@
 export type { SecurityContext } from './context';
 export { cachedPrincipal, Credentials } from './credentials';
-export { type Target, UnknownServerError } from './failures';
+export { UnknownServerError } from './failures';

@@ -9,7 +9,7 @@ import type { StepContext } from './cluster';
 import { stagingPath, storeDirOf } from './staging';
 import { nearestExisting } from './work-dir';
 
-export interface RefusedCall {
+interface RefusedCall {
   table: string;
   region: OpenRegion;
   token: string;

@@ -5,7 +5,7 @@ import { inBackground } from '../hfile/pacing';
 import type { Journal, QueuedFile } from '../journal';
 import type { StepContext } from './cluster';
 
-export interface HFileAt {
+interface HFileAt {
   fs: ReadableFileSystem;
   path: string;
   sizeBytes: number;
@@ -13,10 +13,7 @@ export interface HFileAt {
   name?: string;
 }
 
-export function byteSource(
-  { fs, path, sizeBytes, name }: HFileAt,
-  signal: AbortSignal,
-): ByteSource {
+function byteSource({ fs, path, sizeBytes, name }: HFileAt, signal: AbortSignal): ByteSource {
   return {
     name: name ?? path,
     sizeBytes,

@@ -17,7 +17,7 @@ import { checkWorkDir } from './work-dir';
 /** A directory that only grows would otherwise have all its past in every receipt. */
 export const MAX_LISTED_REPEATS = 100;
 
-export interface SurveyRequest {
+interface SurveyRequest {
   input: BulkLoadInput;
   source: Location;
   loadDir: string;

@@ -11,7 +11,7 @@ import { SandboxProcess } from './sandbox-process';
 import { Startup } from './startup';
 import { requireJava } from './tools';
 
-export interface SandboxOptions {
+interface SandboxOptions {
   /** @default that of the sandbox in the directory, else a plain one */
   mode?: Mode;
   /** Receives a line of progress for each slow step. */

@@ -21,7 +21,7 @@ export function toolEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return { ...process.env, PATH: `${process.env.PATH}${path.delimiter}/usr/sbin`, ...env };
 }
 
-export interface ToolResult {
+interface ToolResult {
   succeeded: boolean;
   /** Standard output, then standard error. */
   output: string;

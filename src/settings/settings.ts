@@ -8,6 +8,9 @@ export interface Setting {
   origin: string;
 }
 
+/** The most that a timer can wait. */
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
 /** Old names that Hadoop still honours, for the keys that we read. */
 const CURRENT_NAMES = new Map([
   ['fs.default.name', 'fs.defaultFS'],
@@ -42,6 +45,12 @@ export class Settings {
     if (text === undefined) return fallback;
     if (!/^([+-]?\d+|0x[\da-f]+)$/i.test(text)) throw this.invalid(key, 'a whole number');
     return Number(text);
+  }
+
+  getBetween(key: string, fallback: number, least: number, most: number): number {
+    const value = this.getNumber(key, fallback);
+    if (value < least || value > most) throw this.invalid(key, `between ${least} and ${most}`);
+    return value;
   }
 
   getBoolean(key: string, fallback: boolean): boolean {

@@ -5,7 +5,7 @@ import { HBaseBulkLoadPlugin, type HBaseBulkLoadPluginOptions } from './plugin';
 
 export { installRuntime, type Level } from './runtime';
 
-export interface StandaloneOptions extends HBaseBulkLoadPluginOptions {
+interface StandaloneOptions extends HBaseBulkLoadPluginOptions {
   connectionOptions: NativeConnectionOptions;
   namespace: string;
   taskQueue: string;

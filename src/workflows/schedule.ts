@@ -4,7 +4,7 @@ import type { LoadLimits } from './types';
 
 const OVERLOAD_PAUSE_MS = 2000;
 
-export interface Schedule {
+interface Schedule {
   /** Asked again for each task, as an operator may change them. */
   limits(): Required<LoadLimits>;
   /** Once true, no further task starts. */

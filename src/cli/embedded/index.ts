@@ -8,12 +8,12 @@ import { NAMESPACE } from './protocol';
 /** A server that keeps dying is not worth restarting for ever. */
 const MAX_RESTARTS = 10;
 
-export interface EmbeddedTemporalOptions {
+interface EmbeddedTemporalOptions {
   /** Told when the server has to be installed or restarted. */
   log?: (line: string) => void;
 }
 
-export interface EmbeddedTemporal {
+interface EmbeddedTemporal {
   /** `host:port` */
   address: string;
   namespace: string;

@@ -18,7 +18,7 @@ const KEYS_PER_BYTE = (-8 / HASH_COUNT) * Math.log(1 - ERROR_RATE ** (1 / HASH_C
 const KEYS_PER_CHUNK = Math.floor(CHUNK_BYTES * KEYS_PER_BYTE);
 const MIN_CHUNK_BYTES = 16;
 
-export interface BloomChunk {
+interface BloomChunk {
   firstKey: Buffer;
   bits: Buffer;
 }
@@ -28,7 +28,7 @@ export class BloomBuilder {
   /** Where the caller has written the chunks. */
   readonly written: IndexEntry[] = [];
   /** Whether all cells of a row have the same key in it. */
-  readonly isByRow: boolean;
+  private readonly isByRow: boolean;
   private key = new ByteWriter();
   private previousKey = new ByteWriter();
   private open: BloomChunk | undefined;
@@ -41,7 +41,9 @@ export class BloomBuilder {
     this.isByRow = settings.type !== 'ROWCOL';
   }
 
-  add(cell: RawCell): void {
+  /** @param isSameRow whether the last cell that was added is known to be of this row */
+  add(cell: RawCell, isSameRow = false): void {
+    if (isSameRow && this.isByRow) return;
     const { previousKey } = this;
     const key = writeBloomKey(
       this.key.clear(),
