@@ -6,7 +6,7 @@ import { planImport } from '../import/plan';
 import { partitionKeys } from '../import/rounds';
 import { runImportTask } from '../import/task';
 import { Journal, type OutcomeRecord } from '../journal';
-import { assertInputAllowed, assertJournalAllowed, assertTableAllowed } from '../load/allow-lists';
+import { assertInputAllowed, assertJournalAllowed, assertTableAllowed } from '../load/allow-checks';
 import { checksumFiles } from '../load/checksums';
 import type { Cluster, StepContext } from '../load/cluster';
 import { compareCells } from '../load/comparison';

@@ -48,7 +48,8 @@ export async function recentLoads(client: Client, limit: number): Promise<BulkLo
     const query = `WorkflowType IN ('${LOAD_WORKFLOW}', '${IMPORT_WORKFLOW}')${condition}`;
     for await (const info of client.workflow.list({ query, pageSize: 100 })) {
       if (loads.size >= most) break;
-      if (!loads.has(info.workflowId)) loads.set(info.workflowId, listingOf(info));
+      const isPlan = (info.memo as LoadMemo | undefined)?.input?.dryRun;
+      if (!isPlan && !loads.has(info.workflowId)) loads.set(info.workflowId, listingOf(info));
     }
   }
   await add(" AND ExecutionStatus = 'Running'", MAX_OPEN_LOADS);

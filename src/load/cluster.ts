@@ -2,7 +2,7 @@ import { BulkLoadError } from '../errors';
 import { HBase } from '../hbase';
 import { FileSystems, type WritableFileSystem } from '../hdfs';
 import type { Settings } from '../settings';
-import type { AllowLists } from './allow-lists';
+import type { AllowLists } from '../allow-lists';
 import type { Throttle } from './throttle';
 
 /** The connections to one cluster. They open on first use. */

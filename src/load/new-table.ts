@@ -43,7 +43,7 @@ export function splitKeysBetween(files: Pick<Input, 'firstRow' | 'lastRow'>[]): 
 
 export function creationNotice(table: string, { families, splitKeys }: TablePlan): string {
   const names = families.map((family) => family.name).join(', ');
-  return `Creating table ${table} with ${count(splitKeys.length + 1, 'region')} and families ${names}.`;
+  return `Creating table ${table} with ${count(splitKeys.length + 1, 'region')} and ${families.length > 1 ? 'families' : 'family'} ${names}.`;
 }
 
 /** Returns the record with what the checks of the new table add to it. */

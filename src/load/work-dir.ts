@@ -3,7 +3,7 @@ import { BulkLoadError, hasCode } from '../errors';
 import type { FileStatus, Location } from '../hdfs';
 import { Journal } from '../journal';
 import type { LoadAddress } from '../workflows/types';
-import { assertJournalAllowed } from './allow-lists';
+import { assertJournalAllowed } from './allow-checks';
 import type { StepContext } from './cluster';
 import type { Findings } from './findings';
 import { zoneConflict, zoneOfHBase } from './zones';

@@ -1,5 +1,6 @@
 import { BulkLoadError } from '../errors';
-import { type AllowLists, checkAllowLists } from '../load/allow-lists';
+import type { AllowLists } from '../allow-lists';
+import { checkAllowLists } from '../load/allow-checks';
 import { Cluster } from '../load/cluster';
 import { loadSettings, type SettingsOptions } from '../settings';
 

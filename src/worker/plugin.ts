@@ -3,7 +3,7 @@ import type { Worker, WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
 import type { Mapper } from '../cells/mapper';
 import { Crew } from '../import/crew';
-import type { AllowLists } from '../load/allow-lists';
+import type { AllowLists } from '../allow-lists';
 import type { SettingsOptions } from '../settings';
 import { ACTIVITY_PREFIX } from '../workflows/contract';
 import { Clusters } from './clusters';

@@ -42,6 +42,10 @@ test(
       stdout: expect.stringMatching(explanation),
     });
 
+    expect((await run('status', id)).stdout).not.toContain('No worker');
+    expect((await run(...load, '--dry-run')).code).toBe(0);
+    expect(JSON.parse((await run('status', '--json')).stdout).loads).toMatchObject([{ id }]);
+
     expect((await run('pause', id)).code).toBe(0);
     expect(await run('retry', id)).toMatchObject({
       code: 3,

@@ -29,7 +29,9 @@ export async function run(
     if (id === undefined) return await list(client, flags);
     const status = await loadStatus(client, id);
     if (flags.json) printJson(status);
-    else print(render(status));
+    // The embedded Temporal has a worker only while a command runs, so its absence is no fault.
+    else
+      print(render(configured || status.hasWorker ? status : { ...status, hasWorker: undefined }));
     if (!flags.json && !configured && status.state === 'running' && !status.progress) {
       print('No command is working on it. Run the same load again to continue it.');
     }

@@ -1,7 +1,7 @@
-// Whoever can start a workflow acts as the worker's user. These lists bound what they can do with it.
 import { posix } from 'node:path';
 import pMap from 'p-map';
 import { z } from 'zod';
+import type { AllowLists } from '../allow-lists';
 import { BulkLoadError } from '../errors';
 import { isLocalSpelling } from '../hdfs/spelling';
 import type { Journal } from '../journal';
@@ -9,25 +9,6 @@ import { canonicalTableName, parseTableName } from '../table-name';
 import type { AnyInput } from '../workflows/contract';
 import { isImport } from '../workflows/names';
 import type { StepContext } from './cluster';
-
-export interface AllowLists {
-  /**
-   * The tables that may be loaded, each as `NAME`, `NAMESPACE:NAME` or `NAMESPACE:*`.
-   * @default any
-   */
-  tables?: string[];
-  /**
-   * The directories below which sources, an import's inputs and its output may be.
-   * @default any
-   */
-  sources?: string[];
-  /**
-   * NameNodes that a path may name although the site files do not describe them, each as `HOST`,
-   * `HOST:PORT` or `*` for any.
-   * @default none
-   */
-  hosts?: string[];
-}
 
 const list = z.array(z.string().min(1)).optional();
 const schema = z.strictObject({ tables: list, sources: list, hosts: list });

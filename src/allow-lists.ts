@@ -1,0 +1,21 @@
+// Kept apart from their checks, so that a caller's compiler reads no private declarations.
+
+/** Whoever can start a workflow acts as the worker's user. These lists bound what they can do. */
+export interface AllowLists {
+  /**
+   * The tables that may be loaded, each as `NAME`, `NAMESPACE:NAME` or `NAMESPACE:*`.
+   * @default any
+   */
+  tables?: string[];
+  /**
+   * The directories below which sources, an import's inputs and its output may be.
+   * @default any
+   */
+  sources?: string[];
+  /**
+   * NameNodes that a path may name although the site files do not describe them, each as `HOST`,
+   * `HOST:PORT` or `*` for any.
+   * @default none
+   */
+  hosts?: string[];
+}
