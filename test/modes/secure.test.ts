@@ -264,8 +264,12 @@ describe('each fault gives its cause and remedy', () => {
     const { sandbox } = tables;
     const { table, source, written } = await prepareForGuest(tables);
     const cache = path.join(await scratchDir(), 'tickets');
-    const { KRB5_CLIENT_KTNAME: _, ...inherited } = sandbox.env;
-    const env = { ...inherited, KRB5CCNAME: cache, TEMPORAL_ADDRESS: temporalAddress() };
+    const env = {
+      ...sandbox.env,
+      KRB5_CLIENT_KTNAME: undefined,
+      KRB5CCNAME: cache,
+      TEMPORAL_ADDRESS: temporalAddress(),
+    };
     const taskQueue = randomUUID();
     await kinit(sandbox, GUEST, cache, '1h');
     const worker = startCommand(['worker', '--task-queue', taskQueue], { env });
