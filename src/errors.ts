@@ -82,12 +82,33 @@ export class BulkLoadError extends Error {
   }
 }
 
+export function invalidInput(subject: string, reason: string, remedy?: string): BulkLoadError {
+  return new BulkLoadError('InvalidInput', { subject, reason, remedy });
+}
+
+export function invalidSettings(
+  subject: string,
+  reason: string,
+  remedy?: string,
+  cause?: unknown,
+): BulkLoadError {
+  return new BulkLoadError('InvalidSettings', { subject, reason, remedy, cause });
+}
+
 export function isErrorCode(code: unknown): code is ErrorCode {
   return typeof code === 'string' && Object.hasOwn(RETRYABLE, code);
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is BulkLoadError {
   return error instanceof BulkLoadError && codes.includes(error.code);
+}
+
+/** For a promise's `catch`: gives `fallback` for an error with one of these codes. */
+export function orElse<T>(fallback: T, ...codes: ErrorCode[]): (error: unknown) => T {
+  return (error) => {
+    if (hasCode(error, ...codes)) return fallback;
+    throw error;
+  };
 }
 
 export function messageOf(error: unknown): string {

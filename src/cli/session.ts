@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { StartContext } from '../client/start';
-import { BulkLoadError } from '../errors';
+import { BulkLoadError, invalidInput } from '../errors';
 import type { SettingsOptions } from '../settings';
 import type { Level, StandaloneWorker } from '../worker/standalone';
 import { Display } from './display';
@@ -76,11 +76,11 @@ export class Session {
   async serve(taskQueue: string, cluster = 'default', slots = 0): Promise<void> {
     const { configured, settings, logLevel, mappers } = this.options;
     if (configured && mappers !== undefined) {
-      const [reason, remedy] = [
+      throw invalidInput(
+        '--mappers',
         'with a Temporal address, the workers run the mappers',
         'Pass it to hbase-bulkload worker.',
-      ];
-      throw new BulkLoadError('InvalidInput', { subject: '--mappers', reason, remedy });
+      );
     }
     if (configured) return;
     const { installRuntime, startWorker } = await import('../worker/standalone.js');

@@ -4,7 +4,7 @@ import type {
   WorkflowExecutionInfo,
   WorkflowHandle,
 } from '@temporalio/client';
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, orElse } from '../errors';
 import { IMPORT_WORKFLOW, LOAD_WORKFLOW, type LoadMemo } from '../workflows/names';
 import { toLoadError } from './failures';
 
@@ -44,10 +44,7 @@ export async function describeLoad(client: Client, id: string): Promise<LoadDesc
 
 /** `undefined` once its history has expired. */
 export function findLoad(client: Client, id: string): Promise<LoadDescription | undefined> {
-  return describeLoad(client, id).catch((error: unknown) => {
-    if (hasCode(error, 'NotFound')) return undefined;
-    throw error;
-  });
+  return describeLoad(client, id).catch(orElse(undefined, 'NotFound'));
 }
 
 export function isOpen({ status }: Pick<WorkflowExecutionInfo, 'status'>): boolean {

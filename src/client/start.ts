@@ -4,7 +4,7 @@ import {
   WorkflowExecutionAlreadyStartedError,
   type Client,
 } from '@temporalio/client';
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, orElse } from '../errors';
 import type { StepContext } from '../load/cluster';
 import type { AnyInput, Discovery } from '../workflows/contract';
 import {
@@ -99,9 +99,7 @@ async function discoverLocally(
 async function attach(client: Client, id: string): Promise<Handle> {
   const { memo, runId } = await describeLoad(client, id);
   if (memo.halt?.state === 'stuck') {
-    await ask(client, id, (handle) => handle.signal('retry')).catch((error: unknown) => {
-      if (!hasCode(error, 'NotFound')) throw error;
-    });
+    await ask(client, id, (handle) => handle.signal('retry')).catch(orElse(undefined, 'NotFound'));
   }
   return client.workflow.getHandle(id, runId);
 }

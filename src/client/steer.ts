@@ -1,6 +1,6 @@
 // Messages to a load. They go as signals, so that they can be sent while no worker runs.
 import type { Client } from '@temporalio/client';
-import { BulkLoadError } from '../errors';
+import { BulkLoadError, invalidInput } from '../errors';
 import { faultInLimits } from '../workflows/limits';
 import { STATE_ATTRIBUTE } from '../workflows/names';
 import type { LoadLimits, RetryOptions } from '../workflows/types';
@@ -16,7 +16,7 @@ export async function pauseLoad(client: Client, id: string): Promise<void> {
 
 export async function tuneLoad(client: Client, id: string, limits: LoadLimits): Promise<void> {
   const reason = faultInLimits(limits);
-  if (reason) throw new BulkLoadError('InvalidInput', { subject: 'tune', reason });
+  if (reason) throw invalidInput('tune', reason);
   await assertRunning(client, id);
   await ask(client, id, (handle) => handle.signal('tune', limits));
 }

@@ -1,5 +1,5 @@
 import { resolve as absolute } from 'node:path';
-import { BulkLoadError } from '../errors';
+import { BulkLoadError, invalidInput } from '../errors';
 import { type Settings, simpleUser } from '../settings';
 import { abortable } from './abort';
 import { type Address, formatAddress, parseAuthority } from './address';
@@ -109,11 +109,11 @@ export class FileSystems {
 
   async resolve(spelling: string, signal?: AbortSignal): Promise<Location> {
     signal?.throwIfAborted();
-    if (spelling === '') throw invalid('""', 'the path is empty');
+    if (spelling === '') throw invalidInput('""', 'the path is empty');
     const uri = parseUri(spelling);
     if (uri.scheme && !uri.path.startsWith('/')) {
       const remedy = `Write ${uri.scheme}:///PATH, or start a relative local path with ./ instead.`;
-      throw invalid(spelling, 'the path in a URI must be absolute', remedy);
+      throw invalidInput(spelling, 'the path in a URI must be absolute', remedy);
     }
     const scheme = uri.scheme || (isLocalSpelling(spelling) ? 'file' : this.defaultUri.scheme);
     const inherited = scheme === this.defaultUri.scheme ? this.defaultUri.authority : '';
@@ -183,7 +183,7 @@ export class FileSystems {
     const { root, others } = await this.namespaces();
     if (!uri.authority && !this.isLocal) return root;
     const authority = parseAuthority(uri.authority);
-    if (!authority) throw invalid(spelling, `"${uri.authority}" is not a host and port`);
+    if (!authority) throw invalidInput(spelling, `"${uri.authority}" is not a host and port`);
     const { host, port } = authority;
     const protocol = PROTOCOLS[uri.scheme]!;
     const described = [root, ...others];
@@ -196,7 +196,7 @@ export class FileSystems {
     const web = webProtocol(this.settings);
     if (!neighbour) return { host, port: DEFAULT_PORTS[web], tls: web === 'https' };
     const reason = `the NameNode known on ${host} is hdfs://${rpcAuthorityOf(neighbour)}, not on port ${port}`;
-    throw invalid(spelling, reason, FOREIGN_HINT);
+    throw invalidInput(spelling, reason, FOREIGN_HINT);
   }
 
   private allowed(spelling: string, address: Address): Address {
@@ -238,7 +238,7 @@ export function locateLocal(spelling: string): Promise<Location> {
 async function locateOnDisk(spelling: string, uri: Uri): Promise<Location> {
   if (!['', 'localhost'].includes(uri.authority.toLowerCase())) {
     const remedy = 'A local path has three slashes: file:///PATH.';
-    throw invalid(spelling, `"${uri.authority}" stands where a host name would`, remedy);
+    throw invalidInput(spelling, `"${uri.authority}" stands where a host name would`, remedy);
   }
   const path = await realPath(absolute(uri.path));
   return { kind: 'local', fs: new LocalFileSystem(), path, uri: `file://${path}` };
@@ -246,8 +246,4 @@ async function locateOnDisk(spelling: string, uri: Uri): Promise<Location> {
 
 function isHdfs({ scheme }: Uri): boolean {
   return Object.hasOwn(PROTOCOLS, scheme);
-}
-
-function invalid(subject: string, reason: string, remedy?: string): BulkLoadError {
-  return new BulkLoadError('InvalidInput', { subject, reason, remedy });
 }

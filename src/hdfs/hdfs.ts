@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, hasCode, invalidInput } from '../errors';
 import type { Tls } from '../settings';
 import type { Address } from './address';
 import {
@@ -88,7 +88,7 @@ export class Hdfs implements WritableFileSystem {
       const last = entries.at(-1)?.name;
       // A file lists itself, without a name.
       if (last === '') {
-        throw new BulkLoadError('InvalidInput', { subject: path, reason: 'it is not a directory' });
+        throw invalidInput(path, 'it is not a directory');
       }
       pages.push(entries);
       if (!hasMore) return pages.flat();

@@ -1,4 +1,4 @@
-import { BulkLoadError } from '../errors';
+import { BulkLoadError, invalidInput } from '../errors';
 import { Block, MAGIC, MAX_BLOCK_BYTES } from './block';
 import { BloomBuilder } from './bloom/bloom-builder';
 import { BY_ROW, setBloomEntries } from './bloom/bloom-settings';
@@ -12,7 +12,7 @@ import {
   createEncoder,
   dataMagic,
 } from './encodings';
-import { corrupt, invalid } from './failures';
+import { corrupt } from './failures';
 import { FileBuilder, type MetaBlock } from './file-builder';
 import { type FileInfo, INFO } from './file-info';
 import { familyAt, keyBetween, parseKey, rowOf } from './keys';
@@ -144,12 +144,12 @@ export class CellWriter {
 
   private tooLarge({ keyLength, valueLength }: RawCell): BulkLoadError {
     const reason = `a cell has ${keyLength + valueLength} bytes, above the limit of ${MAX_CELL_BYTES}`;
-    return invalid(this.options.name, reason);
+    return invalidInput(this.options.name, reason);
   }
 
   private otherFamily({ key, keyStart }: RawCell): BulkLoadError {
     const reason = describeFamilies(familyAt(this.firstKey, 0), familyAt(key, keyStart));
-    return invalid(this.options.name, reason);
+    return invalidInput(this.options.name, reason);
   }
 
   private startBlock(cell: RawCell): BlockEncoder {

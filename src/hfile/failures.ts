@@ -22,7 +22,3 @@ export function unsupported(name: string, reason: string, rewriteHow: string): B
     remedy: `Write the file ${rewriteHow}, or load it with HBase's own completebulkload.`,
   });
 }
-
-export function invalid(subject: string, reason: string): BulkLoadError {
-  return new BulkLoadError('InvalidInput', { subject, reason });
-}

@@ -1,8 +1,8 @@
 import pMap from 'p-map';
+import { invalidInput } from '../errors';
 import { EMPTY } from './bytes';
 import { CellWriter, type CellWriterOptions } from './cell-writer';
 import type { CellCursor } from './encodings';
-import { invalid } from './failures';
 import { ORIGIN } from './file-info';
 import { Heap } from './heap';
 import { LATEST_TIMESTAMP, printableKey } from './keys';
@@ -105,7 +105,7 @@ function checkFamilies(files: readonly OpenFile[], inputs: readonly MergeInput[]
   const largest = found.at(-1)!;
   const other = found.find(({ family }) => family !== largest.family);
   if (!other) return;
-  throw invalid(
+  throw invalidInput(
     largest.name,
     `it has the family "${largest.family}" and cannot be merged with ${other.name}, which has "${other.family}"`,
   );

@@ -1,5 +1,5 @@
+import { invalidInput } from '../errors';
 import { copyPiece } from './copied-piece';
-import { invalid } from './failures';
 import { IndexReader, type Span } from './index-reader';
 import { printableKey } from './keys';
 import { OpenSinks } from './open-sinks';
@@ -77,7 +77,7 @@ function checkRanges(name: string, ranges: readonly RowRange[]): void {
     const overlaps = previousEnd && (previousEnd.length === 0 || previousEnd.compare(startRow) > 0);
     if (overlaps || (endRow.length > 0 && startRow.compare(endRow) > 0)) {
       const range = `["${printableKey(startRow)}", "${printableKey(endRow)}")`;
-      throw invalid(name, `the ranges to cut are not sorted and disjoint at ${range}`);
+      throw invalidInput(name, `the ranges to cut are not sorted and disjoint at ${range}`);
     }
   }
 }

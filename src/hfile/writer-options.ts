@@ -1,8 +1,8 @@
+import { invalidInput } from '../errors';
 import { isBloomType } from './bloom/bloom-settings';
 import { type CellWriterOptions, MAX_BLOCK_SETTING_BYTES } from './cell-writer';
 import { isCompression } from './codecs';
 import { isEncoding } from './encodings';
-import { invalid } from './failures';
 import { bulkLoadEntries, isStructural } from './file-info';
 import { MAX_ROW_BYTES } from './keys';
 import type { BloomSettings, Compression, Encoding, ZstdFraming } from './types';
@@ -58,7 +58,7 @@ export function resolveOptions(options: HFileWriterOptions): CellWriterOptions {
     tags = true,
   } = options;
   const problem = findProblem(options);
-  if (problem) throw invalid(name, problem);
+  if (problem) throw invalidInput(name, problem);
   const hasCompressedTags = tags && encoding !== 'NONE' && (options.compressTags ?? false);
   return {
     name,

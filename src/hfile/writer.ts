@@ -1,6 +1,6 @@
+import { invalidInput } from '../errors';
 import { ByteWriter } from './byte-writer';
 import { CellWriter, type CellWriterOptions } from './cell-writer';
-import { invalid } from './failures';
 import {
   LATEST_TIMESTAMP,
   MAX_FAMILY_BYTES,
@@ -53,7 +53,7 @@ export class HFileWriter {
     const { row, family, qualifier, timestamp, type = 'Put', value } = cell;
     const problem = findProblem(cell, this.options.layout.hasTags);
     if (problem) {
-      throw invalid(
+      throw invalidInput(
         this.options.name,
         `the cell in row "${printableKey(row.subarray(0, 100))}" ${problem}`,
       );
@@ -100,7 +100,7 @@ export class HFileWriter {
   }
 
   private checkOpen(): void {
-    if (this.state !== 'open') throw invalid(this.options.name, `the writer is ${this.state}`);
+    if (this.state !== 'open') throw invalidInput(this.options.name, `the writer is ${this.state}`);
   }
 
   private async abortOnFailure<T>(work: () => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 // Reads the top of an input, up to its first rows.
 import { MAX_RECORD_BYTES, scannerOver, type Dialect } from '../cells/scanner';
 import { isGzip, isPacked, type Packing } from '../cells/unpack';
-import { BulkLoadError } from '../errors';
+import { invalidInput } from '../errors';
 import { formatBytes } from '../text';
 import { MARGIN_BYTES, TextSource } from './text-source';
 import type { FoundFile } from './walk';
@@ -40,7 +40,7 @@ export class Head {
     const ending = NOT_TEXT.exec(name)?.[1];
     if (ending) {
       const remedy = 'Unpack it, or export it as CSV or TSV.';
-      throw refusal(name, `a .${ending} file is neither text nor gzipped text`, remedy);
+      throw invalidInput(name, `a .${ending} file is neither text nor gzipped text`, remedy);
     }
     const open = async (packing: Packing): Promise<Head> => {
       const source = new TextSource(
@@ -101,7 +101,7 @@ export class Head {
     const { source, bytes } = this;
     if (bytes.length >= 2 * MAX_RECORD_BYTES) {
       const reason = `its first row does not end within ${formatBytes(bytes.length)}`;
-      throw refusal(
+      throw invalidInput(
         source.file.name,
         reason,
         'Check that it is text, and that its quotes are closed.',
@@ -121,7 +121,7 @@ function checkEncoding(name: string, bytes: Buffer, given: string | undefined): 
   const seen = startsWithMark(bytes) ? 'utf-8' : utf16In(bytes.subarray(0, SNIFFED_BYTES));
   if (seen === undefined || seen === (given ?? 'utf-8')) return;
   const remedy = seen === 'utf-8' ? 'Leave out --encoding.' : `Pass --encoding ${seen}.`;
-  throw refusal(name, `it is text in ${seen.toUpperCase()}`, remedy);
+  throw invalidInput(name, `it is text in ${seen.toUpperCase()}`, remedy);
 }
 
 function utf16In(bytes: Buffer): string | undefined {
@@ -136,8 +136,4 @@ function utf16In(bytes: Buffer): string | undefined {
 
 function startsWithMark(bytes: Buffer): boolean {
   return BYTE_ORDER_MARK.equals(bytes.subarray(0, BYTE_ORDER_MARK.length));
-}
-
-export function refusal(subject: string, reason: string, remedy: string): BulkLoadError {
-  return new BulkLoadError('InvalidInput', { subject, reason, remedy });
 }

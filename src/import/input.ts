@@ -1,5 +1,5 @@
 import { faultInColumns, faultInFamily, parseColumns, UNNAMED } from '../cells/columns';
-import { BulkLoadError } from '../errors';
+import { invalidInput } from '../errors';
 import { importInput } from '../input-schemas';
 import { parse } from '../load/input';
 import { canonicalTableName } from '../table-name';
@@ -14,14 +14,18 @@ export function parseImportInput(unchecked: unknown): ImportInput {
   const input = parse(importInput, unchecked);
   if (JSON.stringify(input).length > MAX_INPUT_CHARS) {
     const reason = `its paths and options have more than ${MAX_INPUT_CHARS} characters`;
-    refuse('import', reason, 'Give a directory, or a glob in quotes.');
+    throw invalidInput('import', reason, 'Give a directory, or a glob in quotes.');
   }
   checkMapping(input);
   if (input.separator !== undefined) parseSeparator(input.separator);
   encodingOf(input);
   const afterLoad = (['verify', 'compact'] as const).find((name) => input[name]);
   if (input.output !== undefined && afterLoad) {
-    refuse(`--${afterLoad}`, 'with --output nothing is loaded', 'Pass it to load later.');
+    throw invalidInput(
+      `--${afterLoad}`,
+      'with --output nothing is loaded',
+      'Pass it to load later.',
+    );
   }
   return { ...input, table: canonicalTableName(input.table) };
 }
@@ -33,7 +37,7 @@ export function encodingOf({ encoding: label }: ImportInput): string | undefined
     return encoding === 'utf-8' ? undefined : encoding;
   } catch {
     const remedy = 'Give a name such as utf-16le, windows-1252 or shift_jis.';
-    return refuse(`--encoding ${label}`, 'no such encoding is known', remedy);
+    throw invalidInput(`--encoding ${label}`, 'no such encoding is known', remedy);
   }
 }
 
@@ -42,24 +46,24 @@ function checkMapping(input: ImportInput): void {
   const byName = rowKey ?? family ?? ignore;
   if ([columns, byName, mapper].filter((way) => way !== undefined).length !== 1) {
     const remedy = 'Give one of --columns, --header with --row-key and --family, or --mapper.';
-    refuse('import', 'it needs exactly one way to turn fields into cells', remedy);
+    throw invalidInput('import', 'it needs exactly one way to turn fields into cells', remedy);
   }
   if (byName !== undefined && !(header && rowKey && family)) {
     const remedy = 'Give --header, --row-key and --family together.';
-    refuse('import', 'it cannot map the columns by name', remedy);
+    throw invalidInput('import', 'it cannot map the columns by name', remedy);
   }
   if (mapper !== undefined && input.minFields !== undefined) {
-    refuse('--min-fields', 'a mapper gets its records whole', 'Leave it out.');
+    throw invalidInput('--min-fields', 'a mapper gets its records whole', 'Leave it out.');
   }
   const badFamily = family && faultInFamily(family);
-  if (badFamily) refuse('--family', badFamily, 'Give the name alone, without a colon.');
+  if (badFamily) throw invalidInput('--family', badFamily, 'Give the name alone, without a colon.');
   if (columns === undefined) return;
   const parsed = parseColumns(columns);
   const fault = parsed.includes(UNNAMED) ? 'one of them is empty' : faultInColumns(parsed);
   if (fault)
-    refuse('--columns', fault, 'Write them as HBASE_ROW_KEY,d:name,- where - ignores a field.');
-}
-
-function refuse(subject: string, reason: string, remedy: string): never {
-  throw new BulkLoadError('InvalidInput', { subject, reason, remedy });
+    throw invalidInput(
+      '--columns',
+      fault,
+      'Write them as HBASE_ROW_KEY,d:name,- where - ignores a field.',
+    );
 }

@@ -12,10 +12,11 @@ import {
   qualifierOf,
 } from '../cells/columns';
 import type { Dialect } from '../cells/scanner';
+import { invalidInput } from '../errors';
 import type { Layout, TextFile } from '../journal';
 import { count, shorten } from '../text';
 import type { ImportInput } from '../workflows/types';
-import { refusal, type Head, type HeadRecord } from './head';
+import { type Head, type HeadRecord } from './head';
 import { COMMA, parseSeparator, spellSeparator, TAB, USUAL_SEPARATORS } from './separator';
 
 /** How far down a header or a first row is sought, to say how many lines to skip. */
@@ -59,7 +60,7 @@ export async function examineHead(
       const otherwise = header
         ? 'Check the options against the file.'
         : 'Check --columns, or allow bad rows with --max-bad-rows.';
-      throw refusal(`${name}, line ${first.line + 1}`, fault, advice ?? otherwise);
+      throw invalidInput(`${name}, line ${first.line + 1}`, fault, advice ?? otherwise);
     }
   }
 
@@ -83,7 +84,7 @@ function dialectOf(name: string, { packing }: Head, input: ImportInput): Dialect
   const isText = format === 'csv' || packing.encoding !== undefined;
   if ((isText && separator > 0x7f) || (format === 'csv' && separator === QUOTE)) {
     const reason = `${spellSeparator(separator)} can be part of a value here, and so cannot separate fields`;
-    throw refusal(name, reason, 'Pass --format tsv, without --encoding.');
+    throw invalidInput(name, reason, 'Pass --format tsv, without --encoding.');
   }
   return { format, separator };
 }

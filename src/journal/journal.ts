@@ -4,7 +4,7 @@
 // Names follow from earlier records, never from a Temporal run or attempt, so whoever comes to a
 // step finds what an earlier visitor decided.
 import { posix } from 'node:path';
-import { hasCode } from '../errors';
+import { orElse } from '../errors';
 import type { WritableFileSystem } from '../hdfs';
 import { isImportName } from '../load-name';
 import { ImportLog } from './import-log';
@@ -60,10 +60,7 @@ export class Journal extends RoundLog<RoundHead, Task, OutcomeRecord> {
     loadDir: string,
     signal: AbortSignal,
   ): Promise<{ begun: Journal[]; next: Journal }> {
-    const entries = await hdfs.list(loadDir, signal).catch((error: unknown) => {
-      if (hasCode(error, 'NotFound')) return [];
-      throw error;
-    });
+    const entries = await hdfs.list(loadDir, signal).catch(orElse([], 'NotFound'));
     const numbers = entries
       .filter(({ name }) => /^\d+$/.test(name))
       .map(({ name }) => Number(name))

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, orElse } from '../errors';
 import type { WritableFileSystem } from '../hdfs';
 import { FORMAT_VERSION } from './records';
 
@@ -51,12 +51,7 @@ export class RecordStore {
   }
 
   async readBytes(name: string): Promise<Buffer | undefined> {
-    try {
-      return await this.hdfs.readFile(this.path(name), this.signal);
-    } catch (error) {
-      if (hasCode(error, 'NotFound')) return undefined;
-      throw error;
-    }
+    return this.hdfs.readFile(this.path(name), this.signal).catch(orElse(undefined, 'NotFound'));
   }
 
   async read<T>(name: string): Promise<T | undefined> {

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import pMap from 'p-map';
 import { z } from 'zod';
 import type { AllowLists } from '../allow-lists';
-import { BulkLoadError } from '../errors';
+import { BulkLoadError, invalidSettings } from '../errors';
 import { isLocalSpelling } from '../hdfs/spelling';
 import type { Journal } from '../journal';
 import { canonicalTableName, parseTableName } from '../table-name';
@@ -21,16 +21,15 @@ export function checkAllowLists(given: AllowLists): AllowLists {
       .map(({ path, message }) => [...path, message].join(': '))
       .join('; ');
     const remedy = 'Give lists of text as tables, sources and hosts.';
-    throw new BulkLoadError('InvalidSettings', { subject: 'allow', reason, remedy });
+    throw invalidSettings('allow', reason, remedy);
   }
   const local = data.sources?.find(isLocalSpelling);
   if (local) {
-    const [reason, remedy] = ['a worker never reads its own disk', 'Give a directory on HDFS.'];
-    throw new BulkLoadError('InvalidSettings', {
-      subject: `allowed source ${local}`,
-      reason,
-      remedy,
-    });
+    throw invalidSettings(
+      `allowed source ${local}`,
+      'a worker never reads its own disk',
+      'Give a directory on HDFS.',
+    );
   }
   return {
     ...data,

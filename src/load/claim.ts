@@ -5,7 +5,7 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import pMap from 'p-map';
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, orElse } from '../errors';
 import type { FileStatus, Location } from '../hdfs';
 import type { ClaimRecord, Input, InputsRecord, Journal, QueuedFile } from '../journal';
 import { count } from '../text';
@@ -225,13 +225,9 @@ class Claim {
   }
 
   private async contentsOf(dir: string): Promise<Map<number, FileStatus> | undefined> {
-    try {
-      const entries = await this.context.cluster.hdfs.list(dir, this.context.signal);
-      return new Map(entries.map((status) => [Number(status.name), status]));
-    } catch (error) {
-      if (hasCode(error, 'NotFound')) return undefined;
-      throw error;
-    }
+    const { cluster, signal } = this.context;
+    const entries = await cluster.hdfs.list(dir, signal).catch(orElse(undefined, 'NotFound'));
+    return entries && new Map(entries.map((status) => [Number(status.name), status]));
   }
 }
 

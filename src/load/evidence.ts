@@ -1,7 +1,7 @@
 // A file that has left staging may still not be served: a server can fail to open it after the
 // rename, a deposed one can rename it after its successor has listed the store, and anyone can
 // delete it. So it counts as loaded only on evidence.
-import { hasCode } from '../errors';
+import { hasCode, orElse } from '../errors';
 import { isOpen, regionIndexOf, type OpenRegion, type Region } from '../hbase';
 import type { QueuedFile, Taken } from '../journal';
 import type { StepContext } from './cluster';
@@ -57,10 +57,9 @@ export class Search {
   private async nameInStore({ fileId, taken }: TakenFile): Promise<string | undefined> {
     const { cluster, signal } = this.context;
     if (!this.namesById.has(taken.storeDir)) {
-      const entries = await cluster.hdfs.list(taken.storeDir, signal).catch((error: unknown) => {
-        if (hasCode(error, 'NotFound', 'PermissionDenied')) return [];
-        throw error;
-      });
+      const entries = await cluster.hdfs
+        .list(taken.storeDir, signal)
+        .catch(orElse([], 'NotFound', 'PermissionDenied'));
       this.namesById.set(taken.storeDir, new Map(entries.map((e) => [e.fileId, e.name])));
     }
     return fileId && this.namesById.get(taken.storeDir)!.get(fileId);

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import pMap from 'p-map';
-import { hasCode } from '../errors';
+import { orElse } from '../errors';
 import type { Location } from '../hdfs';
 import type { HFileInfo, HFileReader } from '../hfile';
 import { printableKey } from '../hfile/keys';
@@ -98,13 +98,7 @@ async function checkStrays(
   findings: Findings,
 ): Promise<void> {
   const isHFile = (file: SourceFile): Promise<boolean> =>
-    open(file).then(
-      () => true,
-      (error: unknown) => {
-        if (hasCode(error, 'NotAnHFile')) return false;
-        throw error;
-      },
-    );
+    open(file).then(() => true, orElse(false, 'NotAnHFile'));
   const verdicts = await pMap(strays, (file) => findings.check(() => isHFile(file)), SMALL_CALLS);
 
   const atTop: string[] = [];

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, orElse } from '../errors';
 import type { FileStatus } from '../hdfs';
 import type { ByteSink } from '../hfile';
 import { mergeHFiles } from '../hfile/merge';
@@ -144,10 +144,9 @@ class Rewrite {
 
   private async list(): Promise<FileStatus[]> {
     const { cluster, signal } = this.context;
-    return cluster.hdfs.list(this.journal.locate(this.folder), signal).catch((error: unknown) => {
-      if (hasCode(error, 'NotFound')) return [];
-      throw error;
-    });
+    return cluster.hdfs
+      .list(this.journal.locate(this.folder), signal)
+      .catch(orElse([], 'NotFound'));
   }
 
   private async create(relativePath: string): Promise<ByteSink> {

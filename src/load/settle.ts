@@ -1,6 +1,6 @@
 // Bringing a load to rest, for a person to look at or to give up.
 import pMap from 'p-map';
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, orElse } from '../errors';
 import type { DiscardedReceipt, Journal, QueuedFile, Task } from '../journal';
 import { shorten } from '../text';
 import type { LoadRef } from '../workflows/contract';
@@ -25,10 +25,7 @@ export async function findUnfinished(
   askedAtMs: number,
 ): Promise<LoadRef | undefined> {
   const { cluster, signal } = context;
-  const journals = await journalsAt(context, address).catch((error: unknown) => {
-    if (hasCode(error, 'NotFound')) return [];
-    throw error;
-  });
+  const journals = await journalsAt(context, address).catch(orElse([], 'NotFound'));
   const journal = journals.at(-1);
   if (!journal || (await journal.receipt.read())) return undefined;
   if ((await cluster.hdfs.stat(journal.opening.path, signal))!.modifiedMs > askedAtMs) {

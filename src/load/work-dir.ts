@@ -1,5 +1,5 @@
 import { posix, resolve } from 'node:path';
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, orElse } from '../errors';
 import type { FileStatus, Location } from '../hdfs';
 import { Journal } from '../journal';
 import type { LoadAddress } from '../workflows/types';
@@ -79,11 +79,10 @@ export async function createLoadDir(context: Context, loadDir: string): Promise<
 
 /** The files in a load's directory have mode 777, and its journals are believed. */
 async function assertPrivate({ cluster, signal }: Context, loadDir: string): Promise<void> {
-  const status = await cluster.hdfs.stat(loadDir, signal).catch((error: unknown) => {
-    // The checks explain these.
-    if (hasCode(error, 'PermissionDenied', 'InvalidInput')) return undefined;
-    throw error;
-  });
+  // The checks explain these two faults.
+  const status = await cluster.hdfs
+    .stat(loadDir, signal)
+    .catch(orElse(undefined, 'PermissionDenied', 'InvalidInput'));
   const owner = status && (await cluster.hdfs.owner(signal));
   if (!status || (status.owner === owner && (status.mode & 0o077) === 0)) return;
   throw new BulkLoadError('PermissionDenied', {

@@ -1,6 +1,6 @@
 // Files reach a table by renames, and no rename crosses an encryption zone or a local device.
 import { posix } from 'node:path';
-import { hasCode } from '../errors';
+import { orElse } from '../errors';
 import type { StepContext } from './cluster';
 
 /** The zone of one of HBase's directories, if the settings say where they are and it exists. */
@@ -10,12 +10,9 @@ export async function zoneOfHBase(
 ): Promise<string | undefined> {
   const { rootDir } = cluster.fileSystems;
   if (rootDir === undefined) return undefined;
-  try {
-    return await cluster.hdfs.zoneOf(posix.join(rootDir, dir), signal);
-  } catch (error) {
-    if (hasCode(error, 'NotFound', 'PermissionDenied')) return undefined;
-    throw error;
-  }
+  return cluster.hdfs
+    .zoneOf(posix.join(rootDir, dir), signal)
+    .catch(orElse(undefined, 'NotFound', 'PermissionDenied'));
 }
 
 /** Says how an existing directory is cut off from HBase's staging directory, if it is. */

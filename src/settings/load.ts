@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import path from 'node:path';
-import { BulkLoadError } from '../errors';
+import { invalidSettings } from '../errors';
 import { principalOf } from './kerberos';
 import { currentName, type Setting, Settings } from './settings';
 import { type Property, readSiteFile } from './site-file';
@@ -32,7 +32,7 @@ export function hasSettings(options: SettingsOptions = {}): boolean {
 }
 
 export function loadSettings(options: SettingsOptions = {}): Settings {
-  if (!hasSettings(options)) throw invalid('cluster settings', 'none were given', REMEDY);
+  if (!hasSettings(options)) throw invalidSettings('cluster settings', 'none were given', REMEDY);
   const entries = readEntries(options);
   return new Settings(principalOf(new Settings('', entries)) ?? userOf(options), entries);
 }
@@ -59,9 +59,9 @@ function directoriesOf({ confDirs }: SettingsOptions): string[] {
 }
 
 function checkDirectory(dir: string): void {
-  if (!existsSync(dir)) throw invalid(dir, 'no such directory', REMEDY);
+  if (!existsSync(dir)) throw invalidSettings(dir, 'no such directory', REMEDY);
   if (!SITE_FILES.some((name) => existsSync(path.join(dir, name)))) {
-    throw invalid(dir, 'it is not a readable directory with a site file in it', REMEDY);
+    throw invalidSettings(dir, 'it is not a readable directory with a site file in it', REMEDY);
   }
 }
 
@@ -87,10 +87,7 @@ function merge(properties: Property[]): Map<string, Setting> {
 
 function userOf(options: SettingsOptions): string {
   const user = options.user || process.env.HADOOP_USER_NAME || systemUser();
-  if (!user) throw invalid('user', "this process's user ID has no name", 'Set HADOOP_USER_NAME.');
+  if (!user)
+    throw invalidSettings('user', "this process's user ID has no name", 'Set HADOOP_USER_NAME.');
   return user;
-}
-
-function invalid(subject: string, reason: string, remedy: string): BulkLoadError {
-  return new BulkLoadError('InvalidSettings', { subject, reason, remedy });
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml';
-import { BulkLoadError, messageOf } from '../errors';
+import { invalidSettings, messageOf } from '../errors';
 
 export interface Property {
   name: string;
@@ -23,7 +23,10 @@ export function readSiteFile(file: string, includedBy: string[] = []): Property[
   const site = { path: file, text: readText(file), includedBy };
   const root = parseRoot(site);
   if (includedBy.length === 0 && localName(root) !== 'configuration') {
-    throw invalid(originOf(root, site), `the top element is <${root.name}>, not <configuration>`);
+    throw invalidSettings(
+      originOf(root, site),
+      `the top element is <${root.name}>, not <configuration>`,
+    );
   }
   return propertiesIn(root, site);
 }
@@ -32,7 +35,12 @@ function readText(file: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (cause) {
-    throw invalid(file, `it cannot be read as UTF-8 text (${messageOf(cause)})`, undefined, cause);
+    throw invalidSettings(
+      file,
+      `it cannot be read as UTF-8 text (${messageOf(cause)})`,
+      undefined,
+      cause,
+    );
   }
 }
 
@@ -43,7 +51,7 @@ function parseRoot(site: SiteFile): XmlElement {
     if (!(cause instanceof XmlError)) throw cause;
     const problem = cause.message.replace(/ \(line \d+[^]*/, '');
     const remedy = 'A site file must be well-formed XML in UTF-8.';
-    throw invalid(`${site.path}:${cause.line}`, problem, remedy, cause);
+    throw invalidSettings(`${site.path}:${cause.line}`, problem, remedy, cause);
   }
 }
 
@@ -66,16 +74,20 @@ function propertyOf(element: XmlElement, site: SiteFile): Property[] {
 function include(element: XmlElement, site: SiteFile): Property[] {
   const origin = originOf(element, site);
   const href = element.attributes.href?.replace(/^file:(\/\/)?/i, '');
-  if (!href) throw invalid(origin, 'the include has no href');
+  if (!href) throw invalidSettings(origin, 'the include has no href');
   if (/^[a-z][\w+.-]*:\/\//i.test(href)) {
-    throw invalid(origin, `it includes ${href}, which is not a file`, 'Include a local copy.');
+    throw invalidSettings(
+      origin,
+      `it includes ${href}, which is not a file`,
+      'Include a local copy.',
+    );
   }
   const target = path.resolve(path.dirname(site.path), href);
   const chain = [...site.includedBy, site.path];
-  if (chain.includes(target)) throw invalid(origin, `${target} includes itself`);
+  if (chain.includes(target)) throw invalidSettings(origin, `${target} includes itself`);
   if (existsSync(target)) return readSiteFile(target, chain);
   const fallback = childrenOf(element).find((child) => localName(child) === 'fallback');
-  if (!fallback) throw invalid(origin, `the included file ${target} does not exist`);
+  if (!fallback) throw invalidSettings(origin, `the included file ${target} does not exist`);
   return propertiesIn(fallback, site);
 }
 
@@ -89,8 +101,4 @@ function localName({ name }: XmlElement): string {
 
 function originOf({ start }: XmlElement, site: SiteFile): string {
   return `${site.path}:${site.text.slice(0, start).split('\n').length}`;
-}
-
-function invalid(subject: string, reason: string, remedy?: string, cause?: unknown): BulkLoadError {
-  return new BulkLoadError('InvalidSettings', { subject, reason, remedy, cause });
 }

@@ -1,4 +1,4 @@
-import { BulkLoadError } from '../../errors';
+import { invalidInput } from '../../errors';
 import type { AnyInput } from '../../workflows/contract';
 import {
   settingsOptions,
@@ -38,15 +38,20 @@ export async function runToResult(given: AnyInput & Flags): Promise<number> {
     ...input
   } = given;
   const configured = configuredTemporal({ profile });
-  if (detach && input.dryRun) refuseDetach('a dry run starts nothing', 'Leave one of them out.');
+  if (detach && input.dryRun)
+    throw invalidInput('--detach', 'a dry run starts nothing', 'Leave one of them out.');
   if (detach && !configured) {
     const remedy = 'Set TEMPORAL_ADDRESS and run hbase-bulkload worker, or leave it out.';
-    refuseDetach('the embedded Temporal and its worker end with this command', remedy);
+    throw invalidInput(
+      '--detach',
+      'the embedded Temporal and its worker end with this command',
+      remedy,
+    );
   }
   if (searchAttributes && !configured) {
     const remedy = 'Set TEMPORAL_ADDRESS, or leave it out.';
     const reason = 'the embedded Temporal has none registered';
-    throw new BulkLoadError('InvalidInput', { subject: '--search-attributes', reason, remedy });
+    throw invalidInput('--search-attributes', reason, remedy);
   }
   const settings = settingsOptions({ conf, D });
   const load = new LoadRun({
@@ -67,8 +72,4 @@ export async function runToResult(given: AnyInput & Flags): Promise<number> {
   } catch (error) {
     return reportFailure(error, json, load);
   }
-}
-
-function refuseDetach(reason: string, remedy: string): never {
-  throw new BulkLoadError('InvalidInput', { subject: '--detach', reason, remedy });
 }

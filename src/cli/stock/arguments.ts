@@ -1,7 +1,7 @@
 // A stock tool's command line, as Hadoop's GenericOptionsParser divides it.
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
-import { BulkLoadError } from '../../errors';
+import { invalidInput } from '../../errors';
 import { isLocalSpelling } from '../../hdfs/spelling';
 
 const NO_JOB = 'no MapReduce job runs';
@@ -46,15 +46,24 @@ export function parseStockArguments(words: string[], syntax: Syntax): StockArgum
       const [option, attached] = divide(word);
       if (operands.length > 0) {
         const reason = `the stock tool does not read it after ${syntax.operands[0]}`;
-        refuse(option, reason, 'Move it to the front to have it count, or leave it out.');
+        throw invalidInput(
+          option,
+          reason,
+          'Move it to the front to have it count, or leave it out.',
+        );
       }
-      const value = attached ?? rest.shift() ?? refuse(option, 'it needs a value', HELP);
+      const value = attached ?? rest.shift();
+      if (value === undefined) throw invalidInput(option, 'it needs a value', HELP);
       apply(option, value, parsed);
     }
   }
   if (operands.length !== 2) {
     const given = operands.map((operand) => JSON.stringify(operand)).join(', ') || 'none';
-    refuse('arguments', `${syntax.operands.join(' and ')} are needed, and it got ${given}`, HELP);
+    throw invalidInput(
+      'arguments',
+      `${syntax.operands.join(' and ')} are needed, and it got ${given}`,
+      HELP,
+    );
   }
   return { ...parsed, operands: operands as [string, string] };
 }
@@ -65,35 +74,36 @@ export function hadoopPath(spelling: string): string {
   const bare = posix.normalize(spelling);
   if (!isLocalSpelling(bare) && !existsSync(spelling)) return bare;
   const remedy = `Write the full path: /user/… for HDFS, or file://${posix.resolve(spelling)} for this machine.`;
-  return refuse(spelling, 'it could mean a path on HDFS or a local one', remedy);
+  throw invalidInput(spelling, 'it could mean a path on HDFS or a local one', remedy);
 }
 
 function divide(word: string): [option: string, value?: string] {
   if (word.startsWith('-D')) return ['-D', word.slice(2) || undefined];
   const [option, value] = splitPair(word);
-  return WITH_VALUE.includes(option) ? [option, value] : refuse(option, 'no such option', HELP);
+  if (!WITH_VALUE.includes(option)) throw invalidInput(option, 'no such option', HELP);
+  return [option, value];
 }
 
 function apply(option: string, value: string, parsed: Omit<StockArguments, 'operands'>): void {
   if (option === '-D') {
     const [key, setting] = splitPair(value);
     if (!key.trim() || setting === undefined) {
-      refuse(`-D ${key}`, 'it is not a key with a value', 'Write -Dkey=value.');
+      throw invalidInput(`-D ${key}`, 'it is not a key with a value', 'Write -Dkey=value.');
     }
     parsed.defined.set(key.trim(), setting);
   } else if (option === '-fs') {
     parsed.defined.set('fs.defaultFS', value === 'local' ? 'file:///' : value);
   } else if (option === '-conf') parsed.confFiles.push(value);
   else if (option === '-tokenCacheFile') {
-    refuse(option, "Hadoop's token files are not read", 'Leave it out, and log in with Kerberos.');
+    throw invalidInput(
+      option,
+      "Hadoop's token files are not read",
+      'Leave it out, and log in with Kerberos.',
+    );
   } else parsed.notes.push(`${option} is not needed: ${UNNECESSARY.get(option)}.`);
 }
 
 function splitPair(text: string): [string, string?] {
   const equals = text.indexOf('=');
   return equals < 0 ? [text] : [text.slice(0, equals), text.slice(equals + 1)];
-}
-
-function refuse(subject: string, reason: string, remedy: string): never {
-  throw new BulkLoadError('InvalidInput', { subject, reason, remedy });
 }
