@@ -1,6 +1,7 @@
 // Divides sorted runs into key ranges of similar size, by the keys of their indexes. Keys are hex,
 // and an empty one is an open end.
 import { countLeading } from '../hfile/bytes';
+import { sizeOf, sortedBy } from '../lists';
 import type { RunIndex } from './run-writer';
 
 /** Each region costs a task at least one file, however little it gets. */
@@ -24,16 +25,15 @@ interface Sample {
 }
 
 export function samplesOf(runs: RunIndex[]): Sample[] {
-  return runs
-    .flatMap(({ keys, offsets, sizeBytes }) =>
-      keys.map((key, i) => ({ key, sizeBytes: (offsets[i + 1] ?? sizeBytes) - offsets[i]! })),
-    )
-    .sort((a, b) => +(a.key > b.key) - +(a.key < b.key));
+  const samples = runs.flatMap(({ keys, offsets, sizeBytes }) =>
+    keys.map((key, i) => ({ key, sizeBytes: (offsets[i + 1] ?? sizeBytes) - offsets[i]! })),
+  );
+  return sortedBy(samples, ({ key }) => key);
 }
 
 /** The starts of all pieces but the first. One row is never divided, so there may be fewer. */
 export function quantiles(samples: Sample[], pieces: number): string[] {
-  const pieceBytes = totalOf(samples) / pieces;
+  const pieceBytes = sizeOf(samples) / pieces;
   const keys: string[] = [];
   let passedBytes = 0;
   let dueBytes = pieceBytes;
@@ -60,7 +60,7 @@ export function partition(
   const ranges: Partition[] = [];
   for (const region of rangesBetween({ startKey: '', endKey: '' }, splitKeys)) {
     const own = within(samples, region);
-    const sizeBytes = totalOf(own);
+    const sizeBytes = sizeOf(own);
     const pieces = Math.min(maxPiecesPerRegion, Math.round(sizeBytes / targetBytes));
     const last = ranges.at(-1);
     const fitsLast =
@@ -74,7 +74,7 @@ export function partition(
       continue;
     }
     for (const piece of rangesBetween(region, pieces > 1 ? quantiles(own, pieces) : [])) {
-      ranges.push({ ...piece, cuts: [], sizeBytes: totalOf(within(own, piece)) });
+      ranges.push({ ...piece, cuts: [], sizeBytes: sizeOf(within(own, piece)) });
     }
   }
   return ranges;
@@ -89,10 +89,6 @@ export function extentOf(
   const offset = offsets[countLeading(keys, (key) => key <= startKey) - 1] ?? 0;
   const end = offsets[countLeading(keys, (key) => endKey === '' || key < endKey)] ?? sizeBytes;
   return end > offset ? { offset, length: end - offset } : undefined;
-}
-
-function totalOf(samples: { sizeBytes: number }[]): number {
-  return samples.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
 }
 
 function rangesBetween({ startKey, endKey }: KeyRange, cuts: string[]): KeyRange[] {

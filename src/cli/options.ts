@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { SettingsOptions } from '../settings';
 import type { Level } from '../worker/standalone';
+import { DEFAULT_LIMITS, DEFAULT_STUCK_MINUTES } from '../workflows/limits';
 import { DEFAULT_TASK_QUEUE } from '../workflows/names';
 
 export interface ClusterFlags {
@@ -49,12 +50,13 @@ function decimal(text: string): number {
 }
 
 export const limitOptions = (): Option[] => [
-  new Option('--concurrency <n>', 'most activities at once (at first: 8)').argParser(
-    positiveInteger,
-  ),
+  new Option(
+    '--concurrency <n>',
+    `most activities at once (at first: ${DEFAULT_LIMITS.concurrency})`,
+  ).argParser(positiveInteger),
   new Option(
     '--concurrency-per-server <n>',
-    'most calls at once per RegionServer (at first: 4)',
+    `most calls at once per RegionServer (at first: ${DEFAULT_LIMITS.concurrencyPerServer})`,
   ).argParser(positiveInteger),
   new Option(
     '--max-megabytes-per-second <n>',
@@ -112,7 +114,7 @@ export const loadOptions = (): Option[] => [
   new Option('--fail-when-stuck', 'fail instead of waiting for a person'),
   new Option(
     '--stuck-after-minutes <n>',
-    'how long to retry without progress (default: 15)',
+    `how long to retry without progress (default: ${DEFAULT_STUCK_MINUTES})`,
   ).argParser(decimal),
   new Option('--search-attributes', 'set HBaseTable and HBaseLoadState, which must be registered'),
   new Option('--detach', 'start the load and return; needs a Temporal address'),

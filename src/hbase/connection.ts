@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { onAbort } from '../abort';
 import { Channel, type ChannelOptions } from './channel';
 import { toError } from './exceptions';
 import { encodeRequest, FrameSplitter, type Frame } from './frames';
@@ -49,16 +49,13 @@ export class Connection {
     const frame = encodeRequest(header, METHODS[method][1], request);
 
     const { receivedBytes } = channel;
-    const onAbort = (): void => this.calls.get(callId)?.reject(signal.reason);
     const timer = setTimeout(() => {
       const reason = `no answer to ${method} within ${timeoutMs} ms`;
       // A peer that said nothing at all may be gone without the socket knowing.
       if (channel.receivedBytes === receivedBytes) channel.lose(reason);
       else this.calls.get(callId)?.reject(channel.unavailable(reason));
     }, timeoutMs);
-    // Many calls share a signal, and Node would report the eleventh as a leak.
-    setMaxListeners(0, signal);
-    signal.addEventListener('abort', onAbort);
+    const stopListening = onAbort(signal, () => this.calls.get(callId)?.reject(signal.reason));
     try {
       return await new Promise((resolve, reject) => {
         this.calls.set(callId, { method, resolve, reject });
@@ -67,7 +64,7 @@ export class Connection {
     } finally {
       this.calls.delete(callId);
       clearTimeout(timer);
-      signal.removeEventListener('abort', onAbort);
+      stopListening();
     }
   }
 

@@ -1,3 +1,4 @@
+import { sortedBy } from '../lists';
 import type { RegionSpecifier } from './messages';
 
 /** Row keys are lower-case hex, which sorts like the bytes. An empty key is an open end. */
@@ -25,9 +26,7 @@ export function specify({ name }: Region): RegionSpecifier {
 
 /** Sorts a table's regions so that they cover every row once, marking holes and overlaps. */
 export function toChain(regions: Region[]): Region[] {
-  const sorted = regions.toSorted(
-    (a, b) => +(a.startKey > b.startKey) - +(a.startKey < b.startKey),
-  );
+  const sorted = sortedBy(regions, (region) => region.startKey);
   const broken = (startKey: string, endKey: string, fault: string): Region => ({
     name: '',
     encodedName: '',

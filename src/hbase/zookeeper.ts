@@ -1,6 +1,6 @@
-import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import { type Client, createClient, Exception } from 'node-zookeeper-client';
+import { onAbort } from '../abort';
 import { BulkLoadError, messageOf } from '../errors';
 import { splitAddress } from './address';
 
@@ -32,9 +32,7 @@ export async function readZnode(
   const sessions = quorum.split(',').map((member) => new Session(member));
   const giveUp = (reason: string): void => sessions.forEach((session) => session.fail(reason));
   const timer = setTimeout(giveUp, DEADLINE_MS, `no answer within ${DEADLINE_MS} ms`);
-  const onAbort = (): void => giveUp('aborted');
-  setMaxListeners(0, signal);
-  signal.addEventListener('abort', onAbort);
+  const stopListening = onAbort(signal, () => giveUp('aborted'));
   try {
     return await Promise.any(sessions.map((session) => session.read(znode)));
   } catch (cause) {
@@ -47,7 +45,7 @@ export async function readZnode(
     });
   } finally {
     clearTimeout(timer);
-    signal.removeEventListener('abort', onAbort);
+    stopListening();
     for (const session of sessions) session.close();
   }
 }

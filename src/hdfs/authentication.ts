@@ -1,8 +1,8 @@
 import type { OutgoingHttpHeaders } from 'node:http';
+import { abortable } from '../abort';
 import type { BulkLoadError } from '../errors';
 import type { Credentials } from '../kerberos';
 import { fallbackRefused } from '../settings';
-import { abortable } from './abort';
 import { type Address, formatAddress } from './address';
 import type { Request } from './exchange';
 import { type Reply, serverOf } from './failures';

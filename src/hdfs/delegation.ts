@@ -1,8 +1,8 @@
 // HDFS delegation tokens. A RegionServer needs one to act as the caller, and a DataNode needs one to
 // serve a file: asked without, a NameNode makes a new token for each file and keeps it for a day.
 // They live in this process's memory only.
+import { abortable } from '../abort';
 import { ByteReader } from '../hfile/byte-reader';
-import { abortable } from './abort';
 import { expectEmpty, expiryIn, tokenIn } from './answers';
 import type { Answer, NameNode } from './name-node';
 import type { Query } from './webhdfs';

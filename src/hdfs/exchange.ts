@@ -1,8 +1,8 @@
 import http from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
+import { onAbort } from '../abort';
 import type { Tls } from '../settings';
-import { onAbort } from './abort';
 import { ConnectionError, malformed, type Purpose, type Reply, serverOf } from './failures';
 
 export interface Request {

@@ -1,7 +1,7 @@
 import { resolve as absolute } from 'node:path';
+import { abortable } from '../abort';
 import { BulkLoadError, invalidInput } from '../errors';
 import { type Settings, simpleUser } from '../settings';
-import { abortable } from './abort';
 import { type Address, formatAddress, parseAuthority } from './address';
 import { connectionOptions, gatewaysOf } from './connections';
 import { Hdfs } from './hdfs';

@@ -18,7 +18,7 @@ import type { Exchange, Request } from './exchange';
 import { malformed, type Purpose, refusesToken } from './failures';
 import { type Answer, type Call, NameNode, type NameNodeOptions } from './name-node';
 import { checkPath } from './paths';
-import { checkRange, type Range } from './range';
+import { checkRange, collect, type Range } from './range';
 import { Transport } from './transport';
 import type { Access, FileSink, FileStatus, QuotaRoom, WritableFileSystem } from './types';
 import { Upload } from './upload';
@@ -291,10 +291,4 @@ export class Hdfs implements WritableFileSystem {
 
 function octal(mode: number): string {
   return mode.toString(8);
-}
-
-async function collect(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
-  const parts: Buffer[] = [];
-  for await (const chunk of chunks) parts.push(chunk);
-  return parts.length === 1 ? parts[0]! : Buffer.concat(parts);
 }

@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
+import { abortable } from '../abort';
 import { BulkLoadError, messageOf } from '../errors';
-import { abortable } from './abort';
 
 /** Gives a host's IP addresses, or rejects as `dns.lookup` does. */
 export type Lookup = (host: string) => Promise<string[]>;

@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs';
 import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { BulkLoadError, type BulkLoadErrorOptions, type ErrorCode, messageOf } from '../errors';
-import { checkRange, endsEarly } from './range';
+import { checkRange, collect, endsEarly } from './range';
 import type { FileStatus, ReadableFileSystem } from './types';
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -55,10 +55,8 @@ export class LocalFileSystem implements ReadableFileSystem {
     return statuses;
   }
 
-  async read(path: string, offset: number, length: number, signal?: AbortSignal): Promise<Buffer> {
-    const parts: Buffer[] = [];
-    for await (const chunk of this.stream(path, offset, length, signal)) parts.push(chunk);
-    return parts.length === 1 ? parts[0]! : Buffer.concat(parts);
+  read(path: string, offset: number, length: number, signal?: AbortSignal): Promise<Buffer> {
+    return collect(this.stream(path, offset, length, signal));
   }
 
   async *stream(

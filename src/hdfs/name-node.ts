@@ -1,5 +1,5 @@
+import { abortable } from '../abort';
 import { type BulkLoadError, hasCode } from '../errors';
-import { abortable } from './abort';
 import type { Address } from './address';
 import type { Authentication } from './authentication';
 import type { Request } from './exchange';

@@ -17,3 +17,10 @@ export function endsEarly(subject: string, { offset, length }: Range): BulkLoadE
     remedy: 'Check that nothing is rewriting it.',
   });
 }
+
+/** Unlike Node's own, it does not copy a lone chunk. */
+export async function collect(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  for await (const chunk of chunks) parts.push(chunk);
+  return parts.length === 1 ? parts[0]! : Buffer.concat(parts);
+}

@@ -1,3 +1,4 @@
+import { sum } from '../lists';
 import { type BlockRef, MAGIC, type Magic } from './block';
 import { ByteWriter } from './byte-writer';
 import { encodeInnerEntries, entryBytes, type IndexEntry, writeRootEntries } from './index-format';
@@ -83,7 +84,7 @@ export class IndexWriter {
 
   /** Which entry of which leaf names the middle data block. A region splits at that key. */
   private writeMiddle(root: ByteWriter): void {
-    const blockCount = this.leaves.reduce((sum, leaf) => sum + leaf.entryCount, 0);
+    const blockCount = sum(this.leaves, (leaf) => leaf.entryCount);
     let position = Math.floor((blockCount - 1) / 2);
     let leaf = 0;
     while (position >= this.leaves[leaf]!.entryCount) position -= this.leaves[leaf++]!.entryCount;

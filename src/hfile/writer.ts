@@ -1,4 +1,5 @@
 import { invalidInput } from '../errors';
+import { sum } from '../lists';
 import { ByteWriter } from './byte-writer';
 import { CellWriter, type CellWriterOptions } from './cell-writer';
 import {
@@ -129,6 +130,6 @@ function findProblem(cell: NewCell, tagsAllowed: boolean): string | undefined {
   if (!tags?.length) return undefined;
   if (!tagsAllowed) return 'has tags, but the file is written without';
   if (tags.some((tag) => tag.type !== (tag.type & 0xff))) return 'has a tag type outside 0 to 255';
-  const tagsBytes = tags.reduce((sum, tag) => sum + 3 + tag.value.length, 0);
+  const tagsBytes = sum(tags, (tag) => 3 + tag.value.length);
   return tagsBytes > MAX_TAGS_BYTES ? `has tags of over ${MAX_TAGS_BYTES} bytes` : undefined;
 }

@@ -1,4 +1,5 @@
 import type { BadRow, Failure, ImportOutcome, Journal, Reading, TextFile } from '../journal';
+import { sum } from '../lists';
 import { count } from '../text';
 import { linesBefore } from './slices';
 
@@ -11,7 +12,7 @@ export async function findFailure(
   proven: Reading[],
 ): Promise<Failure | undefined> {
   const failure = sorts.find((outcome) => outcome?.failure)?.failure;
-  const rejected = proven.reduce((sum, reading) => sum + reading.rowsRejected, 0);
+  const rejected = sum(proven, (reading) => reading.rowsRejected);
   const fatal = proven.at(-1)?.stop?.fatal;
   if (failure || (rejected === 0 && !fatal)) return failure;
 

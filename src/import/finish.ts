@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { familyOf, isCellColumn } from '../cells/columns';
 import { BulkLoadError } from '../errors';
 import type { ImportPlan, InputsRecord, Journal } from '../journal';
+import { sum } from '../lists';
 import type { StepContext } from '../load/cluster';
 import { createTableFor, creationNotice } from '../load/new-table';
 import { queueOf } from '../load/queue';
@@ -66,15 +67,16 @@ async function draftInputs(
   const made = outcomes.flatMap((outcome) => outcome.files);
   const imported = {
     ...reportOf(plan),
-    rowsRead: sum(proven, 'rowsRead'),
-    rowsImported: sum(proven, 'rowsImported'),
-    rowsRejected: sum(proven, 'rowsRejected'),
-    duplicates: sum(outcomes, 'duplicates'),
+    rowsRead: sum(proven, (reading) => reading.rowsRead),
+    rowsImported: sum(proven, (reading) => reading.rowsImported),
+    rowsRejected: sum(proven, (reading) => reading.rowsRejected),
+    duplicates: sum(outcomes, (outcome) => outcome.duplicates),
   };
   const isWhole =
     proven.length === sorts.length &&
     imported.rowsRead === imported.rowsImported + imported.rowsRejected &&
-    sum(proven, 'cells') === imported.duplicates + sum(made, 'cells');
+    sum(proven, (reading) => reading.cells) ===
+      imported.duplicates + sum(made, (file) => file.cells);
   if (!isWhole) {
     const reason = 'the cells that were read and those that were written do not add up';
     const remedy = 'Nothing was loaded. Cancel the import with --discard, and run it again.';
@@ -115,8 +117,4 @@ function createTable(
 
 function draftRejectsDir(journal: Journal, claimId: string): string {
   return journal.locate(`rejects-${claimId}`);
-}
-
-function sum<K extends string>(items: Record<K, number>[], key: K): number {
-  return items.reduce((total, item) => total + item[key], 0);
 }

@@ -7,7 +7,7 @@ import {
   type ImportTask,
   type WriteTask,
 } from '../journal';
-import { sizeOf } from '../load/batching';
+import { sizeOf } from '../lists';
 import type { StepContext } from '../load/cluster';
 import { Throttle } from '../load/throttle';
 import { count } from '../text';

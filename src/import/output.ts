@@ -9,12 +9,11 @@ import { SMALL_CALLS, type StepContext } from '../load/cluster';
 import type { Findings } from '../load/findings';
 import { cleanUp } from '../load/receipt';
 import { discarded } from '../load/rounds';
+import { SUCCESS_MARKER } from '../load/source-tree';
 import { nearestExisting } from '../load/work-dir';
 import { zoneConflict } from '../load/zones';
 import type { BulkLoadResult } from '../workflows/types';
 import { writtenResult } from './results';
-
-const MARKER = '_SUCCESS';
 
 /** @param around the input that it lies within, if any */
 export async function checkOutput(
@@ -88,7 +87,7 @@ async function moveOut(
     throw new BulkLoadError('FilesLost', { subject: from, reason: 'it is missing', remedy });
   };
   await pMap(record.inputs, ({ at, path }) => gather(journal.locate(at!), path), SMALL_CALLS);
-  await gather(marker, MARKER);
+  await gather(marker, SUCCESS_MARKER);
   await hdfs.mkdirs(posix.dirname(output), 0o755, signal);
   // Renaming onto the output's own name would put the tree inside a directory of that name.
   if (await hdfs.rename(tree, posix.dirname(output), signal)) return;

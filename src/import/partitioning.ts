@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { extentOf, partition, quantiles, samplesOf } from '../cells/partition';
 import type { ImportHead, ImportTask, Journal, Run, WriteTask } from '../journal';
-import { sizeOf } from '../load/batching';
+import { sizeOf } from '../lists';
 import { SMALL_CALLS, type StepContext } from '../load/cluster';
 import { readIndex } from './runs';
 import { MAX_PIECES_PER_REGION, newRegions, partitionBytes } from './sizes';

@@ -1,5 +1,5 @@
 import type { ImportPlan, InputsRecord, Journal, Receipt } from '../journal';
-import { sizeOf } from '../load/batching';
+import { sizeOf } from '../lists';
 import { guaranteeOf, listingOf, reportOf as fileReportOf, totalsOf } from '../load/results';
 import type { BulkLoadResult, ImportReport } from '../workflows/types';
 

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import type { ImportHead, ImportOutcome, ImportTask, Journal, Run, SortTask } from '../journal';
-import { sizeOf } from '../load/batching';
+import { sizeOf, sum } from '../lists';
 import { SMALL_CALLS, type StepContext } from '../load/cluster';
 import { MAX_TASKS_AT_ONCE, NO_TOTALS } from '../load/rounds';
 import type { LoadRef, Round } from '../workflows/contract';
@@ -60,7 +60,7 @@ class Rounds {
     const { context, journal, table } = this;
     const { files, rules } = await journal.plan.require();
     await journal.importLog.rules.publish(rules);
-    const textBytes = files.reduce((sum, file) => sum + textBytesOf(file), 0);
+    const textBytes = sum(files, textBytesOf);
     const taskBytes = sliceBytes(rules, textBytes);
     const groups = sliceFiles(files, taskBytes);
     const isSmall = groups.length === 1 && textBytes <= taskBytes;

@@ -5,6 +5,7 @@
 // every byte was read once. A task that guessed wrongly is done again.
 import { isPacked } from '../cells/unpack';
 import type { Reading, Slice, TextFile } from '../journal';
+import { sum } from '../lists';
 import { textBytesOf } from './sizes';
 
 /** Each costs its task a few calls, however small it is. */
@@ -38,10 +39,10 @@ export function sliceFiles(files: TextFile[], sliceBytes: number): Slice[][] {
 
 /** As stored. */
 export function sizeOfSlices(slices: Slice[]): number {
-  return slices.reduce((sum, { file, from, to, start }) => {
+  return sum(slices, ({ file, from, to, start }) => {
     const begin = start === file.preambleBytes ? 0 : from;
-    return sum + (to ?? file.sizeBytes) - begin;
-  }, 0);
+    return (to ?? file.sizeBytes) - begin;
+  });
 }
 
 interface Chain {

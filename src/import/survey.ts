@@ -3,6 +3,7 @@ import { familyOf, isCellColumn, parseColumns } from '../cells/columns';
 import type { Family } from '../hbase';
 import type { Location } from '../hdfs';
 import type { ImportPlan, ImportRules } from '../journal';
+import { sum } from '../lists';
 import type { StepContext } from '../load/cluster';
 import { Findings } from '../load/findings';
 import { checkStillLoaded } from '../load/repeat';
@@ -79,7 +80,7 @@ export async function survey(
   }
 
   const rangeBytes = rangeBytesOf(cluster.settings);
-  if (files.reduce((sum, file) => sum + textBytesOf(file), 0) > MAX_RANGES * rangeBytes) {
+  if (sum(files, textBytesOf) > MAX_RANGES * rangeBytes) {
     const reason = `it holds more than ${formatBytes(MAX_RANGES * rangeBytes)} of text`;
     findings.problem(source, reason, 'Import it in parts.');
   }

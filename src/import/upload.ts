@@ -3,9 +3,9 @@ import pMap from 'p-map';
 import { BulkLoadError } from '../errors';
 import type { Journal, TextFile } from '../journal';
 import { isLocalSpelling } from '../hdfs/spelling';
+import { sizeOf } from '../lists';
 import type { StepContext } from '../load/cluster';
 import { copyInto, createThrottled } from '../load/hfile-io';
-import { sizeOf } from '../load/batching';
 import { formatBytes } from '../text';
 import { assertUnchanged, hasSameContents } from './text-source';
 

@@ -2,13 +2,18 @@ import { posix } from 'node:path';
 import { BulkLoadError } from '../errors';
 import type { FileStatus, Location } from '../hdfs';
 import type { Findings } from '../load/findings';
-import { identityOf, isHidden, noteMissingMarker, refuseTemporary } from '../load/source-tree';
+import {
+  identityOf,
+  isHidden,
+  noteMissingMarker,
+  refuseTemporary,
+  SUCCESS_MARKER,
+  TEMPORARY,
+} from '../load/source-tree';
 import { count } from '../text';
 import { expand, type Match } from './glob';
 
 const MAX_FILES = 100_000;
-const MARKER = '_SUCCESS';
-const TEMPORARY = '_temporary';
 
 export interface FoundFile extends Location {
   status: FileStatus;
@@ -69,9 +74,9 @@ class Walk {
 
   /** Nobody expects a marker beside a file that was named by itself, unless asked to. */
   private async isMarked(parent: Location, match: Match, isRequired: boolean): Promise<boolean> {
-    if (match.siblings) return match.siblings.has(MARKER);
+    if (match.siblings) return match.siblings.has(SUCCESS_MARKER);
     if (match.status.type === 'directory') return false;
-    const marker = posix.join(parent.path, MARKER);
+    const marker = posix.join(parent.path, SUCCESS_MARKER);
     return !isRequired || (await parent.fs.stat(marker, this.signal)) !== undefined;
   }
 
@@ -90,7 +95,7 @@ class Walk {
       findings.problem(uri, 'it is not a regular file', 'Save its contents to one, or remove it.');
     } else if (status.type === 'directory') {
       const entries = await location.fs.list(path, this.signal);
-      const hasMarker = isMarked || entries.some(({ name }) => name === MARKER);
+      const hasMarker = isMarked || entries.some(({ name }) => name === SUCCESS_MARKER);
       for (const entry of entries) {
         await this.add(moved(location, posix.join(path, entry.name)), entry, hasMarker);
       }

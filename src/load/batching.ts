@@ -1,4 +1,5 @@
 import type { Checksums, LoadTask, QueuedFile, RoundHead, SplitTask, Task } from '../journal';
+import { sizeOf, sortedBy, sum } from '../lists';
 import type { Grouping } from './grouping';
 import type { StoreRules } from './store-rules';
 
@@ -17,10 +18,6 @@ export interface PlannedTask {
 }
 
 type Limit<T> = [weigh: (item: T) => number, atMost: number];
-
-export function sizeOf(files: Pick<QueuedFile, 'sizeBytes'>[]): number {
-  return sum(files, (file) => file.sizeBytes);
-}
 
 /** Divides a grouping into tasks, one activity each. Rewrites come first, being the slowest. */
 export function planTasks({ loads, cuts, merges }: Grouping, rules: StoreRules): PlannedTask[] {
@@ -71,7 +68,7 @@ export function planConfirmations(files: QueuedFile[]): PlannedTask[] {
 
 /** Neighbouring files share a task, so that the table's rows are read once for all of them. */
 export function planChecksums(files: QueuedFile[]): PlannedTask[] {
-  const sorted = files.toSorted((a, b) => +(a.firstRow > b.firstRow) - +(a.firstRow < b.firstRow));
+  const sorted = sortedBy(files, (file) => file.firstRow);
   return [...new Set(files.map((file) => file.family))].flatMap((family) =>
     pack(
       sorted.filter((file) => file.family === family),
@@ -138,8 +135,4 @@ function pack<T>(items: T[], all: T[], limits: Limit<T>[]): T[][] {
     for (const scale of scales) scale.held += scale.weigh(item);
   }
   return batches;
-}
-
-function sum<T>(items: T[], weigh: (item: T) => number): number {
-  return items.reduce((total, item) => total + weigh(item), 0);
 }

@@ -10,6 +10,7 @@ import type {
   LoadedReceipt,
   OutcomeRecord,
 } from '../journal';
+import { sum } from '../lists';
 import { count } from '../text';
 import type { TaskInput } from '../workflows/contract';
 import { CHECKSUM_BYTES, writeChecksum } from './checksums';
@@ -48,8 +49,8 @@ export function compareCells(
 
 export function sumComparisons(parts: Comparison[]): Comparison {
   return {
-    cells: parts.reduce((sum, part) => sum + part.cells, 0),
-    missing: parts.reduce((sum, part) => sum + part.missing, 0),
+    cells: sum(parts, (part) => part.cells),
+    missing: sum(parts, (part) => part.missing),
     firstGap: parts.find((part) => part.firstGap)?.firstGap,
   };
 }

@@ -1,5 +1,6 @@
 import { isOpen, regionIndexOf, type Region } from '../hbase';
 import type { LoadTask, MergeTask, QueuedFile, RowRange, SplitTask } from '../journal';
+import { sum } from '../lists';
 import type { Settings } from '../settings';
 
 /** What to do with a queue, given the regions as they are. No item depends on another. */
@@ -82,7 +83,7 @@ function mergeWideFiles(
   const limit = Math.max(MAX_SLICES, 2 * maxFiles * regions.length);
   const merges = [...new Set(queue.map((file) => file.family))].flatMap((family) => {
     const wide = queue.filter((file) => file.family === family && !file.part && span(file) > 1);
-    if (wide.reduce((sum, file) => sum + span(file), 0) <= limit) return [];
+    if (sum(wide, span) <= limit) return [];
     const slices = wide.map((file) => ({ file, whole: true, estimatedBytes: file.sizeBytes }));
     return chooseMerges(slices, maxFiles).map((merge) => merge.map((slice) => slice.file));
   });
@@ -125,7 +126,7 @@ function isEmpty({ startKey, endKey }: RowRange): boolean {
 /** Gets down to `maxFiles` by merging the smallest. A later round merges on if that falls short. */
 function chooseMerges(slices: Slice[], maxFiles: number): Slice[][] {
   const ascending = slices.toSorted((a, b) => a.estimatedBytes - b.estimatedBytes);
-  const totalBytes = slices.reduce((sum, slice) => sum + slice.estimatedBytes, 0);
+  const totalBytes = sum(slices, (slice) => slice.estimatedBytes);
   const targetBytes = Math.max(MERGE_TARGET_BYTES, totalBytes / maxFiles);
   const merges: Slice[][] = [];
   let excess = slices.length - maxFiles;

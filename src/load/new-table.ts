@@ -1,5 +1,6 @@
 import type { Family } from '../hbase';
 import type { Input, InputsRecord } from '../journal';
+import { sortedBy } from '../lists';
 import { count } from '../text';
 import type { StepContext } from './cluster';
 import type { Examined } from './examine';
@@ -31,7 +32,7 @@ export function planTable(families: string[], files: Examined[]): TablePlan {
 
 /** The first row of each group of overlapping files but the first, so that no file is cut. */
 export function splitKeysBetween(files: Pick<Input, 'firstRow' | 'lastRow'>[]): string[] {
-  const sorted = files.toSorted((a, b) => +(a.firstRow > b.firstRow) - +(a.firstRow < b.firstRow));
+  const sorted = sortedBy(files, (file) => file.firstRow);
   const splitKeys: string[] = [];
   let reach: string | undefined;
   for (const { firstRow, lastRow } of sorted) {

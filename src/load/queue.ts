@@ -1,6 +1,6 @@
 import type { InputsRecord, Journal } from '../journal';
+import { sizeOf } from '../lists';
 import type { LoadRef, Queue } from '../workflows/contract';
-import { sizeOf } from './batching';
 import type { StepContext } from './cluster';
 
 /** What the workflow needs to know about a journal's files. */

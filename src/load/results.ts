@@ -1,5 +1,6 @@
 import { regionIndexOf, type Region } from '../hbase';
 import type { Input, InputsRecord, LoadedReceipt } from '../journal';
+import { sizeOf, sum } from '../lists';
 import { fitListing } from '../workflows/results';
 import type { BulkLoadResult, FileReport, LoadTotals } from '../workflows/types';
 import { groupFiles } from './grouping';
@@ -17,8 +18,8 @@ export function totalsOf(
     reports.filter((report) => report.outcome === outcome).length;
   return {
     files: inputs.length,
-    sizeBytes: inputs.reduce((sum, input) => sum + input.sizeBytes, 0),
-    cells: inputs.reduce((sum, input) => sum + input.cells, 0),
+    sizeBytes: sizeOf(inputs),
+    cells: sum(inputs, (input) => input.cells),
     split: counted('split'),
     merged: counted('merged'),
     copied: inputs.filter((input) => input.copied).length,

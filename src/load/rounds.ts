@@ -1,12 +1,12 @@
 import { BulkLoadError } from '../errors';
 import type { Journal, OutcomeRecord, QueuedFile, RoundHead, StoredRound } from '../journal';
+import { sizeOf } from '../lists';
 import type { LoadRef, Round, TaskResult } from '../workflows/contract';
 import {
   planChecksums,
   planComparison,
   planConfirmations,
   planTasks,
-  sizeOf,
   type PlannedTask,
 } from './batching';
 import { claimedFiles } from './claim';

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { FileStatus, Location } from '../hdfs';
+import { TRAILER_BYTES } from '../hfile/trailer';
 import type { Findings } from './findings';
 
 export interface SourceFile {
@@ -26,12 +27,13 @@ export interface WalkOptions {
   regionDirs?: boolean;
 }
 
+/** The names by which a Hadoop job shows that it has finished, and that it has not. */
+export const SUCCESS_MARKER = '_SUCCESS';
+export const TEMPORARY = '_temporary';
 const REGION_NAME = /^[0-9a-f]{32}$/;
 const RECOVERED_EDITS = 'recovered.edits';
 /** `FILE.REGION` for a Reference, `TABLE=REGION-FILE` for an HFileLink. */
 const POINTER_NAME = /^[0-9a-f]+(_SeqId_\d+_)?\.[0-9a-f]{32}$|=[0-9a-f]{32}-[0-9a-f]+/;
-/** No HFile is shorter than its trailer. */
-const TRAILER_BYTES = 4096;
 
 /** HDFS never reuses a file ID. Elsewhere the path, length and time must do. */
 export function identityOf({ path, status }: SourceFile): string {
@@ -98,9 +100,9 @@ class Walk {
       const { name } = status;
       const path = posix.join(dir, name);
       if (status.type !== 'directory') {
-        tree.hasSuccessMarker ||= path === '_SUCCESS';
+        tree.hasSuccessMarker ||= path === SUCCESS_MARKER;
         this.addFile(path, status);
-      } else if (name === '_temporary') refuseTemporary(this.uriOf(path), findings);
+      } else if (name === TEMPORARY) refuseTemporary(this.uriOf(path), findings);
       else if (name.startsWith('.') || (name === '_logs' && !tableFamilies.includes(name))) {
         findings.skip(path, 0, 'a directory that is not a column family');
       } else if (name === RECOVERED_EDITS) await this.checkEdits(path);
@@ -118,7 +120,7 @@ class Walk {
     for (const status of await this.list(dir)) {
       const path = `${dir}/${status.name}`;
       if (status.type !== 'directory') this.addFile(path, status, family);
-      else if (status.name === '_temporary') refuseTemporary(this.uriOf(path), findings);
+      else if (status.name === TEMPORARY) refuseTemporary(this.uriOf(path), findings);
       else if (!isHidden(status)) nested.push(status.name);
       else if (/^\.(filelist$|links-)/.test(status.name))
         findings.skip(path, 0, "HBase's own records");
@@ -201,5 +203,5 @@ export function isHidden({ name }: FileStatus): boolean {
 
 function isMarker(status: FileStatus): boolean {
   const { name, sizeBytes } = status;
-  return name === '_SUCCESS' || name.endsWith('.crc') || (isHidden(status) && sizeBytes === 0);
+  return name === SUCCESS_MARKER || name.endsWith('.crc') || (isHidden(status) && sizeBytes === 0);
 }

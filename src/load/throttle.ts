@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sum } from '../lists';
 
 /** Holds the writes of one step to a rate. Time spent idle earns no credit. */
 export class Throttle {
@@ -12,7 +13,7 @@ export class Throttle {
   }
 
   async pass(chunks: Buffer[], signal: AbortSignal): Promise<void> {
-    const sizeBytes = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+    const sizeBytes = sum(chunks, (chunk) => chunk.length);
     const nowMs = performance.now();
     this.freeAtMs = Math.max(this.freeAtMs, nowMs) + (1000 * sizeBytes) / this.bytesPerSecond;
     await sleep(this.freeAtMs - nowMs, undefined, { signal });

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { type Mode, Sandbox } from '../../sandbox';
+import { shellWord } from '../../text';
 import { stateDir } from '../../user-dirs';
 import type { JsonFlag } from '../options';
 import { EXIT, print, printJson, tell } from '../output';
@@ -23,10 +24,10 @@ export async function up(flags: Flags): Promise<number> {
     log: tell,
     mode: modeOf(flags),
   });
-  const quote = (value: string): string => `'${value.replaceAll("'", "'\\''")}'`;
   if (flags.json) printJson({ dir, env, ports });
   else
-    for (const [name, value] of Object.entries({ ...env })) print(`export ${name}=${quote(value)}`);
+    for (const [name, value] of Object.entries({ ...env }))
+      print(`export ${name}=${shellWord(value)}`);
   return EXIT.ok;
 }
 
