@@ -1,4 +1,5 @@
 import { crc32, crc32c } from '@node-rs/crc32';
+import { sum } from '../lists';
 import type { Codec } from './codecs';
 import { corrupt, type Place } from './failures';
 import type { HFileInfo } from './types';
@@ -88,7 +89,7 @@ export class Block {
   /** The block is complete once `linkTo` has been called. */
   static async create(magic: Magic, payload: Buffer, codec: Codec): Promise<Block> {
     const parts = await codec.compress(payload);
-    const payloadEnd = parts.reduce((sum, part) => sum + part.length, HEADER_BYTES);
+    const payloadEnd = HEADER_BYTES + sum(parts, (part) => part.length);
     const bytes = Buffer.allocUnsafe(payloadEnd + 4 * Math.ceil(payloadEnd / BYTES_PER_CHECKSUM));
     bytes.write(magic, 'latin1');
     bytes.writeUInt32BE(bytes.length - HEADER_BYTES, AT.sizeAfterHeader);

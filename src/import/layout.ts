@@ -16,7 +16,7 @@ import { invalidInput } from '../errors';
 import type { Layout, TextFile } from '../journal';
 import { count, shorten } from '../text';
 import type { ImportInput } from '../workflows/types';
-import { type Head, type HeadRecord } from './head';
+import type { Head, HeadRecord } from './head';
 import { COMMA, parseSeparator, spellSeparator, TAB, USUAL_SEPARATORS } from './separator';
 
 /** How far down a header or a first row is sought, to say how many lines to skip. */

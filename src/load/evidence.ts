@@ -1,7 +1,7 @@
 // A file that has left staging may still not be served: a server can fail to open it after the
 // rename, a deposed one can rename it after its successor has listed the store, and anyone can
 // delete it. So it counts as loaded only on evidence.
-import { hasCode, orElse } from '../errors';
+import { orElse } from '../errors';
 import { isOpen, regionIndexOf, type OpenRegion, type Region } from '../hbase';
 import type { QueuedFile, Taken } from '../journal';
 import type { StepContext } from './cluster';
@@ -37,17 +37,10 @@ export class Search {
       if (region.encodedName === taken.region) return undefined;
     }
     if (!sample) return undefined;
-    try {
-      const present = await cluster.hbase.hasCell(
-        region,
-        { ...sample, row: lastRow, family },
-        signal,
-      );
-      return present ? 'sample' : undefined;
-    } catch (error) {
-      if (hasCode(error, 'PermissionDenied')) return undefined;
-      throw error;
-    }
+    const present = await cluster.hbase
+      .hasCell(region, { ...sample, row: lastRow, family }, signal)
+      .catch(orElse(false, 'PermissionDenied'));
+    return present ? 'sample' : undefined;
   }
 
   regionOf({ lastRow }: QueuedFile): Region {

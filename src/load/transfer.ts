@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import pMap from 'p-map';
-import { hasCode } from '../errors';
+import { orElse } from '../errors';
 import type { Location } from '../hdfs';
 import type { Input } from '../journal';
 import { count } from '../text';
@@ -76,11 +76,7 @@ async function reasonsByZone(
 async function mayChmod({ cluster, signal }: StepContext, path: string): Promise<boolean> {
   const status = await cluster.hdfs.stat(path, signal);
   if (!status) return false;
-  try {
-    await cluster.hdfs.chmod(path, status.mode, signal);
-    return true;
-  } catch (error) {
-    if (hasCode(error, 'PermissionDenied')) return false;
-    throw error;
-  }
+  return cluster.hdfs
+    .chmod(path, status.mode, signal)
+    .then(() => true, orElse(false, 'PermissionDenied'));
 }

@@ -4,6 +4,7 @@ import {
   upsertSearchAttributes,
   workflowInfo,
 } from '@temporalio/workflow';
+import { sizeOf } from '../lists';
 import type { AnyInput, Queue, Round, TaskResult, TaskSummary } from './contract';
 import type { Controls } from './controls';
 import { isImport, STATE_ATTRIBUTE, type LoadMemo } from './names';
@@ -84,7 +85,7 @@ export class Progress {
 
   startRound(round: Round): void {
     this.round = { ...round };
-    this.bytesToRewrite = round.tasks.filter(isRewrite).reduce((sum, t) => sum + t.sizeBytes, 0);
+    this.bytesToRewrite = sizeOf(round.tasks.filter(isRewrite));
     const kind =
       (round.tasks.find(isRewrite) ?? round.tasks[0])?.kind ??
       (this.queue?.isText ? 'write' : 'load');

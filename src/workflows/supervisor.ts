@@ -7,6 +7,7 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
+import { sum } from '../lists';
 import { refusalIn, run } from './activities';
 import type { AnyInput, Queue, Refusal, Round, TaskResult, TaskSummary } from './contract';
 import { handleMessages, type Controls } from './controls';
@@ -246,5 +247,5 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
 }
 
 function sumOfQueued(results: TaskResult[]): number {
-  return results.reduce((sum, result) => sum + result.queuedFiles, 0);
+  return sum(results, (result) => result.queuedFiles);
 }
