@@ -19,10 +19,7 @@ export class Connection {
   private readonly calls = new Map<number, PendingCall>();
   private nextCallId = 0;
 
-  constructor(
-    options: ChannelOptions,
-    private readonly timeoutMs: number,
-  ) {
+  constructor(options: ChannelOptions) {
     this.channel = new Channel(options, {
       data: (bytes) => splitter.push(bytes).forEach((frame) => this.deliver(frame)),
       failed: (error) => this.calls.forEach((call) => call.reject(error)),
@@ -39,9 +36,10 @@ export class Connection {
     method: M,
     request: Request<M>,
     signal: AbortSignal,
+    timeoutMs: number,
   ): Promise<Response<M>> {
     signal.throwIfAborted();
-    const { channel, timeoutMs } = this;
+    const { channel } = this;
     if (channel.failure) throw channel.failure;
     const callId = this.nextCallId;
     this.nextCallId = (callId + 1) & 0x7fffffff;

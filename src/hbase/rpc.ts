@@ -13,11 +13,13 @@ export class Rpc {
     private readonly timeoutMs: number,
   ) {}
 
+  /** @param timeoutMs this call's deadline, which the server is told too */
   async call<M extends Method>(
     server: string,
     method: M,
     request: Request<M>,
     signal: AbortSignal,
+    timeoutMs = this.timeoutMs,
   ): Promise<Response<M>> {
     signal.throwIfAborted();
     if (this.closed) {
@@ -28,10 +30,10 @@ export class Rpc {
     const key = `${service}@${server}`;
     let connection = this.connections.get(key);
     if (!connection?.usable) {
-      connection = new Connection({ server, service, security: this.security }, this.timeoutMs);
+      connection = new Connection({ server, service, security: this.security });
       this.connections.set(key, connection);
     }
-    return connection.call(method, request, signal);
+    return connection.call(method, request, signal, timeoutMs);
   }
 
   /** Fails the calls in flight, and all later ones, whose sockets would keep the process alive. */

@@ -99,6 +99,18 @@ describe('a deadline', () => {
   }
   const late = failure('Unavailable', `no answer to GetClusterId within ${TIMEOUT_MS} ms`);
 
+  test("can be one call's own, which the server is told", async () => {
+    const server = await mockHBase();
+    const rpc = new Rpc({ user: 'ann' }, TIMEOUT_MS);
+    onTestFinished(() => rpc.close());
+    const { signal } = new AbortController();
+    await expect(rpc.call(server.address, 'GetClusterId', {}, signal, 500)).rejects.toMatchObject(
+      failure('Unavailable', 'within 500 ms'),
+    );
+    await arrival(server, 1);
+    expect(server.calls[0]!.header.timeout).toBe(500);
+  });
+
   test('on a live connection fails one call, whose late answer is ignored', async () => {
     fakeTimers();
     const server = await mockHBase((call) => {
