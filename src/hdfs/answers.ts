@@ -51,6 +51,11 @@ export function statusIn(answer: Answer): FileStatus {
   return toStatus(answer, field(answer, jsonIn(answer), 'FileStatus', 'object'));
 }
 
+export function isUnderConstructionIn(answer: Answer): boolean {
+  const blocks = field(answer, jsonIn(answer), 'LocatedBlocks', 'object');
+  return field(answer, blocks, 'isUnderConstruction', 'boolean');
+}
+
 export function quotaRoomIn(answer: Answer): QuotaRoom {
   const usage = field(answer, jsonIn(answer), 'QuotaUsage', 'object');
   const room = (limitName: string, usedName: string): number => {

@@ -32,6 +32,10 @@ const TOKEN_REFUSED = /^(InvalidToken:|\w+: .*\bInvalidToken\b)/;
 const NOT_ACTIVE =
   /^((Standby|ObserverRetryOnActive)Exception:|SecurityException: .*StandbyException|(Retriable|IO)Exception: .*(in startup mode|still not started))/;
 
+/** As a NameNode, a router and HttpFS each say it. */
+const UNKNOWN_OPERATION =
+  /^UnsupportedOperationException:|No enum const|Invalid HTTP \w+ operation/;
+
 /** The first match decides. HDFS answers 403 to every IOException, so the status says little. */
 const RULES: Rule[] = [
   { when: NOT_ACTIVE, code: 'Unavailable' },
@@ -108,6 +112,10 @@ export function isFromInactive(reply: Reply): boolean {
 
 export function refusesToken(reply: Reply): boolean {
   return reply.status >= 400 && TOKEN_REFUSED.test(exceptionIn(reply) ?? '');
+}
+
+export function lacksOperation(reply: Reply): boolean {
+  return reply.status >= 400 && UNKNOWN_OPERATION.test(exceptionIn(reply) ?? '');
 }
 
 /** For a reply that claims success but is not what WebHDFS sends. */

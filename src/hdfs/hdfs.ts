@@ -5,6 +5,7 @@ import type { Address } from './address';
 import {
   booleanIn,
   expectEmpty,
+  isUnderConstructionIn,
   pageIn,
   pathIn,
   quotaRoomIn,
@@ -15,7 +16,7 @@ import { Authentication, type Kerberos } from './authentication';
 import { Delegation, type Lease, NO_LEASE } from './delegation';
 import { download } from './download';
 import type { Exchange, Request } from './exchange';
-import { malformed, type Purpose, refusesToken } from './failures';
+import { lacksOperation, malformed, type Purpose, refusesToken } from './failures';
 import { type Answer, type Call, NameNode, type NameNodeOptions } from './name-node';
 import { checkPath } from './paths';
 import { checkRange, collect, type Range } from './range';
@@ -109,6 +110,13 @@ export class Hdfs implements WritableFileSystem {
     signal?: AbortSignal,
   ): AsyncIterable<Buffer> {
     return this.download('stream', path, { offset, length }, signal);
+  }
+
+  async isBeingWritten(path: string, signal?: AbortSignal): Promise<boolean> {
+    const answer = await this.ask(path, signal, (client) =>
+      client.operate('GET', 'GET_BLOCK_LOCATIONS', path, { length: 1 }),
+    );
+    return !lacksOperation(answer) && isUnderConstructionIn(answer);
   }
 
   readFile(path: string, signal?: AbortSignal): Promise<Buffer> {

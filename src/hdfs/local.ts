@@ -80,6 +80,10 @@ export class LocalFileSystem implements ReadableFileSystem {
       await file.close();
     }
   }
+
+  isBeingWritten(): Promise<boolean> {
+    return Promise.resolve(false);
+  }
 }
 
 /** Resolves the links in as much of an absolute path as exists. */

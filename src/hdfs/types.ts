@@ -21,6 +21,11 @@ export interface ReadableFileSystem {
   read(path: string, offset: number, length: number, signal?: AbortSignal): Promise<Buffer>;
   /** Exactly `length` bytes, or an error. Leaving the loop releases the file or socket. */
   stream(path: string, offset: number, length: number, signal?: AbortSignal): AsyncIterable<Buffer>;
+  /**
+   * Whether a writer holds the file open, so that its size is not final. `false` where that cannot
+   * be told: on a local disk, and through an old HttpFS. On HDFS a missing file is `NotFound`.
+   */
+  isBeingWritten(path: string, signal?: AbortSignal): Promise<boolean>;
 }
 
 /** The file system that holds HBase's root directory. A change that fails may still have been made. */

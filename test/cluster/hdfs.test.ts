@@ -1,4 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { request } from 'node:http';
 import pMap from 'p-map';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { FileSystems, type Hdfs } from '../../src/hdfs';
@@ -180,6 +182,30 @@ describe('file bytes', () => {
     expect(await hdfs.readFile(`${ROOT}/empty`)).toHaveLength(0);
     await expect(hdfs.read(`${ROOT}/empty`, 0, 1)).rejects.toMatchObject({ code: 'SourceChanged' });
     await expect(hdfs.readFile(`${ROOT}/none`)).rejects.toMatchObject({ code: 'NotFound' });
+  });
+
+  test.each([
+    ['that is empty', 0],
+    ['within its first block', 200_000],
+    ["past a block's end", 1_400_000],
+  ])('a file %s is being written until it is closed', async (_, sizeBytes) => {
+    const open = `${ROOT}/open-${sizeBytes}`;
+    const query = `op=CREATE&blocksize=${2 ** 20}&user.name=${cluster.user}`;
+    const { headers } = await fetch(
+      `http://127.0.0.1:${cluster.ports.namenodeHttp}/webhdfs/v1${open}?${query}`,
+      { method: 'PUT', redirect: 'manual' },
+    );
+    const upload = request(headers.get('location')!, { method: 'PUT', agent: false });
+    upload.flushHeaders();
+    upload.write(data.subarray(0, sizeBytes));
+    await expect
+      .poll(async () => (await hdfs.stat(open))?.sizeBytes, { timeout: 60_000 })
+      .toBe(sizeBytes - (sizeBytes % 2 ** 20));
+
+    expect(await hdfs.isBeingWritten(open)).toBe(true);
+    await once(upload.end(), 'response');
+    expect(await hdfs.isBeingWritten(open)).toBe(false);
+    await expect(hdfs.isBeingWritten(`${open}-none`)).rejects.toMatchObject({ code: 'NotFound' });
   });
 
   test('nothing is overwritten', async () => {

@@ -40,6 +40,11 @@ export class ModelHdfs {
     return this.readFile(path).subarray(offset, offset + length);
   }
 
+  isBeingWritten(path: string): boolean {
+    this.require(path);
+    return false;
+  }
+
   home(): string {
     return '/user/loader';
   }
