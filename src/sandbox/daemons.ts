@@ -1,5 +1,7 @@
 import path from 'node:path';
+import { LOOPBACK } from '../loopback-ports';
 import { assetPath } from './assets';
+import { type DataNode, dataNodeAddress, dataNodeSite, dataNodesOf } from './datanodes';
 import { type Layout, USERS } from './layout';
 import type { Mode } from './mode';
 
@@ -19,11 +21,13 @@ const DAEMONS = {
   master2: 'ha',
 } as const;
 
-export type Daemon = keyof typeof DAEMONS;
+export type Daemon = keyof typeof DAEMONS | DataNode;
 
 export function daemonsOf(mode: Mode): Daemon[] {
   if (mode.standalone) return ['master'];
-  return (Object.keys(DAEMONS) as Daemon[]).filter((name) => !DAEMONS[name] || mode[DAEMONS[name]]);
+  return (Object.keys(DAEMONS) as (keyof typeof DAEMONS)[])
+    .filter((name) => !DAEMONS[name] || mode[DAEMONS[name]])
+    .flatMap((name): Daemon[] => (name === 'datanode' ? dataNodesOf(mode) : [name]));
 }
 
 export interface Program {
@@ -77,12 +81,11 @@ export function programOf(name: Daemon, layout: Layout): Program {
         readyLine: /NameNode RPC up at/,
       };
     case 'datanode':
-      return {
-        name,
-        java: { ...NAMENODE, main: 'org.apache.hadoop.hdfs.server.datanode.DataNode' },
-        args: [],
-        readyLine: /Successfully sent block report/,
-      };
+    case 'datanode2':
+    case 'datanode3':
+    case 'datanode4':
+    case 'datanode5':
+      return dataNode(name, layout);
     case 'httpfs': {
       const dirs = { home: dataDir, config: confDir, log: logDir, temp: dataDir };
       const flags = Object.entries(dirs).map(([kind, dir]) => `-Dhttpfs.${kind}.dir=${dir}`);
@@ -117,6 +120,27 @@ export function programOf(name: Daemon, layout: Layout): Program {
         readyLine: /HRegionServer: Serving as/,
       };
   }
+}
+
+function dataNode(name: DataNode, layout: Layout): Program {
+  const address = dataNodeAddress(name, layout.mode);
+  const isOwn = address !== LOOPBACK;
+  const settings = {
+    ...dataNodeSite(name, layout),
+    ...(isOwn && { 'hadoop.rpc.socket.factory.class.default': 'DataNodeHost$Sockets' }),
+  };
+  return {
+    name,
+    java: isOwn
+      ? {
+          ...NAMENODE,
+          main: assetPath('DataNodeHost.java'),
+          flags: [`-Dsandbox.address=${address}`],
+        }
+      : { ...NAMENODE, main: 'org.apache.hadoop.hdfs.server.datanode.DataNode' },
+    args: Object.entries(settings).map(([key, value]) => `-D${key}=${value}`),
+    readyLine: /Successfully sent block report/,
+  };
 }
 
 function hbaseDaemon(main: string, maxHeap: string): Program['java'] {

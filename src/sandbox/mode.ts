@@ -1,4 +1,5 @@
 import { BulkLoadError } from '../errors';
+import { DATANODES } from './datanodes';
 
 export const DEFAULT_HBASE = '2.6.4';
 
@@ -12,18 +13,33 @@ export interface Mode {
   httpfs?: boolean;
   /** HBase alone in one JVM, with its root directory on the local disk. */
   standalone?: boolean;
+  /**
+   * How many DataNodes there are. HDFS keeps a replica on each, up to three.
+   * @default 1
+   */
+  datanodes?: number;
+  /** HBase's and HDFS's own timeouts and pauses, in place of the shortened ones. */
+  stockWaits?: boolean;
   /** @default '2.6.4' */
   hbase?: string;
   /** Further properties for the site files. */
   site?: Record<string, string>;
 }
 
-export function checkMode({ secure, ha, httpfs, standalone, hbase = DEFAULT_HBASE }: Mode): void {
-  if (standalone && (secure || ha || httpfs)) {
+export function checkMode(mode: Mode): void {
+  const { secure, ha, httpfs, standalone, datanodes = 1, hbase = DEFAULT_HBASE } = mode;
+  if (!Number.isInteger(datanodes) || datanodes < 1 || datanodes > DATANODES.length) {
+    throw new BulkLoadError('InvalidInput', {
+      subject: `--datanodes ${datanodes}`,
+      reason: 'a sandbox cannot have that many DataNodes',
+      remedy: `Give a whole number from 1 to ${DATANODES.length}.`,
+    });
+  }
+  if (standalone && (secure || ha || httpfs || datanodes > 1)) {
     throw new BulkLoadError('InvalidInput', {
       subject: '--standalone',
       reason: 'a standalone HBase has no HDFS to secure, double or put a gateway before',
-      remedy: 'Leave out --standalone, or --secure, --ha and --httpfs.',
+      remedy: 'Leave out --standalone, or --secure, --ha, --httpfs and --datanodes.',
     });
   }
   if (!/^[23]\.\d+\.\d+(-(alpha|beta)-\d+)?$/.test(hbase)) {
@@ -36,11 +52,13 @@ export function checkMode({ secure, ha, httpfs, standalone, hbase = DEFAULT_HBAS
 }
 
 /** The same for two modes exactly if they make the same cluster. */
-export function describeMode({ hbase = DEFAULT_HBASE, site = {}, ...flags }: Mode): string {
+export function describeMode(mode: Mode): string {
+  const { hbase = DEFAULT_HBASE, datanodes = 1, stockWaits, site = {}, ...flags } = mode;
   return [
-    ...Object.entries(flags)
+    ...Object.entries({ ...flags, 'stock-waits': stockWaits })
       .flatMap(([name, on]) => (on ? [`--${name}`] : []))
       .sort(),
+    ...(datanodes > 1 ? [`--datanodes ${datanodes}`] : []),
     `--hbase ${hbase}`,
     ...Object.entries(site)
       .map(([key, value]) => `${key}=${value}`)

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { BulkLoadError } from '../errors';
 import { resolveClassPath } from './class-path';
 import { admin, type Daemon, daemonsOf, formatNameNode, programOf } from './daemons';
+import { type DataNode, dataNodeAddress, dataNodesOf } from './datanodes';
 import { readLayout, removeDirectory, withDirectory } from './directory';
 import { kadmin, keytabOf, principalOf, realmEnv } from './kerberos-realm';
 import { type Layout, USERS } from './layout';
@@ -30,6 +31,7 @@ export class Sandbox {
   readonly ports: Ports;
   readonly mode: Mode;
   readonly daemons: Daemon[];
+  readonly dataNodes: DataNode[];
 
   private constructor(private readonly layout: Layout) {
     this.dir = layout.dir;
@@ -37,6 +39,7 @@ export class Sandbox {
     this.ports = layout.ports;
     this.mode = layout.mode;
     this.daemons = daemonsOf(layout.mode);
+    this.dataNodes = dataNodesOf(layout.mode);
     this.env = {
       HBASE_CONF_DIR: this.confDir,
       HADOOP_CONF_DIR: this.confDir,
@@ -130,6 +133,11 @@ export class Sandbox {
   /** The daemon's process ID, or undefined if it is not running. */
   pid(daemon: Daemon): Promise<number | undefined> {
     return this.processOf(daemon).pid();
+  }
+
+  /** The IP address that a DataNode listens on, and that the NameNode knows it by. */
+  addressOf(dataNode: DataNode): string {
+    return dataNodeAddress(dataNode, this.mode);
   }
 
   logFile(daemon: Daemon): string {

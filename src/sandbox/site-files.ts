@@ -3,25 +3,31 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { LOOPBACK } from '../loopback-ports';
 import { daemonsOf } from './daemons';
+import { dataNodeSite, dataNodesOf } from './datanodes';
 import { type Layout, USERS } from './layout';
 import { DEFAULT_HBASE } from './mode';
 import { javaProperties, type Properties, type SiteFiles, siteXml } from './properties';
 import { secureSite } from './secure-site';
+import { SHORT_WAITS, waitsOf } from './waits';
 
 const NAMESERVICE = 'sandbox';
 const NAMENODES = ['namenode', 'namenode2'] as const;
 const ENSEMBLE = ['zookeeper', 'zookeeper2', 'zookeeper3'] as const;
 
-/** Long enough to survive a busy machine, short enough to recover a killed server in seconds. */
-const SESSION_TIMEOUT_MS = 10_000;
-
-/** How often a RegionServer reports to the Master. */
-export const REPORT_INTERVAL_MS = 1_000;
+const QUOTA_PERIOD_MS = 3_000;
+/** A space quota takes effect after each of these has run in turn. */
+const SPACE_QUOTA_CHORES = [
+  'hbase.regionserver.quotas.fs.utilization.chore',
+  'hbase.regionserver.quotas.region.size.reporting.chore',
+  'hbase.master.quotas.observer.chore',
+  'hbase.regionserver.quotas.policy.refresher.chore',
+];
 
 /** Writes the settings that daemons and clients share. Those of bulk loading keep their defaults. */
 export async function writeSiteFiles(layout: Layout): Promise<void> {
   const { mode, confDir } = layout;
   const secure = mode.secure ? secureSite(layout) : {};
+  const waits = mode.stockWaits ? {} : SHORT_WAITS;
   const files: SiteFiles = {
     'hbase-site.xml': hbaseSite(layout),
     ...(!mode.standalone && {
@@ -31,7 +37,7 @@ export async function writeSiteFiles(layout: Layout): Promise<void> {
     ...(mode.httpfs && { 'httpfs-site.xml': httpfsSite(layout) }),
   };
   for (const name of Object.keys({ ...files, ...secure })) {
-    const properties = { ...files[name], ...secure[name], ...mode.site };
+    const properties = { ...files[name], ...waits[name], ...secure[name], ...mode.site };
     await writeFile(path.join(confDir, name), siteXml(properties));
   }
   for (const [index, name] of ENSEMBLE.entries()) {
@@ -84,19 +90,11 @@ function hdfsSite(layout: Layout): Properties {
   };
   return {
     ...(mode.ha ? nameservice : nameNode('namenode', '')),
-    'dfs.namenode.safemode.extension': 0,
-    // Unlike the NameNode, the DataNode does not decode a URI's escapes.
-    'dfs.datanode.data.dir': path.join(dataDir, 'datanode'),
-    'dfs.datanode.hostname': host,
-    'dfs.datanode.address': `${LOOPBACK}:${ports.datanode}`,
-    [`dfs.datanode.${http}.address`]: `${LOOPBACK}:${ports.datanodeHttp}`,
-    'dfs.datanode.ipc.address': `${LOOPBACK}:${ports.datanodeIpc}`,
-    'dfs.replication': 1,
-    // Recovery of a dead RegionServer's log is ordered in the reply to a heartbeat.
-    'dfs.heartbeat.interval': 1,
-    // By default a Java client sleeps 400 ms in closing a file, which would skew comparisons.
-    'dfs.client.block.write.locateFollowingBlock.initial.delay.ms': 2,
-    'dfs.client.block.write.locateFollowingBlock.retries': 15,
+    'dfs.namenode.acls.enabled': true,
+    ...dataNodeSite('datanode', layout),
+    'dfs.replication': Math.min(dataNodesOf(mode).length, 3),
+    // A write that loses a DataNode goes on without it if there is no spare one.
+    'dfs.client.block.write.replace-datanode-on-failure.best-effort': true,
   };
 }
 
@@ -134,18 +132,19 @@ function hbaseSite(layout: Layout): Properties {
     'hbase.unsafe.regionserver.hostname': host,
     'hbase.regionserver.ipc.address': LOOPBACK,
     'hbase.regionserver.info.port': -1,
-    'hbase.regionserver.msginterval': REPORT_INTERVAL_MS,
     // The other versions have only Hadoop's codecs.
     ...((mode.hbase ?? DEFAULT_HBASE) === DEFAULT_HBASE && {
       'hbase.io.compress.snappy.codec': `${codecs}.xerial.SnappyCodec`,
       'hbase.io.compress.zstd.codec': `${codecs}.zstd.ZstdCodec`,
     }),
-    'zookeeper.session.timeout': SESSION_TIMEOUT_MS,
-    'hbase.lease.recovery.first.pause': 1_500,
-    // By default a rename that HDFS refuses is tried again for 55 seconds.
-    'hdfs.client.sleep.before.retries': 10,
-    // By default the files that a compaction replaced stay in the store for two minutes.
-    'hbase.hfile.compaction.discharger.interval': 2_000,
+    'hbase.quota.enabled': true,
+    'hbase.quota.refresh.period': QUOTA_PERIOD_MS,
+    ...Object.fromEntries(
+      SPACE_QUOTA_CHORES.flatMap((chore) => [
+        [`${chore}.period`, QUOTA_PERIOD_MS],
+        [`${chore}.delay`, QUOTA_PERIOD_MS],
+      ]),
+    ),
   };
 }
 
@@ -160,7 +159,7 @@ function zooCfg({ ports, dataDir, mode }: Layout, name: (typeof ENSEMBLE)[number
     clientPortAddress: LOOPBACK,
     clientPort: ports[name],
     // Sessions last between 2 and 20 ticks.
-    tickTime: SESSION_TIMEOUT_MS / 10,
+    tickTime: waitsOf(mode).sessionTimeoutMs / 10,
     // Every client comes from the same address.
     maxClientCnxns: 0,
     'admin.enableServer': false,

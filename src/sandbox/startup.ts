@@ -3,9 +3,10 @@ import { cp } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { admin, type Daemon, daemonsOf, formatNameNode, type Program, programOf } from './daemons';
+import { DATANODES } from './datanodes';
 import { type Layout, USERS } from './layout';
 import { SandboxProcess } from './sandbox-process';
-import { REPORT_INTERVAL_MS } from './site-files';
+import { waitsOf } from './waits';
 
 /** One attempt to bring daemons up. If it fails, whatever it started is killed. */
 export class Startup {
@@ -49,7 +50,7 @@ export class Startup {
       'zookeeper3',
       'namenode',
       'namenode2',
-      'datanode',
+      ...DATANODES,
     ]);
     // HBase is started only after this errand, so its first log shows that the errand was done.
     const { logFile } = new SandboxProcess(layout, programOf('master', layout));
@@ -60,7 +61,8 @@ export class Startup {
 
   /** The Master gives a RegionServer no regions before its first report, which neither logs. */
   private async awaitFirstReports(): Promise<void> {
-    if (this.hasStarted('regionserver')) await sleep(2 * REPORT_INTERVAL_MS);
+    const { reportIntervalMs } = waitsOf(this.layout.mode);
+    if (this.hasStarted('regionserver')) await sleep(2 * reportIntervalMs);
   }
 
   private hasStarted(kind: string): boolean {

@@ -14,8 +14,9 @@ export function sandboxDir(dir?: string): string {
 }
 
 /** Without any of the mode's flags, a sandbox that is already there is taken as it is. */
-export function modeOf({ secure, ha, httpfs, standalone, hbase }: Mode): Mode | undefined {
-  const mode = { secure, ha, httpfs, standalone, hbase };
+export function modeOf(flags: Mode): Mode | undefined {
+  const { secure, ha, httpfs, standalone, datanodes, stockWaits, hbase } = flags;
+  const mode = { secure, ha, httpfs, standalone, datanodes, stockWaits, hbase };
   return Object.values(mode).some((value) => value !== undefined) ? mode : undefined;
 }
 
