@@ -2,6 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import { onAbort } from '../abort';
+import { Deadline } from '../deadline';
 import type { Tls } from '../settings';
 import { ConnectionError, malformed, type Purpose, type Reply, serverOf } from './failures';
 
@@ -12,6 +13,8 @@ export interface Request {
   target: string;
   headers?: http.OutgoingHttpHeaders;
   signal: AbortSignal | undefined;
+  /** In place of the transport's. */
+  timeoutMs?: number;
   /** Called, perhaps again, when the exchange is over. */
   onEnd?: () => void;
 }
@@ -22,7 +25,7 @@ interface Route {
   tls: Tls | undefined;
 }
 
-interface Deadline {
+interface Limit {
   timeoutMs: number;
   /** Applies to each wait for the server, not to the whole exchange. */
   idle: boolean;
@@ -37,7 +40,7 @@ const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 export class Exchange {
   private readonly request: http.ClientRequest;
   private readonly purpose: Purpose;
-  private readonly timer: NodeJS.Timeout;
+  private readonly deadline: Deadline;
   private readonly stopListening: () => void;
   private response: http.IncomingMessage | undefined;
   private readonly chunks: Buffer[] = [];
@@ -50,7 +53,7 @@ export class Exchange {
   constructor(
     { purpose, method, target, headers, signal }: Request,
     private readonly route: Route,
-    private readonly deadline: Deadline,
+    private readonly limit: Limit,
     private readonly onDispose: () => void,
   ) {
     signal?.throwIfAborted();
@@ -61,13 +64,16 @@ export class Exchange {
       ? https.request({ ...route.tls?.options, ...options })
       : http.request(options);
     this.request.on('socket', (socket) => {
-      if (socket.connecting)
-        socket.once(tls ? 'secureConnect' : 'connect', () => (this.connected = true));
-      else this.connected = !socket.destroyed;
+      const connect = (): void => {
+        this.connected = !socket.destroyed;
+        this.wake();
+      };
+      if (socket.connecting) socket.once(tls ? 'secureConnect' : 'connect', connect);
+      else connect();
     });
     this.request.on('response', (response) => this.receive(response));
     this.request.on('error', (error) => this.lose(error));
-    this.timer = setTimeout(() => this.expire(), deadline.timeoutMs).unref();
+    this.deadline = new Deadline(limit.timeoutMs, () => this.expire());
     this.stopListening = onAbort(signal, () => this.fail(signal?.reason));
   }
 
@@ -82,6 +88,11 @@ export class Exchange {
   /** Whether the response has begun. */
   get answered(): boolean {
     return this.response !== undefined;
+  }
+
+  /** Resolves when the server has taken the connection. Until a write, nothing is sent on it. */
+  connection(): Promise<void> {
+    return this.until(() => this.connected);
   }
 
   /** Resolves when the system has taken the chunks, or when the server answers instead. */
@@ -136,7 +147,7 @@ export class Exchange {
 
   /** Closes the connection, unless the exchange is complete and another can use it. */
   dispose(): void {
-    clearTimeout(this.timer);
+    this.deadline.cancel();
     this.stopListening();
     if (!this.ended || !this.request.writableEnded) this.request.destroy();
     this.onDispose();
@@ -144,7 +155,7 @@ export class Exchange {
 
   private async until(ready: () => boolean): Promise<void> {
     while (!this.failure && !ready()) {
-      if (this.deadline.idle) this.timer.refresh();
+      if (this.limit.idle) this.deadline.restart();
       await new Promise<void>((resolve) => (this.waiter = resolve));
     }
     if (this.failure) throw this.failure.error;
@@ -190,8 +201,8 @@ export class Exchange {
 
   private expire(): void {
     // With nobody waiting, it is our side that is slow.
-    if (this.deadline.idle && !this.waiter) return;
-    const what = `did not answer within ${this.deadline.timeoutMs} ms`;
+    if (this.limit.idle && !this.waiter) return;
+    const what = `did not answer within ${this.limit.timeoutMs} ms`;
     this.fail(new ConnectionError(this.purpose, what, this.connected ? 'sent' : 'unsent'));
   }
 }

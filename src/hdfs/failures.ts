@@ -52,13 +52,13 @@ const RULES: Rule[] = [
     remedy: "Put the work directory in HBase's encryption zone.",
   },
   {
-    when: /^(AccessControl|Authorization|Security)Exception:/,
+    when: /^(AccessControl|Authorization|Security)Exception:|Permission denied: user=|not allowed to do '/,
     code: 'PermissionDenied',
     reason: ({ user }) => `user ${user} has no permission`,
     remedy: 'Grant that access, or act as a user who has it.',
   },
   {
-    when: /^(\w*Quota\w*|MaxDirectoryItems)ExceededException:/,
+    when: /^(\w*Quota\w*|MaxDirectoryItems)ExceededException:|\bquota .*is exceeded/,
     code: 'QuotaExceeded',
     remedy: 'Free some space or names, or have the limit raised.',
   },
@@ -98,7 +98,10 @@ export function failureOf(reply: Reply, purpose: Purpose): BulkLoadError {
   const answer = exception ?? `HTTP ${reply.status}`;
   const rule = RULES.find(({ when }) => when.test(answer));
   const said = `${serverOf(purpose)} answered ${answer}`;
-  return new BulkLoadError(rule?.code ?? (reply.status >= 500 ? 'Unavailable' : 'Rejected'), {
+  // What a DataNode could not do has to do with its disks or its peers, and another one may do it.
+  const mayPass =
+    reply.status >= 500 || (purpose.role === 'DataNode' && reply.status === 403 && exception);
+  return new BulkLoadError(rule?.code ?? (mayPass ? 'Unavailable' : 'Rejected'), {
     subject: purpose.subject,
     reason: rule?.reason ? `${rule.reason(purpose)}; ${said}` : said,
     remedy: rule?.remedy ?? (exception ? undefined : purpose.hint),
@@ -112,6 +115,10 @@ export function isFromInactive(reply: Reply): boolean {
 
 export function refusesToken(reply: Reply): boolean {
   return reply.status >= 400 && TOKEN_REFUSED.test(exceptionIn(reply) ?? '');
+}
+
+export function hasNoDataNode(reply: Reply): boolean {
+  return reply.status >= 400 && /find datanode|No active nodes/.test(exceptionIn(reply) ?? '');
 }
 
 export function lacksOperation(reply: Reply): boolean {

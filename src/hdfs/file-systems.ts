@@ -138,6 +138,11 @@ export class FileSystems {
     }
   }
 
+  /** What is wrong with each DataNode of HBase's HDFS that is being avoided. */
+  get dataNodeFaults(): string[] {
+    return this.clients.get('')?.dataNodeFaults ?? [];
+  }
+
   async cancelUnusedTokens(): Promise<void> {
     await Promise.all([...this.clients.values()].map((hdfs) => hdfs.cancelUnusedTokens()));
   }

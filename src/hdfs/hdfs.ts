@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { BulkLoadError, hasCode, invalidInput } from '../errors';
+import { hasCode, invalidInput } from '../errors';
 import type { Tls } from '../settings';
 import type { Address } from './address';
 import {
@@ -9,25 +9,23 @@ import {
   pageIn,
   pathIn,
   quotaRoomIn,
-  redirectIn,
   statusIn,
 } from './answers';
 import { Authentication, type Kerberos } from './authentication';
+import { DataNodes } from './data-nodes';
 import { Delegation, type Lease, NO_LEASE } from './delegation';
-import { download } from './download';
-import type { Exchange, Request } from './exchange';
-import { lacksOperation, malformed, type Purpose, refusesToken } from './failures';
+import { lacksOperation, malformed } from './failures';
 import { type Answer, type Call, NameNode, type NameNodeOptions } from './name-node';
 import { checkPath } from './paths';
-import { checkRange, collect, type Range } from './range';
+import { collect } from './range';
+import { Transfers } from './transfers';
 import { Transport } from './transport';
 import type { Access, FileSink, FileStatus, QuotaRoom, WritableFileSystem } from './types';
-import { Upload } from './upload';
-import { type Query, targetOf } from './webhdfs';
+import type { Query } from './webhdfs';
 
 export interface HdfsOptions extends NameNodeOptions {
   /**
-   * The deadline of a NameNode call, and the longest silence while file bytes move.
+   * The deadline of a NameNode call, and the measure of the silences borne while file bytes move.
    * @default 60000
    */
   timeoutMs?: number;
@@ -41,13 +39,13 @@ export const DEFAULT_TIMEOUT_MS = 60_000;
 
 const GATEWAY_HINT = 'Check hbase.bulkload.httpfs.url, and that HttpFS is running there.';
 
-type Pace = 'transfer' | 'stream';
-
 /** One HDFS, over WebHDFS. */
 export class Hdfs implements WritableFileSystem {
   private readonly transport: Transport;
   private readonly nameNode: NameNode;
   private readonly delegation: Delegation | undefined;
+  private readonly dataNodes: DataNodes | undefined;
+  private readonly transfers: Transfers;
   private knownHome: string | undefined;
 
   constructor(private readonly options: HdfsOptions) {
@@ -64,6 +62,15 @@ export class Hdfs implements WritableFileSystem {
       : nameNode;
     // A gateway's own tokens mean nothing to HDFS.
     this.delegation = kerberos && new Delegation(nameNode);
+    this.dataNodes = gateways ? undefined : new DataNodes(this.transport, timeoutMs);
+    this.transfers = new Transfers({
+      files: this,
+      transport: this.transport,
+      timeoutMs,
+      nameNode: this.nameNode,
+      dataNodes: this.dataNodes,
+      leaseToken: (signal) => this.leaseToken(signal),
+    });
   }
 
   async stat(path: string, signal?: AbortSignal): Promise<FileStatus | undefined> {
@@ -100,7 +107,7 @@ export class Hdfs implements WritableFileSystem {
   }
 
   async read(path: string, offset: number, length: number, signal?: AbortSignal): Promise<Buffer> {
-    return collect(this.download('transfer', path, { offset, length }, signal));
+    return collect(this.transfers.download('transfer', path, { offset, length }, signal));
   }
 
   stream(
@@ -109,7 +116,7 @@ export class Hdfs implements WritableFileSystem {
     length: number,
     signal?: AbortSignal,
   ): AsyncIterable<Buffer> {
-    return this.download('stream', path, { offset, length }, signal);
+    return this.transfers.download('stream', path, { offset, length }, signal);
   }
 
   async isBeingWritten(path: string, signal?: AbortSignal): Promise<boolean> {
@@ -120,7 +127,7 @@ export class Hdfs implements WritableFileSystem {
   }
 
   readFile(path: string, signal?: AbortSignal): Promise<Buffer> {
-    return collect(this.download('transfer', path, undefined, signal));
+    return this.transfers.readFile(path, signal);
   }
 
   async home(signal?: AbortSignal): Promise<string> {
@@ -189,18 +196,17 @@ export class Hdfs implements WritableFileSystem {
     return `encryption zone ${posix.resolve(trash, '../..')}`;
   }
 
-  async create(path: string, mode: number, signal?: AbortSignal): Promise<FileSink> {
-    // The DataNode decides, but only once bytes are flowing.
-    if (await this.stat(path, signal)) {
-      throw new BulkLoadError('AlreadyExists', { subject: path, reason: 'it already exists' });
-    }
-    return this.upload('stream', path, mode, signal);
+  create(path: string, mode: number, signal?: AbortSignal): Promise<FileSink> {
+    return this.transfers.create(path, mode, signal);
   }
 
-  async writeFile(path: string, data: Buffer, mode: number, signal?: AbortSignal): Promise<void> {
-    const sink = await this.upload('transfer', path, mode, signal);
-    await sink.write([data]);
-    await sink.close();
+  writeFile(path: string, data: Buffer, mode: number, signal?: AbortSignal): Promise<void> {
+    return this.transfers.writeFile(path, data, mode, signal);
+  }
+
+  /** What is wrong with each DataNode that is being avoided. */
+  get dataNodeFaults(): string[] {
+    return this.dataNodes?.faults ?? [];
   }
 
   async leaseToken(signal?: AbortSignal): Promise<Lease> {
@@ -215,76 +221,6 @@ export class Hdfs implements WritableFileSystem {
   async close(): Promise<void> {
     if (this.delegation) await this.delegation.cancel('all');
     this.transport.close();
-  }
-
-  private async *download(
-    pace: Pace,
-    path: string,
-    range: Range | undefined,
-    signal: AbortSignal | undefined,
-  ): AsyncGenerator<Buffer> {
-    if (range) checkRange(path, range);
-    if (range?.length === 0) return;
-    const { exchange, purpose } = await this.open(
-      pace,
-      path,
-      { ...range },
-      { method: 'GET', signal },
-    );
-    yield* download(exchange, purpose, range);
-  }
-
-  private async upload(
-    pace: Pace,
-    path: string,
-    mode: number,
-    signal: AbortSignal | undefined,
-  ): Promise<FileSink> {
-    const parameters = { overwrite: false, permission: octal(mode) };
-    const headers = { 'content-type': 'application/octet-stream' };
-    const { exchange, purpose } = await this.open(pace, path, parameters, {
-      method: 'PUT',
-      headers,
-      signal,
-    });
-    return new Upload(exchange, purpose);
-  }
-
-  /** Begins moving a file's bytes, through the gateway or the DataNode that the NameNode names. */
-  private async open(
-    pace: Pace,
-    path: string,
-    parameters: Query,
-    request: Pick<Request, 'method' | 'headers' | 'signal'>,
-  ): Promise<{ exchange: Exchange; purpose: Purpose }> {
-    const { method, signal } = request;
-    const operation = method === 'GET' ? 'OPEN' : 'CREATE';
-    const begin = (whole: Request): { exchange: Exchange; purpose: Purpose } => ({
-      exchange: this.transport[pace](whole),
-      purpose: whole.purpose,
-    });
-    if (this.options.gateways) {
-      const target = targetOf(operation, path, {
-        ...parameters,
-        ...(method === 'PUT' && { data: true }),
-      });
-      // Told that the connection will close, HttpFS would not mark the end of a file.
-      const headers = request.headers ?? { connection: 'keep-alive' };
-      return begin(await this.nameNode.address(path, { ...request, headers, target }));
-    }
-    const { token, release } = await this.leaseToken(signal);
-    try {
-      const query = { ...parameters, ...(token && { delegation: token.text }) };
-      // Repeatable even for CREATE: the NameNode only names a DataNode, which does the creating.
-      const answer = await this.ask(path, signal, (client) =>
-        client.operate(method, operation, path, query),
-      );
-      if (refusesToken(answer)) release(true);
-      return begin({ ...request, ...redirectIn(answer, path), onEnd: release });
-    } catch (error) {
-      release();
-      throw error;
-    }
   }
 
   private ask(subject: string, signal: Call['signal'], send: Call['send']): Promise<Answer> {

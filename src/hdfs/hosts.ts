@@ -1,5 +1,5 @@
 import { lookup } from 'node:dns/promises';
-import { abortable } from '../abort';
+import { within } from '../deadline';
 import { BulkLoadError, messageOf } from '../errors';
 
 /** Gives a host's IP addresses, or rejects as `dns.lookup` does. */
@@ -23,7 +23,9 @@ export class Hosts {
 
   async addressesOf(host: string): Promise<string[]> {
     try {
-      return await abortable(this.lookup(host), AbortSignal.timeout(LOOKUP_TIMEOUT_MS));
+      return await within(LOOKUP_TIMEOUT_MS, this.lookup(host), () => {
+        throw new Error(`no answer within ${LOOKUP_TIMEOUT_MS} ms`);
+      });
     } catch (cause) {
       if ((cause as NodeJS.ErrnoException).code === 'ENOTFOUND') return [];
       // A guess could take HBase's own HDFS for another, and give the same load a second name.

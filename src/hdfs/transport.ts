@@ -71,11 +71,11 @@ export class Transport {
   private start(request: Request, { plain, secure }: Agents, idle: boolean): Exchange {
     const { subject } = request.purpose;
     if (this.closed) throw closedError(subject);
-    const deadline = { timeoutMs: this.timeoutMs, idle };
+    const limit = { timeoutMs: request.timeoutMs ?? this.timeoutMs, idle };
     const route = request.purpose.address.tls
       ? { agent: secure, tls: this.tls }
       : { agent: plain, tls: undefined };
-    const exchange: Exchange = new Exchange(request, route, deadline, () => {
+    const exchange: Exchange = new Exchange(request, route, limit, () => {
       this.open.delete(exchange);
       request.onEnd?.();
     });

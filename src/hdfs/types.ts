@@ -53,7 +53,7 @@ export interface WritableFileSystem extends ReadableFileSystem {
   zoneOf(dir: string, signal?: AbortSignal): Promise<string>;
   /** Creates missing parents, and never overwrites. The signal covers the sink's whole life. */
   create(path: string, mode: number, signal?: AbortSignal): Promise<FileSink>;
-  /** Creates missing parents, and never overwrites. */
+  /** Creates missing parents, and never overwrites. Nobody else may be creating the same path. */
   writeFile(path: string, data: Buffer, mode: number, signal?: AbortSignal): Promise<void>;
 }
 

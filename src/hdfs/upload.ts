@@ -9,13 +9,16 @@ export class Upload implements FileSink {
   constructor(
     private readonly exchange: Exchange,
     private readonly purpose: Purpose,
+    private readonly explain = (error: unknown): unknown => error,
   ) {
     exchange.outlastHangUp();
   }
 
   async write(chunks: Buffer[]): Promise<void> {
     if (this.closing) throw new Error(`${this.purpose.subject}: written to after closing`);
-    await this.exchange.write(chunks.filter((chunk) => chunk.length > 0));
+    await this.exchange.write(chunks.filter((chunk) => chunk.length > 0)).catch((error) => {
+      throw this.explain(error);
+    });
     if (this.exchange.answered) await this.conclude();
   }
 
@@ -36,7 +39,7 @@ export class Upload implements FileSink {
       this.exchange.dispose();
     } catch (error) {
       this.exchange.fail(error);
-      throw error;
+      throw this.explain(error);
     }
   }
 }

@@ -43,7 +43,11 @@ export async function checkDataNodes(context: StepContext, spelling?: string): P
       await cluster.hdfs.remove(path, signal).catch(() => undefined);
     }
   }
-  return `wrote and read ${count(PROBES, 'file')}`;
+  const faults = cluster.fileSystems.dataNodeFaults;
+  const done = `wrote and read ${count(PROBES, 'file')}`;
+  return faults.length > 0
+    ? `${done} through other DataNodes, because ${faults.join(', and ')}`
+    : done;
 }
 
 export async function checkTableAccess(context: StepContext, table: string): Promise<string> {

@@ -18,10 +18,11 @@ export interface MockWebHdfs extends Listening {
   requests: WebHdfsRequest[];
 }
 
-/** A NameNode or DataNode that does whatever the handler does. */
+/** A NameNode or DataNode that does whatever the handler does, except that it answers pings. */
 export async function mockWebHdfs(handle: Handler): Promise<MockWebHdfs> {
   const requests: WebHdfsRequest[] = [];
   const server = http.createServer((incoming, response) => {
+    if (incoming.method === 'HEAD') return void response.end();
     const target = incoming.url!;
     const [escapedPath = '', search] = target.split('?');
     const query = Object.fromEntries(new URLSearchParams(search));

@@ -286,11 +286,7 @@ describe('file bytes', () => {
   test.each<[string, Handler, string]>([
     ['too few bytes', answer(200, 'hel'), 'SourceChanged'],
     ['too many bytes', answer(200, 'hello!'), 'Rejected'],
-    [
-      'a body cut short',
-      (response) => response.write('hel', () => response.destroy()),
-      'Unavailable',
-    ],
+    ['a body cut short', (response) => response.write('', () => response.destroy()), 'Unavailable'],
     ['no length', ({ socket }) => socket!.end('HTTP/1.1 200 OK\r\n\r\nhello'), 'Rejected'],
   ])('a read that gets %s fails', async (_, handle, code) => {
     const { hdfs } = await withDataNode(handle);
@@ -360,7 +356,10 @@ describe('deadlines', () => {
   });
 
   test('a download that stalls fails', async () => {
-    const { hdfs } = await withDataNode((response) => response.write('he'), SHORT_MS);
+    const { hdfs } = await withDataNode(
+      inTurn((response) => response.write('he'), silence),
+      SHORT_MS,
+    );
     await expect(hdfs.read('/a', 0, 5)).rejects.toMatchObject(late);
   });
 
