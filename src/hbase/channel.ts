@@ -1,11 +1,12 @@
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
+import { Deadline } from '../deadline';
 import { BulkLoadError } from '../errors';
 import type { SecurityContext } from '../kerberos';
 import { splitAddress } from './address';
 import { encodeHeader, encodePreamble, FrameSplitter, withLength } from './frames';
 import { type Layer, negotiate } from './sasl';
-import type { Security } from './security';
+import type { Role, Security } from './security';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const KEEP_ALIVE_MS = 30_000;
@@ -15,6 +16,8 @@ export interface ChannelOptions {
   server: string;
   service: string;
   security: Security;
+  /** With Kerberos, whose principal the server must prove to have. */
+  role: Role;
 }
 
 interface Listener {
@@ -45,12 +48,14 @@ export class Channel {
     if (!address) throw this.unavailable('that is not a host and port');
     const servername = isIP(address.host) ? undefined : address.host;
     this.socket = tls ? connectTls({ ...tls.options, ...address, servername }) : connect(address);
+    const deadline = new Deadline(CONNECT_TIMEOUT_MS, () =>
+      this.lose(`no connection within ${CONNECT_TIMEOUT_MS} ms`),
+    );
     this.socket
       .setNoDelay()
       .setKeepAlive(true, KEEP_ALIVE_MS)
-      .setTimeout(CONNECT_TIMEOUT_MS)
-      .on(tls ? 'secureConnect' : 'connect', () => this.socket.setTimeout(0))
-      .on('timeout', () => this.lose(`no connection within ${CONNECT_TIMEOUT_MS} ms`))
+      .on(tls ? 'secureConnect' : 'connect', () => deadline.cancel())
+      .on('close', () => deadline.cancel())
       .on('error', (error: NodeJS.ErrnoException) =>
         this.fail(
           tls?.explain(this.subject, this.socket, error) ??
@@ -80,12 +85,12 @@ export class Channel {
   }
 
   private async open(host: string): Promise<void> {
-    const { service, security } = this.options;
+    const { service, security, role } = this.options;
     const { kerberos } = security;
     let user: string | undefined = security.user;
     this.socket.write(encodePreamble(kerberos ? 'kerberos' : 'simple'));
     if (kerberos) {
-      const context = await kerberos.initiate(host, service);
+      const context = await kerberos.initiate(host, role);
       if (this.failure) return context.close();
       this.context = context;
       const wire = {
@@ -95,7 +100,7 @@ export class Channel {
       };
       const onReadable = (): void => this.wake?.();
       this.socket.on('readable', onReadable);
-      const outcome = await negotiate(wire, kerberos, service, context);
+      const outcome = await negotiate(wire, kerberos, role, context);
       this.socket.off('readable', onReadable);
       if (outcome !== 'simple') [this.layer, user] = [outcome, undefined];
     }

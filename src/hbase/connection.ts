@@ -1,4 +1,5 @@
 import { onAbort } from '../abort';
+import { Deadline } from '../deadline';
 import { Channel, type ChannelOptions } from './channel';
 import { toError } from './exceptions';
 import { encodeRequest, FrameSplitter, type Frame } from './frames';
@@ -47,12 +48,12 @@ export class Connection {
     const frame = encodeRequest(header, METHODS[method][1], request);
 
     const { receivedBytes } = channel;
-    const timer = setTimeout(() => {
+    const deadline = new Deadline(timeoutMs, () => {
       const reason = `no answer to ${method} within ${timeoutMs} ms`;
       // A peer that said nothing at all may be gone without the socket knowing.
       if (channel.receivedBytes === receivedBytes) channel.lose(reason);
       else this.calls.get(callId)?.reject(channel.unavailable(reason));
-    }, timeoutMs);
+    });
     const stopListening = onAbort(signal, () => this.calls.get(callId)?.reject(signal.reason));
     try {
       return await new Promise((resolve, reject) => {
@@ -61,7 +62,7 @@ export class Connection {
       });
     } finally {
       this.calls.delete(callId);
-      clearTimeout(timer);
+      deadline.cancel();
       stopListening();
     }
   }

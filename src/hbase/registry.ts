@@ -1,4 +1,5 @@
 import { BulkLoadError, hasCode } from '../errors';
+import { reconnecting } from '../retry';
 import type { Settings } from '../settings';
 import { isPort, splitAddress } from './address';
 import { decodeZnode } from './frames';
@@ -13,9 +14,12 @@ export interface Registry {
   master(signal: AbortSignal): Promise<string>;
 }
 
+type RegistryMethod = 'GetClusterId' | 'GetActiveMaster' | 'GetMetaRegionLocations';
+
 const REGISTRY_KEY = 'hbase.client.registry.impl';
 const BOOTSTRAP_KEY = 'hbase.client.bootstrap.servers';
 const QUORUM_KEY = 'hbase.zookeeper.quorum';
+const CLIENT_QUORUM_KEY = 'hbase.client.zookeeper.quorum';
 const PARENT_KEY = 'zookeeper.znode.parent';
 
 export function createRegistry(settings: Settings, rpc: Rpc): Registry {
@@ -53,19 +57,28 @@ export function createRegistry(settings: Settings, rpc: Rpc): Registry {
 /** The host:port list under the first of `keys` that is set. */
 function addresses(settings: Settings, keys: string[], defaultPort: number): string[] {
   const key = keys.find((candidate) => settings.getList(candidate).length > 0);
-  if (!key) {
-    throw new BulkLoadError('InvalidSettings', {
-      subject: keys.join(' or '),
-      reason: 'not set, so HBase cannot be found',
-      remedy: "Point HBASE_CONF_DIR or --conf at the directory with the cluster's hbase-site.xml.",
-    });
-  }
-  const list = settings
-    .getList(key)
-    .map((host) => (/:\d+$/.test(host) ? host : `${host}:${defaultPort}`));
+  if (!key) throw notSet(keys);
+  return withPorts(settings, key, settings.getList(key), defaultPort);
+}
+
+function withPorts(
+  settings: Settings,
+  key: string,
+  hosts: string[],
+  defaultPort: number,
+): string[] {
+  const list = hosts.map((host) => (/:\d+$/.test(host) ? host : `${host}:${defaultPort}`));
   if (!list.every(splitAddress))
     throw settings.invalid(key, 'a list of HOST or HOST:PORT, with commas between');
   return list;
+}
+
+function notSet(keys: string[]): BulkLoadError {
+  return new BulkLoadError('InvalidSettings', {
+    subject: keys.join(' or '),
+    reason: 'not set, so HBase cannot be found',
+    remedy: "Point HBASE_CONF_DIR or --conf at the directory with the cluster's hbase-site.xml.",
+  });
 }
 
 /** Zero tells a server to pick any port, and a client to use the default. */
@@ -84,23 +97,38 @@ function addressOf(role: string, server: ServerName | null | undefined): string 
   });
 }
 
-function zooKeeperRegistry(settings: Settings): Registry {
-  const port = portAt(settings, 'hbase.zookeeper.property.clientPort', 2181);
-  const quorum = (
-    settings.get('hbase.client.zookeeper.quorum')
-      ? addresses(
-          settings,
-          ['hbase.client.zookeeper.quorum'],
-          portAt(settings, 'hbase.client.zookeeper.property.clientPort', port),
-        )
-      : !settings.get(QUORUM_KEY) && !settings.getBoolean('hbase.cluster.distributed', true)
-        ? [`localhost:${port}`]
-        : addresses(settings, [QUORUM_KEY], port)
-  ).join(',');
-  const parent = (settings.get(PARENT_KEY) ?? '/hbase').replace(/\/+$/, '');
-  if (!/^(\/(?!\.\.?(\/|$))[^/]+)*$/.test(parent)) {
-    throw settings.invalid(PARENT_KEY, 'an absolute path such as /hbase');
+/** ZooKeeper's members, and the chroot that may follow the last of them. */
+function quorumOf(settings: Settings): { quorum: string; chroot: string } {
+  const serversPort = portAt(settings, 'hbase.zookeeper.property.clientPort', 2181);
+  const [key, port] = settings.get(CLIENT_QUORUM_KEY)
+    ? [
+        CLIENT_QUORUM_KEY,
+        portAt(settings, 'hbase.client.zookeeper.property.clientPort', serversPort),
+      ]
+    : [QUORUM_KEY, serversPort];
+  const listed = settings.getList(key).join(',');
+  if (!listed) {
+    if (settings.getBoolean('hbase.cluster.distributed', true)) throw notSet([key]);
+    return { quorum: `localhost:${port}`, chroot: '' };
   }
+  const members = listed.split('/')[0]!;
+  const chroot = listed.slice(members.length);
+  if (chroot.includes(',')) throw settings.invalid(key, 'a list with a chroot only at its end');
+  return {
+    quorum: withPorts(settings, key, members.split(','), port).join(','),
+    chroot: znodePath(settings, key, chroot),
+  };
+}
+
+function znodePath(settings: Settings, key: string, text: string): string {
+  const path = text.replace(/\/+$/, '');
+  if (/^(\/(?!\.\.?(\/|$))[^/]+)*$/.test(path)) return path;
+  throw settings.invalid(key, 'an absolute path such as /hbase');
+}
+
+function zooKeeperRegistry(settings: Settings): Registry {
+  const { quorum, chroot } = quorumOf(settings);
+  const parent = chroot + znodePath(settings, PARENT_KEY, settings.get(PARENT_KEY) ?? '/hbase');
 
   async function read<N extends keyof Messages>(
     child: string,
@@ -108,7 +136,7 @@ function zooKeeperRegistry(settings: Settings): Registry {
     signal: AbortSignal,
   ): Promise<Messages[N] | undefined> {
     const znode = `${parent}/${child}`;
-    const data = await readZnode(quorum, znode, signal);
+    const data = await reconnecting(() => readZnode(quorum, znode, signal), mayPass, signal);
     return data?.length ? decodeZnode(`ZooKeeper node ${znode}`, name, data) : undefined;
   }
 
@@ -129,9 +157,13 @@ function zooKeeperRegistry(settings: Settings): Registry {
   };
 }
 
+function mayPass(error: unknown): boolean {
+  return hasCode(error, 'Unavailable', 'ServerBusy');
+}
+
 function rpcRegistry(rpc: Rpc, servers: string[]): Registry {
   /** Asks the servers in turn, starting with the one that answered last. */
-  async function ask<M extends 'GetClusterId' | 'GetActiveMaster' | 'GetMetaRegionLocations'>(
+  async function askEach<M extends RegistryMethod>(
     method: M,
     signal: AbortSignal,
   ): Promise<Response<M>> {
@@ -142,12 +174,14 @@ function rpcRegistry(rpc: Rpc, servers: string[]): Registry {
         servers = [server, ...servers.filter((other) => other !== server)];
         return response;
       } catch (error) {
-        if (!hasCode(error, 'Unavailable', 'ServerBusy')) throw error;
+        if (!mayPass(error)) throw error;
         failure = error;
       }
     }
     throw failure;
   }
+  const ask = <M extends RegistryMethod>(method: M, signal: AbortSignal): Promise<Response<M>> =>
+    reconnecting(() => askEach(method, signal), mayPass, signal);
 
   return {
     async clusterId(signal) {

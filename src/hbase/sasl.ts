@@ -10,9 +10,11 @@ import { garbled, withLength } from './frames';
 import {
   FALLBACK_KEY,
   type Kerberos,
+  principalKey,
   type Protection,
   PROTECTION_KEY,
   PROTECTIONS,
+  type Role,
 } from './security';
 
 const SWITCH_TO_SIMPLE = -88;
@@ -36,11 +38,11 @@ export interface Layer {
 export async function negotiate(
   wire: Wire,
   kerberos: Kerberos,
-  service: string,
+  role: Role,
   context: SecurityContext,
 ): Promise<Layer | 'simple' | undefined> {
   const { subject } = wire;
-  const remedy = `Check ${kerberos.principalKey(service)} against the cluster's own hbase-site.xml, and this machine's clock.`;
+  const remedy = `Check ${principalKey(role)} against the cluster's own hbase-site.xml, and this machine's clock.`;
   const checked = <T>(work: () => T): T => {
     try {
       return work();

@@ -8,6 +8,13 @@ export const FALLBACK_KEY = 'hbase.ipc.client.fallback-to-simple-auth-allowed';
 export const PROTECTIONS = ['authentication', 'integrity', 'privacy'] as const;
 export type Protection = (typeof PROTECTIONS)[number];
 
+const ROLES = ['regionserver', 'master'] as const;
+export type Role = (typeof ROLES)[number];
+
+export function principalKey(role: Role): string {
+  return `hbase.${role}.kerberos.principal`;
+}
+
 /** How connections to HBase are authenticated and protected. */
 export interface Security {
   /** Who we say we are where there is no Kerberos. */
@@ -48,16 +55,19 @@ export class Kerberos {
     this.mayFallBack = settings.getBoolean(FALLBACK_KEY, false);
   }
 
-  /** The key that names the principal of whoever offers a service. */
-  principalKey(service: string): string {
-    const asksMasters =
-      service === 'ClientMetaService' && !this.settings.get('hbase.client.bootstrap.servers');
-    return `hbase.${service === 'MasterService' || asksMasters ? 'master' : 'regionserver'}.kerberos.principal`;
+  /** What the server that offers a service may be, the likelier first. */
+  rolesFor(service: string): Role[] {
+    if (service === 'MasterService') return ['master'];
+    if (service !== 'ClientMetaService') return ['regionserver'];
+    if (!this.settings.get('hbase.client.bootstrap.servers')) return ['master'];
+    // A bootstrap server can be of either kind.
+    const [ofRegionServers, ofMasters] = ROLES.map((role) => this.settings.get(principalKey(role)));
+    return ofMasters && ofMasters !== ofRegionServers ? [...ROLES] : ['regionserver'];
   }
 
   /** `_HOST` is the name that the server goes by, or else that of its address, as in Java. */
-  async initiate(host: string, service: string): Promise<SecurityContext> {
-    const key = this.principalKey(service);
+  async initiate(host: string, role: Role): Promise<SecurityContext> {
+    const key = principalKey(role);
     const pattern = this.settings.get(key);
     const remedy = `Set ${key} as in the cluster's own hbase-site.xml.`;
     if (!pattern) {

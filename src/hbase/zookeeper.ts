@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { type Client, createClient, Exception } from 'node-zookeeper-client';
 import { onAbort } from '../abort';
+import { Deadline } from '../deadline';
 import { BulkLoadError, messageOf } from '../errors';
 import { splitAddress } from './address';
 
@@ -31,7 +32,7 @@ export async function readZnode(
   signal.throwIfAborted();
   const sessions = quorum.split(',').map((member) => new Session(member));
   const giveUp = (reason: string): void => sessions.forEach((session) => session.fail(reason));
-  const timer = setTimeout(giveUp, DEADLINE_MS, `no answer within ${DEADLINE_MS} ms`);
+  const deadline = new Deadline(DEADLINE_MS, () => giveUp(`no answer within ${DEADLINE_MS} ms`));
   const stopListening = onAbort(signal, () => giveUp('aborted'));
   try {
     return await Promise.any(sessions.map((session) => session.read(znode)));
@@ -44,7 +45,7 @@ export async function readZnode(
       cause,
     });
   } finally {
-    clearTimeout(timer);
+    deadline.cancel();
     stopListening();
     for (const session of sessions) session.close();
   }
@@ -85,6 +86,8 @@ class Session {
       });
       this.client.once('connected', () => (this.established = true));
       this.client.connect();
+      // The library's own deadline would be spent by a stall of this process.
+      clearTimeout(this.manager.connectTimeoutHandler);
       this.manager.socket
         ?.on('error', (error: NodeJS.ErrnoException) => this.fail(error.code ?? error.message))
         .on('close', () => this.fail('the connection was closed'));
@@ -96,8 +99,7 @@ class Session {
   }
 
   close(): void {
-    const { socket, connectTimeoutHandler } = this.manager;
-    clearTimeout(connectTimeoutHandler);
+    const { socket } = this.manager;
     if (!this.established || !socket?.writable) {
       socket?.destroy();
       return;

@@ -1,5 +1,6 @@
 import { abortable } from '../abort';
 import { type BulkLoadError, hasCode } from '../errors';
+import { reconnecting } from '../retry';
 import type { Address } from './address';
 import type { Authentication } from './authentication';
 import type { Request } from './exchange';
@@ -41,7 +42,13 @@ export class NameNode {
     private readonly role: Purpose['role'] = 'NameNode',
   ) {}
 
-  async call(call: Call): Promise<Answer> {
+  call(call: Call): Promise<Answer> {
+    const mayPass = (error: unknown): boolean =>
+      error instanceof ConnectionError && (call.repeatable || error.stage === 'unsent');
+    return reconnecting(() => this.callEach(call), mayPass, call.signal);
+  }
+
+  private async callEach(call: Call): Promise<Answer> {
     const addresses = (this.addresses ??= await this.findAddresses(call.signal));
     const first = this.preferred;
     // It may be the active one that we cannot use, and a standby's answer must not hide that.

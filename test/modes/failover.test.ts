@@ -67,6 +67,18 @@ describe('a secure cluster with high availability', { tags: 'long' }, () => {
     });
   });
 
+  test("a Master whose principal is not the RegionServers' serves as bootstrap server", async () => {
+    const { ports } = tables.sandbox;
+    const { settings } = connect();
+    const key = 'hbase.regionserver.kerberos.principal';
+    const cluster = connect({
+      'hbase.client.registry.impl': 'RpcConnectionRegistry',
+      'hbase.client.bootstrap.servers': `localhost:${ports.master}`,
+      [key]: settings.get(key)!.replace(/^\w+/, 'hdfs'),
+    });
+    expect(await cluster.id(signal)).toBe(await connect().id(signal));
+  });
+
   test("a RegionServer finds our token under the nameservice's name", async () => {
     expect(await whoServerActsAs(tables, connect())).toBe('loader');
   });

@@ -185,7 +185,7 @@ describe('settings', () => {
     ['hbase.rpc.timeout', '2147483648', 'InvalidSettings'],
     ['hbase.zookeeper.quorum', '', 'InvalidSettings'],
     ['hbase.zookeeper.quorum', 'zk.test:99999', 'InvalidSettings'],
-    ['hbase.zookeeper.quorum', 'zk.test:2181/hbase', 'InvalidSettings'],
+    ['hbase.zookeeper.quorum', 'zk.test:2181/hbase,zk2.test:2181/hbase', 'InvalidSettings'],
     ['hbase.zookeeper.quorum', 'a.test b.test', 'InvalidSettings'],
     ['hbase.zookeeper.property.clientPort', '99999', 'InvalidSettings'],
     ['zookeeper.znode.parent', 'hbase', 'InvalidSettings'],

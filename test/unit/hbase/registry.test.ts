@@ -66,6 +66,27 @@ describe('ZooKeeper', () => {
     expect(forServers.accepted()).toBe(0);
   });
 
+  test.each([':PORT/shared/prod', '/shared/prod/'])('the quorum may end in %s', async (end) => {
+    const member = await mockZooKeeper({ '/shared/prod/hbase/hbaseid': ZNODES['/hbase/hbaseid'] });
+    const first = await refusingPort();
+    const { clusterId } = registry({
+      'hbase.zookeeper.quorum': `${first.address}, ${member.host}${end.replace('PORT', member.port)}`,
+      'hbase.zookeeper.property.clientPort': String(member.port),
+    });
+    expect(await clusterId(signal)).toBe('id');
+  });
+
+  test('one that hangs up once is asked again', async () => {
+    const { port, host } = await mockZooKeeper(ZNODES);
+    const member = await listen(
+      net.createServer((socket) => {
+        if (member.accepted() === 0) socket.end();
+        else socket.pipe(net.connect(port, host).on('error', () => socket.destroy())).pipe(socket);
+      }),
+    );
+    expect(await registry(quorumOf(member)).clusterId(signal)).toBe('id');
+  });
+
   test('missing and forbidden nodes are explained', async () => {
     const { clusterId, master, metaServer } = registry(
       quorumOf(await mockZooKeeper({ '/hbase/master': NO_AUTH })),
@@ -167,6 +188,6 @@ describe('the registry RPC', () => {
     const down = new BulkLoadError('Unavailable', { subject: 'server', reason: 'down' });
     const call = vi.spyOn(rpc, 'call').mockRejectedValue(down);
     await expect(registry(settings, rpc).master(signal)).rejects.toBe(down);
-    expect(call.mock.calls.map(([server]) => server)).toEqual(expected);
+    expect([...new Set(call.mock.calls.map(([server]) => server))]).toEqual(expected);
   });
 });

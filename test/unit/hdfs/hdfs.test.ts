@@ -191,6 +191,11 @@ describe('a call that can be repeated', () => {
     expect(nameNode.requests).toHaveLength(3);
   });
 
+  test('is sent again when a new connection breaks', async () => {
+    const { hdfs } = await withNameNode(inTurn(reset, found));
+    expect(await hdfs.stat('/a')).toMatchObject({ name: 'a' });
+  });
+
   test('finds the active NameNode, and then stays with it', async () => {
     const nameNodes = await Promise.all([reset, standby, found].map(mockWebHdfs));
     const hdfs = connect(nameNodes);
