@@ -3,6 +3,8 @@ export interface Address {
   host: string;
   port: number;
   tls?: boolean;
+  /** What precedes `/webhdfs/v1` in a gateway's URL. It is escaped. */
+  basePath?: string;
 }
 
 export interface Authority {

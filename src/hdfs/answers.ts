@@ -1,6 +1,7 @@
 // Reads the NameNode's answers. Anything but the expected status and shape is an error.
 import { unescape } from 'node:querystring';
 import { BulkLoadError } from '../errors';
+import { sum } from '../lists';
 import { parseAuthority } from './address';
 import type { Request } from './exchange';
 import { failureOf, malformed } from './failures';
@@ -23,6 +24,11 @@ interface Types {
 
 const DATA_NODE_HINT =
   "This machine must be able to reach every DataNode's HTTP port, or else set hbase.bulkload.httpfs.url.";
+
+const NAME_COUNTS = {
+  QuotaUsage: ['fileAndDirectoryCount'],
+  ContentSummary: ['fileCount', 'directoryCount'],
+};
 
 export function expectEmpty(answer: Answer): void {
   if (answer.status !== 200) throw failureOf(answer, answer.purpose);
@@ -56,29 +62,30 @@ export function isUnderConstructionIn(answer: Answer): boolean {
   return field(answer, blocks, 'isUnderConstruction', 'boolean');
 }
 
-export function quotaRoomIn(answer: Answer): QuotaRoom {
-  const usage = field(answer, jsonIn(answer), 'QuotaUsage', 'object');
-  const room = (limitName: string, usedName: string): number => {
+export function quotaRoomIn(answer: Answer, kind: keyof typeof NAME_COUNTS): QuotaRoom {
+  const usage = field(answer, jsonIn(answer), kind, 'object');
+  const room = (limitName: string, usedNames: string[]): number => {
     const limit = field(answer, usage, limitName, 'number');
-    return limit < 0 ? Infinity : limit - field(answer, usage, usedName, 'number');
+    return limit < 0
+      ? Infinity
+      : limit - sum(usedNames, (name) => field(answer, usage, name, 'number'));
   };
   return {
-    names: room('quota', 'fileAndDirectoryCount'),
-    sizeBytes: room('spaceQuota', 'spaceConsumed'),
+    names: room('quota', NAME_COUNTS[kind]),
+    sizeBytes: room('spaceQuota', ['spaceConsumed']),
   };
 }
 
 export function pageIn(answer: Answer): Page {
   const listing = field(answer, jsonIn(answer), 'DirectoryListing', 'object');
-  const entries = ['partialListing', 'FileStatuses', 'FileStatus'].reduce(
-    (parent, name) => field(answer, parent, name, 'object'),
-    listing,
-  );
-  if (!Array.isArray(entries)) throw notWebHdfs(answer);
   return {
-    entries: entries.map((entry) => toStatus(answer, entry)),
+    entries: toStatuses(answer, field(answer, listing, 'partialListing', 'object')),
     hasMore: field(answer, listing, 'remainingEntries', 'number') > 0,
   };
+}
+
+export function listingIn(answer: Answer): FileStatus[] {
+  return toStatuses(answer, jsonIn(answer));
 }
 
 /** Where a DataNode will serve or take a file. */
@@ -110,6 +117,17 @@ export function redirectIn(answer: Answer, path: string): Pick<Request, 'purpose
 function dataNodePath(theirs: string, path: string): string {
   const same = unescape(theirs).normalize() === `${URL_PREFIX}${path}`.normalize();
   return same ? `${URL_PREFIX}${escapePath(path)}` : theirs;
+}
+
+function toStatuses(answer: Answer, json: unknown): FileStatus[] {
+  const entries = field(
+    answer,
+    field(answer, json, 'FileStatuses', 'object'),
+    'FileStatus',
+    'object',
+  );
+  if (!Array.isArray(entries)) throw notWebHdfs(answer);
+  return entries.map((entry) => toStatus(answer, entry));
 }
 
 function toStatus(answer: Answer, json: unknown): FileStatus {

@@ -6,6 +6,7 @@ import { DEFAULT_TIMEOUT_MS, type HdfsOptions } from './hdfs';
 const TIMEOUT_KEY = 'hbase.bulkload.webhdfs.timeout.ms';
 const GATEWAY_KEY = 'hbase.bulkload.httpfs.url';
 const GATEWAY_PORT = 14000;
+const GATEWAY_URL = /^(https?):\/\/([^/]+)((?:\/[\w.~%+@:=-]+)*?)(?:\/webhdfs\/v1)?\/?$/i;
 
 /** What the settings say of every connection to an HDFS. */
 export function connectionOptions(settings: Settings): Omit<HdfsOptions, 'nameNodes'> {
@@ -24,11 +25,12 @@ export function connectionOptions(settings: Settings): Omit<HdfsOptions, 'nameNo
 /** The HttpFS servers that stand before HBase's HDFS, if any. */
 export function gatewaysOf(settings: Settings): Address[] | undefined {
   const gateways = settings.getList(GATEWAY_KEY).map((url) => {
-    const [, scheme, text = ''] = /^(https?):\/\/([^/]+)(?:\/webhdfs\/v1)?\/?$/i.exec(url) ?? [];
+    const [, scheme, text = '', basePath] = GATEWAY_URL.exec(url) ?? [];
     const authority = parseAuthority(text);
     if (!authority)
       throw settings.invalid(GATEWAY_KEY, 'a list of URLs such as https://HOST:14000');
-    return { host: authority.host, port: authority.port ?? GATEWAY_PORT, tls: /s$/i.test(scheme!) };
+    const { host, port = GATEWAY_PORT } = authority;
+    return { host, port, tls: /s$/i.test(scheme!), basePath };
   });
   return gateways.length > 0 ? gateways : undefined;
 }

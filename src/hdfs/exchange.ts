@@ -58,8 +58,8 @@ export class Exchange {
   ) {
     signal?.throwIfAborted();
     this.purpose = purpose;
-    const { host, port, tls } = purpose.address;
-    const options = { host, port, method, path: target, headers, agent: route.agent };
+    const { host, port, tls, basePath = '' } = purpose.address;
+    const options = { host, port, method, path: basePath + target, headers, agent: route.agent };
     this.request = tls
       ? https.request({ ...route.tls?.options, ...options })
       : http.request(options);

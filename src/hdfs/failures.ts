@@ -52,6 +52,12 @@ const RULES: Rule[] = [
     remedy: "Put the work directory in HBase's encryption zone.",
   },
   {
+    when: /^IOException: Rename of .* no eligible destination in the same namespace/,
+    code: 'Unsupported',
+    remedy:
+      "Put the work directory in the nameservice of HBase's root. Copy a source in another one with --keep-source.",
+  },
+  {
     when: /^(AccessControl|Authorization|Security)Exception:|Permission denied: user=|not allowed to do '/,
     code: 'PermissionDenied',
     reason: ({ user }) => `user ${user} has no permission`,
@@ -96,6 +102,7 @@ const TOKEN_TEXT = /[\w-]*(SERGUyBkZWxlZ2F0aW9u|hERlMgZGVsZWdhdGlv|IREZTIGRlbGVn
 export function failureOf(reply: Reply, purpose: Purpose): BulkLoadError {
   const exception = exceptionIn(reply);
   const answer = exception ?? `HTTP ${reply.status}`;
+  if (purpose.role === 'HttpFS gateway' && reply.status === 307) return redirecting(purpose);
   const rule = RULES.find(({ when }) => when.test(answer));
   const said = `${serverOf(purpose)} answered ${answer}`;
   // What a DataNode could not do has to do with its disks or its peers, and another one may do it.
@@ -105,6 +112,14 @@ export function failureOf(reply: Reply, purpose: Purpose): BulkLoadError {
     subject: purpose.subject,
     reason: rule?.reason ? `${rule.reason(purpose)}; ${said}` : said,
     remedy: rule?.remedy ?? (exception ? undefined : purpose.hint),
+  });
+}
+
+function redirecting(purpose: Purpose): BulkLoadError {
+  return new BulkLoadError('Unsupported', {
+    subject: purpose.subject,
+    reason: `${serverOf(purpose)} redirects transfers, as Knox and NameNodes do, and HttpFS does not`,
+    remedy: 'Name an HttpFS server in hbase.bulkload.httpfs.url, or unset it.',
   });
 }
 

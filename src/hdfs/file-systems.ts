@@ -67,7 +67,7 @@ const PROTOCOLS: Record<string, keyof typeof DEFAULT_PORTS> = {
   swebhdfs: 'https',
 };
 const OWN_HINT =
-  'Check that HDFS is up, and that dfs.namenode.http-address (or https-address) names its port.';
+  'Check that HDFS is up, and that dfs.namenode.http-address (or https-address) names its port. An old Hadoop also needs dfs.webhdfs.enabled=true.';
 const FOREIGN_HINT =
   "Spell another HDFS as webhdfs://HOST:PORT/PATH, with its NameNode's HTTP port.";
 

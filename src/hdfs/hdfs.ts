@@ -6,6 +6,7 @@ import {
   booleanIn,
   expectEmpty,
   isUnderConstructionIn,
+  listingIn,
   pageIn,
   pathIn,
   quotaRoomIn,
@@ -46,6 +47,7 @@ export class Hdfs implements WritableFileSystem {
   private readonly delegation: Delegation | undefined;
   private readonly dataNodes: DataNodes | undefined;
   private readonly transfers: Transfers;
+  private readonly lacking = new Set<string>();
   private knownHome: string | undefined;
 
   constructor(private readonly options: HdfsOptions) {
@@ -89,16 +91,11 @@ export class Hdfs implements WritableFileSystem {
     for (let startAfter = ''; ;) {
       // A capital in any parameter's name makes the NameNode decode all the values twice.
       const parameters: Query = startAfter ? { startafter: startAfter } : {};
-      const answer = await this.ask(path, signal, (client) =>
-        client.operate('GET', 'LISTSTATUS_BATCH', path, parameters),
-      );
+      const answer = await this.getIfOffered('LISTSTATUS_BATCH', path, signal, parameters);
+      if (!answer) return checkListing(path, listingIn(await this.get('LISTSTATUS', path, signal)));
       const { entries, hasMore } = pageIn(answer);
       const last = entries.at(-1)?.name;
-      // A file lists itself, without a name.
-      if (last === '') {
-        throw invalidInput(path, 'it is not a directory');
-      }
-      pages.push(entries);
+      pages.push(checkListing(path, entries));
       if (!hasMore) return pages.flat();
       if (!last || cursors.has(last)) throw malformed(answer.purpose, 'lists without advancing');
       cursors.add(last);
@@ -120,10 +117,8 @@ export class Hdfs implements WritableFileSystem {
   }
 
   async isBeingWritten(path: string, signal?: AbortSignal): Promise<boolean> {
-    const answer = await this.ask(path, signal, (client) =>
-      client.operate('GET', 'GET_BLOCK_LOCATIONS', path, { length: 1 }),
-    );
-    return !lacksOperation(answer) && isUnderConstructionIn(answer);
+    const answer = await this.getIfOffered('GET_BLOCK_LOCATIONS', path, signal, { length: 1 });
+    return answer !== undefined && isUnderConstructionIn(answer);
   }
 
   readFile(path: string, signal?: AbortSignal): Promise<Buffer> {
@@ -166,9 +161,7 @@ export class Hdfs implements WritableFileSystem {
   }
 
   async canAccess(path: string, action: Access, signal?: AbortSignal): Promise<boolean> {
-    const answer = await this.ask(path, signal, (client) =>
-      client.operate('GET', 'CHECKACCESS', path, { fsaction: action }),
-    );
+    const answer = await this.get('CHECKACCESS', path, signal, { fsaction: action });
     try {
       expectEmpty(answer);
       return true;
@@ -180,9 +173,9 @@ export class Hdfs implements WritableFileSystem {
 
   /** Slow on a large directory without a quota, whose tree the NameNode then walks. */
   async quotaRoom(path: string, signal?: AbortSignal): Promise<QuotaRoom> {
-    return quotaRoomIn(
-      await this.ask(path, signal, (client) => client.operate('GET', 'GETQUOTAUSAGE', path)),
-    );
+    const answer = await this.getIfOffered('GETQUOTAUSAGE', path, signal);
+    if (answer) return quotaRoomIn(answer, 'QuotaUsage');
+    return quotaRoomIn(await this.get('GETCONTENTSUMMARY', path, signal), 'ContentSummary');
   }
 
   /** WebHDFS names a zone only as the place of its trash, and does so for a path's parent. */
@@ -190,10 +183,14 @@ export class Hdfs implements WritableFileSystem {
     if (!(await this.stat(dir, signal))?.encrypted) return 'no encryption zone';
     // About a parent that does not exist, it answers without asking for read access.
     const below = posix.join(dir, '.absent', 'file');
-    const trash = pathIn(
-      await this.ask(dir, signal, (client) => client.operate('GET', 'GETTRASHROOT', below)),
-    );
-    return `encryption zone ${posix.resolve(trash, '../..')}`;
+    const answer = await this.getIfOffered('GETTRASHROOT', below, signal);
+    if (answer) return `encryption zone ${posix.resolve(pathIn(answer), '../..')}`;
+    // This takes a zone within another for the outer one. HDFS then refuses the rename, by name.
+    let root = dir;
+    while (root !== '/' && (await this.stat(posix.dirname(root), signal))?.encrypted) {
+      root = posix.dirname(root);
+    }
+    return `encryption zone ${root}`;
   }
 
   create(path: string, mode: number, signal?: AbortSignal): Promise<FileSink> {
@@ -223,6 +220,29 @@ export class Hdfs implements WritableFileSystem {
     this.transport.close();
   }
 
+  private get(
+    operation: string,
+    path: string,
+    signal: Call['signal'],
+    query?: Query,
+  ): Promise<Answer> {
+    return this.ask(path, signal, (client) => client.operate('GET', operation, path, query));
+  }
+
+  /** `undefined` from a router, an old Hadoop or an old HttpFS that lacks the operation. */
+  private async getIfOffered(
+    operation: string,
+    path: string,
+    signal: Call['signal'],
+    query?: Query,
+  ): Promise<Answer | undefined> {
+    if (this.lacking.has(operation)) return undefined;
+    const answer = await this.get(operation, path, signal, query);
+    if (!lacksOperation(answer)) return answer;
+    this.lacking.add(operation);
+    return undefined;
+  }
+
   private ask(subject: string, signal: Call['signal'], send: Call['send']): Promise<Answer> {
     return this.nameNode.call({ subject, signal, send, repeatable: true });
   }
@@ -231,6 +251,12 @@ export class Hdfs implements WritableFileSystem {
   private askOnce(subject: string, signal: Call['signal'], send: Call['send']): Promise<Answer> {
     return this.nameNode.call({ subject, signal, send, repeatable: false });
   }
+}
+
+/** A file lists itself, without a name. */
+function checkListing(path: string, entries: FileStatus[]): FileStatus[] {
+  if (entries[0]?.name === '') throw invalidInput(path, 'it is not a directory');
+  return entries;
 }
 
 function octal(mode: number): string {

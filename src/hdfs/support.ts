@@ -3,25 +3,14 @@ import { BulkLoadError } from '../errors';
 import type { Settings } from '../settings';
 import { parseUri, type Uri } from './paths';
 
-const UNSUPPORTED_SETTINGS = [
-  { key: /^dfs\.webhdfs\.enabled$/, value: /^false$/i, because: 'HDFS is reached through WebHDFS' },
-  {
-    key: /^fs\.hdfs\.impl$/,
-    value: /ViewFileSystemOverloadScheme|ViewDistributedFileSystem/,
-    because: 'it puts a mount table behind hdfs:// paths',
-  },
-];
-
 export function refuseUnsupportedSettings(settings: Settings): void {
-  for (const key of settings.keys()) {
-    const rule = UNSUPPORTED_SETTINGS.find((candidate) => candidate.key.test(key));
-    const value = rule && settings.get(key);
-    if (!value || !rule.value.test(value)) continue;
-    throw new BulkLoadError('Unsupported', {
-      subject: settings.describe(key),
-      reason: `${value} is not supported, because ${rule.because}`,
-    });
-  }
+  const key = 'fs.hdfs.impl';
+  const value = settings.get(key) ?? '';
+  if (!/ViewFileSystemOverloadScheme|ViewDistributedFileSystem/.test(value)) return;
+  throw new BulkLoadError('Unsupported', {
+    subject: settings.describe(key),
+    reason: `${value} is not supported, because it puts a mount table behind hdfs:// paths`,
+  });
 }
 
 /** Where `hbase.rootdir` is, and the key that gives its file system. */

@@ -2,11 +2,12 @@ import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import pMap from 'p-map';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { FileSystems, type Hdfs } from '../../src/hdfs';
 import type { Sandbox } from '../../src/sandbox';
 import { loadSettings } from '../../src/settings';
 import { JavaTool } from '../support/java-tool';
+import { mockWebHdfs, passTo, remoteException } from '../support/mock-hdfs';
 import { sandbox } from '../support/sandbox';
 
 const ROOT = `/tmp/hdfs-test-${randomUUID()}`;
@@ -34,6 +35,55 @@ afterAll(async () => {
 async function pathsBelow(dir: string): Promise<string[]> {
   return (await java.listRecursive(dir)).map(({ path }) => path.slice(dir.length + 1));
 }
+
+function connect(overrides): Hdfs {
+  const { confDir, user } = cluster;
+  const other = new FileSystems(loadSettings({ confDirs: [confDir], user, overrides }));
+  onTestFinished(() => other.close());
+  return other.hbase;
+}
+
+test('dfs.webhdfs.enabled=false, which the servers ignore, is ignored', async () => {
+  const ignoring = connect({ 'dfs.webhdfs.enabled': 'false' });
+  expect(await ignoring.stat(ROOT)).toMatchObject({ type: 'directory' });
+});
+
+test.each([
+  ['a router', 'UnsupportedOperationException', 'OP is not supported'],
+  [
+    'Hadoop 2.7',
+    'IllegalArgumentException',
+    'Invalid value for webhdfs parameter "op": No enum constant GetOpParam.Op.OP',
+  ],
+])('%s gives the same listings and quotas by older operations', async (name, exception, words) => {
+  const dir = `${ROOT}/${name}`;
+  await Promise.all(['a', 'b/c'].map((file) => hdfs.writeFile(`${dir}/${file}`, HELLO, 0o644)));
+  await java.setNameQuota(dir, 10);
+  const proxy = await mockWebHdfs((response, request) =>
+    (['LISTSTATUS_BATCH', 'GETQUOTAUSAGE'].includes(request.op)
+      ? remoteException(400, exception, words.replace('OP', request.op))
+      : passTo(cluster.ports.namenodeHttp))(response, request),
+  );
+  const older = connect({ 'dfs.namenode.http-address': proxy.address });
+
+  expect(await older.list(dir)).toEqual(await hdfs.list(dir));
+  expect(await older.quotaRoom(dir)).toEqual({ names: 6, sizeBytes: Infinity });
+  await expect(older.list(`${dir}/a`)).rejects.toMatchObject({ code: 'InvalidInput' });
+  await expect(older.list(`${dir}/none`)).rejects.toMatchObject({ code: 'NotFound' });
+});
+
+test('a gateway that redirects transfers is refused by name', async () => {
+  const url = `http://127.0.0.1:${cluster.ports.namenodeHttp}`;
+  const writing = connect({ 'hbase.bulkload.httpfs.url': url }).writeFile(
+    `${ROOT}/g`,
+    HELLO,
+    0o644,
+  );
+  await expect(writing).rejects.toMatchObject({
+    code: 'Unsupported',
+    message: expect.stringContaining('redirects transfers'),
+  });
+});
 
 describe('names', () => {
   const NAMES = [

@@ -13,6 +13,7 @@ import { contractTests } from '../model/contract';
 import { prepareSample } from '../support/imports';
 import { javaLaunch } from '../support/java-process';
 import { failureOf, useLoads } from '../support/loads';
+import { mockWebHdfs, passTo, remoteException } from '../support/mock-hdfs';
 import { settingsOf, useOwnServers } from '../support/sandbox';
 import { useTables } from '../support/tables';
 
@@ -45,6 +46,39 @@ describe('an HDFS with encryption zones and a gateway', { tags: 'long' }, () => 
     await tables.java.chown(zone, 'loader');
     return zone;
   }
+
+  function connect(overrides): Cluster {
+    const cluster = new Cluster(loadSettings(settingsOf(tables.sandbox, undefined, overrides)));
+    onTestFinished(() => cluster.close());
+    return cluster;
+  }
+
+  test("a gateway's URL may have a path, and a gateway tells an open file", async () => {
+    const proxy = await mockWebHdfs(passTo(tables.sandbox.ports.httpfs, '/edge/prod'));
+    const url = `http://${proxy.address}/edge/prod/webhdfs/v1/`;
+    const { hdfs } = connect({ 'hbase.bulkload.httpfs.url': url });
+    const file = `${tables.name().source}/file`;
+
+    const sink = await hdfs.create(file, 0o644);
+    await sink.write([Buffer.from('hello')]);
+    await expect.poll(() => hdfs.isBeingWritten(file), { timeout: 60_000 }).toBe(true);
+    await sink.close();
+
+    expect(await hdfs.isBeingWritten(file)).toBe(false);
+    expect((await hdfs.read(file, 1, 3)).toString()).toBe('ell');
+  });
+
+  test('a zone is found behind a router, which does not name the trash', async () => {
+    const zone = await newZone();
+    await tables.java.mkdirs(`${zone}/a/b`);
+    const proxy = await mockWebHdfs((response, request) =>
+      (request.op === 'GETTRASHROOT'
+        ? remoteException(400, 'UnsupportedOperationException', 'GETTRASHROOT is not supported')
+        : passTo(tables.sandbox.ports.namenodeHttp))(response, request),
+    );
+    const { hdfs } = connect({ 'dfs.namenode.http-address': proxy.address });
+    expect(await hdfs.zoneOf(`${zone}/a/b`)).toBe(`encryption zone ${zone}`);
+  });
 
   test('a source in a zone is copied', async () => {
     const [{ table }, zone] = [await tables.create([100]), await newZone()];

@@ -1,4 +1,5 @@
 import http from 'node:http';
+import { LOOPBACK } from '../../src/loopback-ports';
 import { listen, type Listening } from './mock-server';
 
 export interface WebHdfsRequest {
@@ -58,6 +59,16 @@ export function redirectTo({ address }: { address: string }): Handler {
     request.op === 'GETFILESTATUS'
       ? notFound(response, request)
       : response.writeHead(307, { location: `http://${address}${request.target}` }).end();
+}
+
+/** Passes a request on to a real server, without the start of its path. */
+export function passTo(port: number, basePath = ''): Handler {
+  return (response, { method, target, incoming }) => {
+    const path = target.slice(basePath.length);
+    const onward = http.request({ host: LOOPBACK, port, method, path, headers: incoming.headers });
+    onward.on('response', (real) => real.pipe(response.writeHead(real.statusCode!, real.headers)));
+    incoming.pipe(onward.on('error', () => response.destroy()));
+  };
 }
 
 /** Lets the request's whole body arrive first. */

@@ -205,7 +205,6 @@ describe('refusals', () => {
     ['hbase.rootdir', 's3a://bucket/hbase', 'Unsupported'],
     ['hadoop.security.authentication', 'token', 'InvalidSettings'],
     ['hbase.bulkload.httpfs.url', 'gateway.test:14000', 'InvalidSettings'],
-    ['dfs.webhdfs.enabled', 'false', 'Unsupported'],
     ['fs.hdfs.impl', 'a.ViewFileSystemOverloadScheme', 'Unsupported'],
     ['hbase.bulkload.webhdfs.timeout.ms', '0', 'InvalidSettings'],
   ])('the setting %s=%s', (key, value, code) => {
