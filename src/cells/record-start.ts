@@ -22,26 +22,39 @@ export function guessRecordStart(
 
   const quoted = scannerOver(dialect, Buffer.concat([QUOTE, bytes.subarray(ifOutside)]), ended);
   const ifInside = quoted.next() && !quoted.fault ? ifOutside + quoted.offset - 1 : undefined;
-  const rate = (start: number): number =>
-    goodShare(dialect, fieldCount, bytes.subarray(start), ended);
-  const [outside, inside] = [rate(ifOutside), ifInside === undefined ? 0 : rate(ifInside)];
+  const tallyFrom = (start: number): Tally =>
+    tally(dialect, fieldCount, bytes.subarray(start), ended);
+  const asInside = ifInside === undefined ? undefined : tallyFrom(ifInside);
+  // A bare quote may be a closing one, unless the file has such quotes either way.
+  const mayBeBare = !asInside || asInside.bare > 0;
+  const rate = ({ all, strict, bare }: Tally): number =>
+    all > 0 ? (strict + (mayBeBare ? bare : 0)) / all : Number(ended);
+  const [outside, inside] = [rate(tallyFrom(ifOutside)), asInside ? rate(asInside) : 0];
   if (Math.max(outside, inside) <= 0.5 && !ended && bytes.length < ENOUGH_BYTES) return undefined;
   return inside > outside ? ifInside : ifOutside;
 }
 
+/** How many records there are, and how many of them are good without and with a bare quote. */
+interface Tally {
+  all: number;
+  strict: number;
+  bare: number;
+}
+
 /** Of the records that start at the first byte. */
-function goodShare(
+function tally(
   dialect: Dialect,
   fieldCount: number | undefined,
   bytes: Buffer,
   ended: boolean,
-): number {
+): Tally {
   const records = scannerOver(dialect, bytes, ended);
-  let [good, all] = [0, 0];
+  const found = { all: 0, strict: 0, bare: 0 };
   while (records.next()) {
     if (records.isBlank) continue;
-    all++;
-    if (!records.fault && records.fieldCount === (fieldCount ?? records.fieldCount)) good++;
+    found.all++;
+    if (records.fault || records.fieldCount !== (fieldCount ?? records.fieldCount)) continue;
+    found[records.hasBareQuote ? 'bare' : 'strict']++;
   }
-  return all > 0 ? good / all : Number(ended);
+  return found;
 }

@@ -20,7 +20,7 @@ const EACH = 0x01010101;
 const HIGH_BITS = 0x80808080 | 0;
 
 export interface Dialect {
-  /** `tsv` has no quoting, and any bytes. `csv` is RFC 4180 in UTF-8. */
+  /** `tsv` has no quoting, and any bytes. `csv` is RFC 4180 in UTF-8, with bare quotes. */
   format: 'tsv' | 'csv';
   separator: number;
 }
@@ -42,6 +42,8 @@ export class RecordScanner extends Window {
   fault: string | undefined;
   /** Its quoting is so broken that it may have swallowed other records. */
   isAdrift = false;
+  /** It has a quote inside an unquoted field. As in a spreadsheet, that is part of the value. */
+  hasBareQuote = false;
   /** Set by the caller once nothing more will be appended. */
   ended = false;
 
@@ -145,7 +147,7 @@ export class RecordScanner extends Window {
     this.fieldCount = this.innerLines = 0;
     this.fault = undefined;
     this.isAscii = true;
-    this.isAdrift = false;
+    this.isAdrift = this.hasBareQuote = false;
     for (let at = recordStart; ; at++) {
       let kind = kinds[bytes[at]!]!;
       const start = at;
@@ -159,9 +161,7 @@ export class RecordScanner extends Window {
       }
       while (kind !== SEPARATOR && kind !== LINE_END) {
         if (kind === NOT_ASCII) this.isAscii = false;
-        else if (kind === QUOTE_MARK) {
-          this.fault ??= `field ${this.fieldCount + 1} has a quote, but does not start with one`;
-        }
+        else if (kind === QUOTE_MARK) this.hasBareQuote = true;
         at = this.nextMark(at + 1);
         kind = kinds[bytes[at]!]!;
       }

@@ -13,7 +13,7 @@ const textOf = (...pieces: string[]) =>
 const value = textOf('a', 'é', '日', ' ', ',', ';', '"', '\n', '\r', '\r\n');
 const field = fc.oneof(
   value.map((text) => `"${text.replaceAll('"', '""')}"`),
-  textOf('a', 'é', ' ', '\t'),
+  textOf('a', 'é', ' ', '\t', 'a"'),
 );
 const wellFormed = fc
   .array(
@@ -44,9 +44,13 @@ function copied(scanner: RecordScanner, index: number): Buffer {
   return copy.subarray(0, end);
 }
 
+/** With `relax_quotes` it would also take a field that goes on after its closing quote. */
 function reference(text: string): string[][] | undefined {
+  const options = { relax_column_count: true, record_delimiter: ['\r\n', '\n', '\r'] };
+  const fields = text.match(/"(?:[^"]|"")*(?:"(?!")[^,\r\n]*|$)|[^,\r\n]+/g) ?? [];
   try {
-    return parse(text, { relax_column_count: true, record_delimiter: ['\r\n', '\n', '\r'] });
+    for (const quoted of fields.filter((one) => one.startsWith('"'))) parse(quoted, options);
+    return parse(text, { ...options, relax_quotes: true });
   } catch {
     return undefined;
   }
@@ -72,6 +76,15 @@ test('any text is accepted or refused as by csv-parse', () => {
     fc.property(textOf('a', 'b', ',', ',', '"', '""', '\n', '\r'), chunkBytes, expectAgreement),
     RUNS,
   );
+});
+
+test('a quote inside an unquoted field is text', () => {
+  const records = scan(CSV, Buffer.from(`1,5'11" tall\n2,a ""b"",c"\n3, "d"\n`), 7)!;
+  expect(records.map((fields) => fields.map(String))).toEqual([
+    ['1', `5'11" tall`],
+    ['2', 'a ""b""', 'c"'],
+    ['3', ' "d"'],
+  ]);
 });
 
 test('TSV keeps every byte, with any separator', () => {
@@ -119,4 +132,12 @@ test('in TSV the guessed start of a record is always the first one after the off
 test('in CSV the guess passes over line breaks that are inside quotes', () => {
   const bytes = Buffer.from('st line\nsecond, line\nthird"\nk2,"x"\nk3,"y\nz"\n');
   expect(guessRecordStart(CSV, 2, bytes, true)).toBe(bytes.indexOf('k2'));
+});
+
+test.each([
+  ['bare quotes that end fields', 'in\n', 'k1,3"\nk2,4\nk3,5"\nk4,6\n'],
+  ['a bare quote in every row', 'in\n', 'k1,3" tall\nk2,4" tall\n'],
+  ['a last line of a value that looks like a row', 'in\nk0,x"\n', 'k1,3\nk2,"4"\n'],
+])('the guess is right, and needs no more bytes, with %s', (_, before, rows) => {
+  expect(guessRecordStart(CSV, 2, Buffer.from(before + rows), false)).toBe(before.length);
 });
