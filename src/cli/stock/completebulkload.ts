@@ -2,7 +2,7 @@
 import { MAX_CONCURRENCY } from '../../workflows/limits';
 import type { BulkLoadInput } from '../../workflows/types';
 import { hadoopPath, type StockArguments, type Syntax } from './arguments';
-import type { StockKeys } from './keys';
+import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from './keys';
 
 const FAIL_IF_SPLIT = 'hbase.loadincremental.fail.if.need.split.hfile';
 const RETRIED = 'failed calls are always retried, for as long as --stuck-after-minutes says';
@@ -14,7 +14,6 @@ const UNNECESSARY = {
   'hbase.mapreduce.bulkload.by.family': "a region's families are always loaded together",
   'hbase.bulkload.retries.retryOnIOException': RETRIED,
   'hbase.client.retries.number': RETRIED,
-  'hbase.bulkload.locality.sensitive.enabled': 'HDFS chooses where the pieces of a cut file go',
 };
 
 export const LOADER_SYNTAX: Syntax = { operands: ['DIR', 'TABLE'], switches: ['-loadTable'] };
@@ -25,6 +24,7 @@ export function toLoadInput(
 ): BulkLoadInput {
   const [dir, table] = operands;
   keys.unnecessary(UNNECESSARY);
+  keys.ignored({ [LOCALITY_KEY]: NO_LOCALITY });
   keys.leaveToWorker(
     'hbase.mapreduce.bulkload.max.hfiles.perRegion.perFamily',
     'hbase.bulkload.retries.number',

@@ -2,7 +2,7 @@
 import { faultInColumns, fieldsNeeded, IGNORED, parseColumns, TTL } from '../../cells/columns';
 import type { ImportInput } from '../../workflows/types';
 import { hadoopPath, type StockArguments, type Syntax } from './arguments';
-import type { StockKeys } from './keys';
+import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from './keys';
 
 const COLUMNS = 'importtsv.columns';
 const OUTPUT = 'importtsv.bulk.output';
@@ -20,7 +20,6 @@ const LEAST_FIELDS = 2;
 
 const FROM_TABLE = "files follow their family's settings, as the stock tool's do";
 const ANY_ROW = 'rows of any size are sorted without MapReduce';
-const NO_LOCALITY = 'HDFS chooses where the files go';
 const UNNECESSARY = {
   'importtsv.log.bad.lines': 'bad lines always go to reject files, which the result names',
   'no.strict': 'it lifts a check that stays on, so a family that the table lacks is refused',
@@ -34,11 +33,16 @@ const UNNECESSARY = {
   'reducer.row.threshold': ANY_ROW,
   [`${FORMAT}.disk.based.sorting.enabled`]: ANY_ROW,
   [`${FORMAT}.extendedcell.enabled`]: ANY_ROW,
-  'hbase.bulkload.locality.sensitive.enabled': NO_LOCALITY,
-  'hbase.hfileoutputformat.remote.cluster.': NO_LOCALITY,
-  'hbase.hstore.block.storage.policy': NO_LOCALITY,
-  'hbase.hstore.block.storage.policy.': NO_LOCALITY,
   'mapreduce.input.fileinputformat.input.dir.recursive': 'directories are always read to any depth',
+};
+
+const NO_POLICY =
+  "files are written with the work directory's storage policy, and their blocks stay there until a major compaction";
+const NOT_DONE = {
+  [LOCALITY_KEY]: NO_LOCALITY,
+  'hbase.hfileoutputformat.remote.cluster.': NO_LOCALITY,
+  'hbase.hstore.block.storage.policy': NO_POLICY,
+  'hbase.hstore.block.storage.policy.': NO_POLICY,
 };
 
 type Refusal = [reason: string, remedy: string];
@@ -80,6 +84,7 @@ export function toImportInput(
   flags: Partial<ImportInput>,
 ): ImportInput {
   keys.unnecessary(UNNECESSARY);
+  keys.ignored(NOT_DONE);
   keys.leaveToWorker(
     `${FORMAT}.compression`,
     `${FORMAT}.datablock.encoding`,

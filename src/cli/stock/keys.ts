@@ -11,6 +11,10 @@ const ADDRESS_KEY =
   /^(fs\.defaultFS|hbase\.rootdir|hbase\.zookeeper\.(quorum|property\.clientPort)|zookeeper\.znode\.parent)$/;
 const JOB_KEY = /^(mapreduce|mapred|yarn)\./;
 
+export const LOCALITY_KEY = 'hbase.bulkload.locality.sensitive.enabled';
+export const NO_LOCALITY =
+  "the blocks of new files are not put on their region's host, so reads may cross the network until a major compaction";
+
 /**
  * The keys given to a stock tool, in site files or on its command line. Reading a key counts as
  * honouring it. Every other that was typed ends up in `notes`, or is refused.
@@ -96,13 +100,12 @@ export class StockKeys {
 
   /** @param reasons by key. One that ends in a dot stands for all that start with it. */
   unnecessary(reasons: Record<string, string>): void {
-    for (const [name, reason] of Object.entries(reasons)) {
-      const matches = (key: string): boolean =>
-        name.endsWith('.') ? key.startsWith(name) : key === name;
-      for (const key of this.settings.keys().filter(matches)) {
-        this.note(key, `is not needed: ${reason}`);
-      }
-    }
+    this.noteAll('is not needed', reasons);
+  }
+
+  /** The same for keys that ask for something which is not done, though the cells are the same. */
+  ignored(consequences: Record<string, string>): void {
+    this.noteAll('is ignored', consequences);
   }
 
   /** @param remark a predicate, without a full stop */
@@ -133,6 +136,16 @@ export class StockKeys {
       }
     }
     return { notes: this.notes, overrides: Object.fromEntries(this.overrides) };
+  }
+
+  private noteAll(verdict: string, reasons: Record<string, string>): void {
+    for (const [name, reason] of Object.entries(reasons)) {
+      const matches = (key: string): boolean =>
+        name.endsWith('.') ? key.startsWith(name) : key === name;
+      for (const key of this.settings.keys().filter(matches)) {
+        this.note(key, `${verdict}: ${reason}`);
+      }
+    }
   }
 
   private take(key: string): string {

@@ -108,6 +108,12 @@ describe('completebulkload', () => {
     ]);
   });
 
+  test('a key that asks for locality is said to be ignored, and what that costs', () => {
+    expect(loading(['-Dhbase.bulkload.locality.sensitive.enabled=true']).notes).toEqual([
+      expect.stringMatching(/is ignored: .* not put on their region's host.* major compaction/),
+    ]);
+  });
+
   test('a key in a site file is refused like one on the command line', async () => {
     const key = 'hbase.loadincremental.fail.if.need.split.hfile';
     const { dir, file } = await siteFile('core-site.xml', { [key]: 'true' });
