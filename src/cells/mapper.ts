@@ -34,6 +34,7 @@ export interface Mutation {
 
 /**
  * Says what a record does to the table. Throwing makes it a bad row. It may be called more than
- * once for a record, on any worker, and must give the same answer each time.
+ * once for a record, on any worker, and must give the same answer each time. One that takes more
+ * than 10 seconds for a record is stopped.
  */
 export type Mapper = (record: ImportRecord) => Iterable<Mutation>;

@@ -9,6 +9,7 @@ import { BulkLoadError } from '../errors';
 import type { ImportOutcome } from '../journal';
 import type { Cluster, StepContext } from '../load/cluster';
 import { perform, type Job } from './job';
+import { MapperRunner } from './mapper-runner';
 import type { ThreadReply, ThreadRequest } from './thread';
 import { errorOf } from './verdict';
 
@@ -19,6 +20,7 @@ const IDLE_THREAD_MS = 60_000;
 /** Runs a worker's import jobs: on a thread for each core, or on its own if a mapper is involved. */
 export class Crew {
   private readonly mappers: Map<string, Mapper>;
+  private readonly runners = new Map<string, MapperRunner>();
   private readonly keys = new WeakMap<Cluster, string>();
   private pool: Piscina<ThreadRequest, ThreadReply> | undefined;
   private lastMapping: Promise<unknown> = Promise.resolve();
@@ -27,9 +29,12 @@ export class Crew {
     this.mappers = new Map(Object.entries(mappers));
   }
 
-  mapperNamed(name: string): Mapper {
+  mapperNamed(name: string): MapperRunner {
     const mapper = this.mappers.get(name);
-    if (typeof mapper === 'function') return mapper;
+    if (typeof mapper === 'function') {
+      if (!this.runners.has(name)) this.runners.set(name, new MapperRunner(name, mapper));
+      return this.runners.get(name)!;
+    }
     const known = [...this.mappers.keys()].join(', ') || 'none';
     throw new BulkLoadError('InvalidInput', {
       subject: `mapper ${name}`,

@@ -1,4 +1,3 @@
-import type { Mapper } from '../cells/mapper';
 import { mergeRuns } from '../cells/merge-runs';
 import {
   Journal,
@@ -12,6 +11,7 @@ import type { StepContext } from '../load/cluster';
 import { Throttle } from '../load/throttle';
 import { count } from '../text';
 import { dictionaryOf, writeHFiles } from './hfiles';
+import type { MapperRunner } from './mapper-runner';
 import { writeRun, type RowSource } from './runs';
 import { Sort } from './sort';
 
@@ -24,7 +24,11 @@ export interface Job {
 }
 
 /** Does a task's work on this thread. Whatever it writes has a name that no other attempt uses. */
-export function perform(step: StepContext, job: Job, mapper?: Mapper): Promise<ImportOutcome> {
+export function perform(
+  step: StepContext,
+  job: Job,
+  mapper?: MapperRunner,
+): Promise<ImportOutcome> {
   const { cluster, signal } = step;
   const { rules, task } = job;
   const context = { ...step, throttle: Throttle.at(job.maxBytesPerSecond) };

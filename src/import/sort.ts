@@ -1,6 +1,5 @@
 import { ColumnEncoder, type RecordEncoder } from '../cells/column-encoder';
 import type { Dictionary } from '../cells/fragment';
-import type { Mapper } from '../cells/mapper';
 import { MapperEncoder } from '../cells/mapper-encoder';
 import { guessRecordStart } from '../cells/record-start';
 import { MAX_RECORD_BYTES, RecordScanner } from '../cells/scanner';
@@ -19,14 +18,18 @@ import type {
 import type { StepContext } from '../load/cluster';
 import { formatBytes } from '../text';
 import { dictionaryOf, writeHFiles } from './hfiles';
+import type { MapperRunner } from './mapper-runner';
 import { RejectLog } from './rejects';
 import { writeRun, type RowSource } from './runs';
 import { sortBufferBytes } from './sizes';
 import { assertUnchanged, MARGIN_BYTES, TextSource } from './text-source';
 import { failureOf } from './verdict';
 
-/** A mapper shares its thread with the worker, so its records and its sorts come in short turns. */
-const MAPPER_TURNS = { records: 16, fragments: 500_000 };
+const RECORDS_PER_TURN = 1 << 16;
+/** A mapper shares its thread with the worker, so its sorts come in short turns. */
+const MAPPER_SORT_FRAGMENTS = 500_000;
+/** Each of a mapper's turns has a cost, so it waits for enough text to fill one. */
+const MAPPER_TURN_BYTES = 1024 * 1024;
 
 /** Parses a task's slices into sorted runs, or into HFiles if they are all the input and fit. */
 export class Sort {
@@ -51,10 +54,10 @@ export class Sort {
     private readonly context: StepContext,
     private readonly journal: Journal,
     private readonly rules: ImportRules,
-    private readonly mapper: Mapper | undefined,
+    private readonly runner: MapperRunner | undefined,
   ) {
     this.dictionary = dictionaryOf(rules);
-    this.buffer = SortBuffer.take(sortBufferBytes(rules), mapper && MAPPER_TURNS.fragments);
+    this.buffer = SortBuffer.take(sortBufferBytes(rules), runner && MAPPER_SORT_FRAGMENTS);
     this.rejects = new RejectLog(context, journal);
   }
 
@@ -89,8 +92,16 @@ export class Sort {
     const lastOffset = (to ?? Infinity) - start;
     const isDone = (): boolean => scanner.offset > lastOffset || reading.stop !== undefined;
 
+    const encode = (records: number): boolean =>
+      this.encodeSome(scanner, encoder, lastOffset, records);
+    // Only a slice at the top of its file knows how many lines precede it.
+    const where = (): string =>
+      start === file.preambleBytes
+        ? `line ${file.preambleLines + scanner.line + 1} of ${file.name}`
+        : `the row at byte ${start + scanner.dropped + scanner.recordStart} of ${file.name}`;
+
     const consume = async (): Promise<void> => {
-      while (this.encodeSome(scanner, encoder, lastOffset)) {
+      while (this.takeTurn(encode, where)) {
         if (this.buffer.isFull) await this.spill();
         await this.rejects.drain();
         await shareEventLoop();
@@ -102,6 +113,8 @@ export class Sort {
     };
     for await (const chunk of source.from(start, to ?? Infinity)) {
       scanner.append(chunk);
+      const isShort = scanner.end - scanner.position < MAPPER_TURN_BYTES;
+      if (this.runner && isShort && scanner.dropped + scanner.end < lastOffset) continue;
       await consume();
       if (isDone()) break;
     }
@@ -111,13 +124,23 @@ export class Sort {
   }
 
   /** False once it needs more bytes, or is done. */
-  private encodeSome(scanner: RecordScanner, encoder: RecordEncoder, lastOffset: number): boolean {
+  private takeTurn(encode: (records: number) => boolean, where: () => string): boolean {
+    const { runner, buffer, context } = this;
+    if (!runner) return encode(RECORDS_PER_TURN);
+    context.signal.throwIfAborted();
+    let hasMore = true;
+    runner.takeTurn(context.cluster.settings, () => (hasMore = encode(1)) && !buffer.isFull, where);
+    return hasMore;
+  }
+
+  private encodeSome(
+    scanner: RecordScanner,
+    encoder: RecordEncoder,
+    lastOffset: number,
+    records: number,
+  ): boolean {
     const { reading, buffer } = this;
-    for (
-      let turn = this.mapper ? MAPPER_TURNS.records : 1 << 16;
-      turn > 0 && !buffer.isFull;
-      turn--
-    ) {
+    for (let left = records; left > 0 && !buffer.isFull; left--) {
       if (reading.stop || scanner.offset > lastOffset || !scanner.next()) return false;
       if (scanner.isBlank) continue;
       reading.rowsRead++;
@@ -148,9 +171,9 @@ export class Sort {
 
   private encoderFor(file: string, { columns, names, minFields }: Layout): RecordEncoder {
     const { skipEmpty, formats } = this.rules;
-    if (!this.mapper) return new ColumnEncoder(columns!, this.dictionary, skipEmpty, minFields);
+    if (!this.runner) return new ColumnEncoder(columns!, this.dictionary, skipEmpty, minFields);
     const families = formats?.map(([family]) => family);
-    return new MapperEncoder(this.mapper, { file, names, families, skipEmpty });
+    return new MapperEncoder(this.runner.mapper, { file, names, families, skipEmpty });
   }
 
   /** With cuts it writes HFiles, and otherwise a run. */
