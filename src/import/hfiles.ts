@@ -8,6 +8,8 @@ import { createSoon, endOf, LOADABLE_MODE } from '../load/hfile-io';
 import { DEFAULT_FORMAT } from './formats';
 import type { RowSource } from './runs';
 
+export const OUTPUT_FILE_MODE = 0o644;
+
 export function dictionaryOf({ layouts, timestamp }: ImportRules): Dictionary {
   return new Dictionary(
     layouts.flatMap((layout) => layout.columns ?? []),
@@ -35,7 +37,11 @@ export async function writeHFiles(
       const path = `${folder}/${created++}`;
       return {
         path,
-        sink: createSoon(context, journal.locate(path), rules.output ? 0o644 : LOADABLE_MODE),
+        sink: createSoon(
+          context,
+          journal.locate(path),
+          rules.output ? OUTPUT_FILE_MODE : LOADABLE_MODE,
+        ),
       };
     },
   });

@@ -13,7 +13,10 @@ import { SUCCESS_MARKER } from '../load/source-tree';
 import { nearestExisting } from '../load/work-dir';
 import { zoneConflict } from '../load/zones';
 import type { BulkLoadResult } from '../workflows/types';
+import { OUTPUT_FILE_MODE } from './hfiles';
 import { writtenResult } from './results';
+
+const DIR_MODE = 0o755;
 
 /** @param around the input that it lies within, if any */
 export async function checkOutput(
@@ -40,15 +43,18 @@ export async function checkOutput(
 
 /** Done before the record is published and never again, so a late attempt finds nothing to deliver. */
 export async function prepareOutput(
-  { cluster, signal }: StepContext,
+  { cluster: { hdfs }, signal }: StepContext,
   journal: Journal,
   record: InputsRecord,
 ): Promise<void> {
   const { tree, marker } = placesOf(journal, record);
-  for (const family of new Set(record.inputs.map((input) => input.family))) {
-    await cluster.hdfs.mkdirs(`${tree}/${family}`, 0o755, signal);
-  }
-  await cluster.hdfs.writeFile(marker, Buffer.alloc(0), 0o644, signal);
+  const dirs = [...new Set(record.inputs.map(({ family }) => `${tree}/${family}`))];
+  for (const dir of dirs) await hdfs.mkdirs(dir, DIR_MODE, signal);
+  await hdfs.writeFile(marker, Buffer.alloc(0), OUTPUT_FILE_MODE, signal);
+  // A default ACL on the work directory narrows the mode of whatever is created below it.
+  const files = [marker, ...record.inputs.map(({ at }) => journal.locate(at!))];
+  await pMap([tree, ...dirs], (dir) => hdfs.chmod(dir, DIR_MODE, signal), SMALL_CALLS);
+  await pMap(files, (file) => hdfs.chmod(file, OUTPUT_FILE_MODE, signal), SMALL_CALLS);
 }
 
 export async function deliverOutput(
@@ -88,7 +94,7 @@ async function moveOut(
   };
   await pMap(record.inputs, ({ at, path }) => gather(journal.locate(at!), path), SMALL_CALLS);
   await gather(marker, SUCCESS_MARKER);
-  await hdfs.mkdirs(posix.dirname(output), 0o755, signal);
+  await hdfs.mkdirs(posix.dirname(output), DIR_MODE, signal);
   // Renaming onto the output's own name would put the tree inside a directory of that name.
   if (await hdfs.rename(tree, posix.dirname(output), signal)) return;
   if (!(await hdfs.stat(tree, signal))) return;
