@@ -3,6 +3,7 @@ import { MAX_RECORD_BYTES, scannerOver, type Dialect } from '../cells/scanner';
 import { isGzip, isPacked, type Packing } from '../cells/unpack';
 import { invalidInput } from '../errors';
 import { formatBytes } from '../text';
+import { refuseBinary } from './binary-formats';
 import { MARGIN_BYTES, TextSource } from './text-source';
 import type { FoundFile } from './walk';
 
@@ -37,11 +38,6 @@ export class Head {
     signal: AbortSignal,
   ): Promise<Head> {
     const { uri: name, status } = file;
-    const ending = NOT_TEXT.exec(name)?.[1];
-    if (ending) {
-      const remedy = 'Unpack it, or export it as CSV or TSV.';
-      throw invalidInput(name, `a .${ending} file is neither text nor gzipped text`, remedy);
-    }
     const open = async (packing: Packing): Promise<Head> => {
       const source = new TextSource(
         file,
@@ -52,8 +48,11 @@ export class Head {
     };
     let head = await open({});
     if (isGzip(head.bytes)) head = await open({ gzip: true });
-    checkEncoding(name, head.bytes, encoding);
-    return encoding ? open({ ...head.packing, encoding }) : head;
+    const { source, bytes, packing } = head;
+    await refuseBinary(source, bytes);
+    checkEnding(name);
+    checkEncoding(name, bytes, encoding);
+    return encoding ? open({ ...packing, encoding }) : head;
   }
 
   /** Where the text starts after `lines` lines. */
@@ -114,6 +113,14 @@ export class Head {
       : this.bytes.length === source.file.sizeBytes;
     return this;
   }
+}
+
+/** For a file that is damaged, or in a variant of its format that we do not know. */
+function checkEnding(name: string): void {
+  const ending = NOT_TEXT.exec(name)?.[1];
+  if (!ending) return;
+  const remedy = 'Unpack it, or export it as CSV or TSV. If it is text, rename it.';
+  throw invalidInput(name, `a .${ending} file is neither text nor gzipped text`, remedy);
 }
 
 /** Read in the wrong encoding, these would give cells of nonsense instead of an error. */

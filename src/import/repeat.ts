@@ -1,8 +1,11 @@
+import pMap from 'p-map';
+import { orElse } from '../errors';
 import type { Location } from '../hdfs';
 import type { ImportPlan, Journal, Receipt, TextFile } from '../journal';
-import type { StepContext } from '../load/cluster';
+import { SMALL_CALLS, type StepContext } from '../load/cluster';
 import type { Findings } from '../load/findings';
 import type { FileReport } from '../workflows/types';
+import { identityAt, liveUri } from './identity';
 import { hasSameContents } from './text-source';
 import type { FoundFile } from './walk';
 
@@ -10,6 +13,11 @@ import type { FoundFile } from './walk';
 export interface Earlier {
   journal: Journal;
   receipt: Receipt;
+}
+
+interface Taken {
+  file: TextFile;
+  by: Earlier;
 }
 
 interface Sorted {
@@ -21,14 +29,14 @@ interface Sorted {
 
 /** Tells the files that earlier runs have put into the table, or into the output, from the rest. */
 export async function setAsideImported(
-  { signal }: StepContext,
+  context: StepContext,
   found: FoundFile[],
   history: Earlier[],
   output: Location | undefined,
   findings: Findings,
 ): Promise<Sorted> {
   // An output directory that has been removed can be written again, since the table is untouched.
-  const outputId = (await output?.fs.stat(output.path, signal))?.fileId;
+  const outputId = (await output?.fs.stat(output.path, context.signal))?.fileId;
   const counted = history.filter(({ receipt }) => {
     if (receipt.outcome === 'written')
       return outputId !== undefined && receipt.outputId === outputId;
@@ -37,33 +45,75 @@ export async function setAsideImported(
       (receipt.outcome === 'discarded' && receipt.identities.length > 0)
     );
   });
-  const taken = new Map<string, { file: TextFile; by: Earlier }>();
+  const taken = new Map<string, Taken[]>();
   for (const by of counted) {
     const { files }: ImportPlan = await by.journal.plan.require();
-    for (const file of files) taken.set(file.identity, { file, by });
+    for (const file of files)
+      taken.set(file.identity, [{ file, by }, ...(taken.get(file.identity) ?? [])]);
   }
+  const matches = await pMap(
+    found,
+    (candidate) => findTaken(context, candidate, taken.get(candidate.identity) ?? []),
+    SMALL_CALLS,
+  );
 
   const sorted: Sorted = { fresh: [], repeats: [] };
   const vouchers = new Set<Earlier>();
-  for (const candidate of found) {
-    const { uri, status, identity } = candidate;
-    const { file, by } = taken.get(identity) ?? {};
-    if (!file || !by) sorted.fresh.push(candidate);
-    else if (by.receipt.outcome === 'discarded' || !hasSameContents(file, status)) {
-      const reason =
-        by.receipt.outcome === 'discarded'
-          ? 'an import that was discarded had already loaded some of its rows'
-          : `it was imported at ${by.receipt.finishedAt}, and has been changed in place since`;
-      findings.problem(
-        uri,
-        reason,
-        'Take it out of the inputs, or pass --key with a new value to import all of it again.',
-      );
+  for (const [index, candidate] of found.entries()) {
+    const { uri, status } = candidate;
+    const match = matches[index];
+    const obstacle = match && obstacleTo(candidate, match);
+    if (!match) sorted.fresh.push(candidate);
+    else if (obstacle) {
+      const remedy =
+        'Take it out of the inputs, or pass --key with a new value to import all of it again.';
+      findings.problem(uri, obstacle, remedy);
     } else {
-      const reason = `already imported at ${by.receipt.finishedAt}`;
+      const reason = `already imported at ${match.by.receipt.finishedAt}`;
       sorted.repeats.push({ path: uri, outcome: 'skipped', sizeBytes: status.sizeBytes, reason });
-      vouchers.add(by);
+      vouchers.add(match.by);
     }
   }
   return { ...sorted, vouching: counted.findLast((earlier) => vouchers.has(earlier)) };
+}
+
+/**
+ * Finds what a file was when an earlier run took it, also if it has been renamed since.
+ * @param sameId the files with its ID that earlier runs took, latest first
+ */
+async function findTaken(
+  context: StepContext,
+  { uri, status }: FoundFile,
+  sameId: Taken[],
+): Promise<Taken | undefined> {
+  const possible: Taken[] = [];
+  for (const taken of sameId) {
+    if (!(await isAnother(context, taken.file, uri))) possible.push(taken);
+  }
+  return possible.find(({ file }) => hasSameContents(file, status)) ?? possible[0];
+}
+
+/** A file has one place outside snapshots. So if it is still there, its ID at `uri` is another's. */
+async function isAnother(
+  { cluster, signal }: StepContext,
+  { name, identity }: TextFile,
+  uri: string,
+): Promise<boolean> {
+  if (name === uri || [name, uri].some((one) => liveUri(one) !== one)) return false;
+  const location = await cluster.fileSystems.resolve(name, signal);
+  const status = await location.fs
+    .stat(location.path, signal)
+    .catch(orElse(undefined, 'PermissionDenied', 'InvalidInput'));
+  return status !== undefined && identityAt(location, status) === identity;
+}
+
+/** Why a file that was taken before can be neither passed over nor imported. */
+function obstacleTo({ uri, status }: FoundFile, { file, by }: Taken): string | undefined {
+  const { outcome, finishedAt } = by.receipt;
+  if (outcome === 'discarded')
+    return 'an import that was discarded had already loaded some of its rows';
+  if (hasSameContents(file, status)) return undefined;
+  return liveUri(uri) === liveUri(file.name)
+    ? `it was imported at ${finishedAt}, and has been changed in place since`
+    : `it has the file ID of ${file.name}, which was imported at ${finishedAt}, so it may be that file, moved and changed`;
 }

@@ -19,6 +19,7 @@ import { checkOutput } from './output';
 import { setAsideImported, type Earlier } from './repeat';
 import { MAX_RANGES, rangeBytesOf, textBytesOf } from './sizes';
 import { walkInputs } from './walk';
+import { onlyFinished } from './writers';
 
 interface SurveyRequest {
   input: ImportInput;
@@ -42,7 +43,8 @@ export async function survey(
   if (!families && findings.problems.length === 0 && !input.createTable)
     noteMissingTable(table, findings);
 
-  const found = await walkInputs(locations, requireSuccess, findings, signal);
+  const listed = await walkInputs(locations, requireSuccess, findings, signal);
+  const found = await onlyFinished(context, listed, findings);
   const { fresh, repeats, vouching } = await setAsideImported(
     context,
     found,

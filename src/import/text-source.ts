@@ -3,7 +3,7 @@ import { BulkLoadError } from '../errors';
 import type { FileStatus, Location } from '../hdfs';
 import type { Journal, TextFile } from '../journal';
 import type { StepContext } from '../load/cluster';
-import { identityAt } from './walk';
+import { identityAt } from './identity';
 
 /** How far past its expected end a read goes at first. Most records are far shorter. */
 export const MARGIN_BYTES = 64 * 1024;
@@ -53,6 +53,17 @@ export class TextSource {
     return Buffer.concat(chunks, Math.min(length, sizeBytes));
   }
 
+  /** The last bytes. Those of a packed file cost a reading of all of it. */
+  async tail(length: number): Promise<Buffer> {
+    const { file } = this;
+    const start = isPacked(file) ? 0 : Math.max(0, file.sizeBytes - length);
+    let last = Buffer.alloc(0);
+    for await (const chunk of this.from(start, Infinity)) {
+      last = Buffer.concat([last, chunk.subarray(-length)]).subarray(-length);
+    }
+    return last;
+  }
+
   private async *stored(start: number, likelyEnd: number): AsyncGenerator<Buffer, void> {
     const { location, file, signal } = this;
     for (let at = start, margin = MARGIN_BYTES; at < file.sizeBytes; margin *= 4) {
@@ -69,23 +80,33 @@ export async function assertUnchanged(
   file: TextFile,
 ): Promise<void> {
   if (file.upload) return;
-  const location = await cluster.fileSystems.resolve(file.name, signal);
+  await assertSame(await cluster.fileSystems.resolve(file.name, signal), file, signal);
+}
+
+export async function assertSame(
+  location: Location,
+  file: Pick<TextFile, 'name' | 'identity' | 'sizeBytes' | 'modifiedMs'>,
+  signal: AbortSignal,
+): Promise<void> {
   const status = await location.fs.stat(location.path, signal);
+  if (!status) throw sourceChanged(file.name, 'removed');
   // A local file has no identity but its name, size and time.
-  if (
-    status &&
-    hasSameContents(file, status) &&
-    (!status.fileId || identityAt(location, status) === file.identity)
-  )
-    return;
-  throw new BulkLoadError('SourceChanged', {
-    subject: file.name,
-    reason: `it was ${status ? 'changed' : 'removed'} during the import, so nothing was loaded`,
+  const isReplaced = status.fileId && identityAt(location, status) !== file.identity;
+  if (isReplaced || !hasSameContents(file, status)) throw sourceChanged(file.name, 'changed');
+}
+
+export function sourceChanged(name: string, how: string): BulkLoadError {
+  return new BulkLoadError('SourceChanged', {
+    subject: name,
+    reason: `it was ${how} during the import, so nothing was loaded`,
     remedy: 'Import again when its producer has finished.',
   });
 }
 
 /** As far as a file system can tell. */
-export function hasSameContents(file: TextFile, { sizeBytes, modifiedMs }: FileStatus): boolean {
+export function hasSameContents(
+  file: Pick<TextFile, 'sizeBytes' | 'modifiedMs'>,
+  { sizeBytes, modifiedMs }: FileStatus,
+): boolean {
   return sizeBytes === file.sizeBytes && modifiedMs === file.modifiedMs;
 }

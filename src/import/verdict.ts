@@ -6,7 +6,7 @@ import type { ClaimRecord, Failure, ImportPlan, Journal } from '../journal';
 import { abandon } from '../load/claim';
 import { SMALL_CALLS, type StepContext } from '../load/cluster';
 import { discarded } from '../load/rounds';
-import { assertUnchanged } from './text-source';
+import { assertStillFinished } from './writers';
 
 /** Throws the reason if the import was abandoned. */
 export async function isHandedOver(context: StepContext, journal: Journal): Promise<boolean> {
@@ -48,7 +48,7 @@ export async function giveUpIfChanged(
   { files }: ImportPlan,
 ): Promise<void> {
   try {
-    await pMap(files, (file) => assertUnchanged(context, file), SMALL_CALLS);
+    await pMap(files, (file) => assertStillFinished(context, file), SMALL_CALLS);
   } catch (error) {
     if (!hasCode(error, 'SourceChanged')) throw error;
     await giveUp(context, journal, failureOf(error));

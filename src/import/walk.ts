@@ -3,7 +3,6 @@ import { BulkLoadError } from '../errors';
 import type { FileStatus, Location } from '../hdfs';
 import type { Findings } from '../load/findings';
 import {
-  identityOf,
   isHidden,
   noteMissingMarker,
   refuseTemporary,
@@ -12,6 +11,7 @@ import {
 } from '../load/source-tree';
 import { count } from '../text';
 import { expand, type Match } from './glob';
+import { identityAt, liveUri } from './identity';
 
 const MAX_FILES = 100_000;
 
@@ -36,11 +36,6 @@ export async function walkInputs(
   const others = unmarked.length > 1 ? ` (and ${count(unmarked.length - 1, 'other')})` : '';
   if (unmarked.length > 0) noteMissingMarker(unmarked[0]! + others, requireSuccess, findings);
   return walk.files.size > MAX_FILES ? [] : [...walk.files.values()];
-}
-
-export function identityAt({ uri, path }: Location, status: FileStatus): string {
-  // Two file systems may use the same file ID.
-  return uri.slice(0, -path.length) + identityOf({ path, status });
 }
 
 class Walk {
@@ -101,7 +96,8 @@ class Walk {
       }
     } else {
       const identity = identityAt(location, status);
-      if (!files.has(identity)) files.set(identity, { ...location, status, identity });
+      const key = [liveUri(uri), identity, status.sizeBytes, status.modifiedMs].join('\0');
+      if (!files.has(key)) files.set(key, { ...location, status, identity });
       if (!isMarked) this.unmarked.add(moved(location, posix.dirname(path)).uri);
       if (files.size <= MAX_FILES) return;
       const reason = `with it the import has more than ${count(MAX_FILES, 'file')}`;

@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import type { Mapper } from '../../src';
+import { Hdfs } from '../../src/hdfs/hdfs';
 import { runCommand, startCommand } from '../support/command';
-import { prepareFiles, prepareSample, stored } from '../support/imports';
+import { askNameNode, holdOpen, prepareFiles, prepareSample, stored } from '../support/imports';
 import { rowKey, TIMESTAMP } from '../support/java-tool';
 import { failureOf, useLoads } from '../support/loads';
 import { temporalAddress } from '../support/sandbox';
 import { scratchDir, useTables } from '../support/tables';
 
 const tables = useTables();
-const loads = useLoads();
+const plain: Mapper = ({ fields: [row, value] }) => [{ row, family: 'd', qualifier: 'v', value }];
+const loads = useLoads({ plain });
 
 const columns = 'HBASE_ROW_KEY,d:v';
 const sample = async (rows = 150) =>
@@ -122,6 +125,189 @@ test.each(['sortRows', 'finishImport'])(
     expect(await tables.java.storedCells(table)).toEqual([stored('a', 'd:v', 'new')]);
   },
 );
+
+describe('a file with a writer', () => {
+  const rows = (count: number) =>
+    Array.from({ length: count }, (_, i) => `${rowKey(i)}\t${'v'.repeat(1000)}\n`).join('');
+
+  test.each([
+    ['within its first block', 3],
+    ["past a block's end", 1500],
+  ])('is refused while it is open %s, and imported whole once closed', async (_, count) => {
+    const { dir, table, request } = await prepareFiles(tables, { done: 'a\t1\n' });
+    const close = await holdOpen(tables, 'CREATE', `${dir}/open`, rows(count));
+
+    const error = await failureOf(loads.client.import({ ...request, columns }));
+    await close();
+    await loads.client.import({ ...request, columns });
+
+    expect(error.message).toContain(`${dir}/open: it is still open for writing`);
+    expect(await tables.java.digestScan(table)).toMatchObject({ cells: count + 1 });
+  });
+
+  test('is not taken for empty if it is closed just after the listing', async () => {
+    const { dir, request } = await prepareFiles(tables, { done: 'a\t1\n' });
+    const close = await holdOpen(tables, 'CREATE', `${dir}/open`, rows(3));
+    const ask = Hdfs.prototype.isBeingWritten;
+    vi.spyOn(Hdfs.prototype, 'isBeingWritten').mockImplementation(async function (file, signal) {
+      if (file === `${dir}/open`) await close();
+      return ask.call(this, file, signal);
+    });
+
+    const error = await failureOf(loads.client.import({ ...request, columns }));
+
+    expect(error.message).toContain(`${dir}/open: it was changed`);
+  });
+
+  test('fails the import if it was opened for an append after its rows were read', async () => {
+    const { dir, table, request } = await prepareFiles(tables, { in: 'a\t1\n' });
+    loads.before('finishImport', () => holdOpen(tables, 'APPEND', `${dir}/in`, 'b\t2\n'));
+
+    const error = await failureOf(loads.client.import({ ...request, columns }));
+
+    expect(error.message).toContain(`${dir}/in: it was open for writing during the import`);
+    expect(await tables.java.storeFiles(table)).toEqual([]);
+  });
+});
+
+describe('files with one ID', () => {
+  /** As behind a router, where each NameNode counts its own. */
+  function shareOneId(dir: string) {
+    const { list, stat } = Hdfs.prototype;
+    const shared = (path: string, status) =>
+      path.startsWith(dir) && status?.type === 'file' ? { ...status, fileId: '16400' } : status;
+    vi.spyOn(Hdfs.prototype, 'stat').mockImplementation(async function (path, signal) {
+      return shared(path, await stat.call(this, path, signal));
+    });
+    vi.spyOn(Hdfs.prototype, 'list').mockImplementation(async function (path, signal) {
+      return (await list.call(this, path, signal)).map((status) => shared(path, status));
+    });
+  }
+
+  test('are each imported once, even with the same length and time', async () => {
+    const { dir, table, request } = await prepareFiles(tables, { 1: 'a\t1\n', 2: 'b\t2\n' });
+    const date = (name: string) =>
+      askNameNode(tables, 'PUT', `${dir}/${name}`, `op=SETTIMES&modificationtime=${TIMESTAMP}`);
+    // With a mapper the files are read on this thread, which alone sees the shared ID.
+    const run = () => loads.client.import({ ...request, mapper: 'plain' });
+    await Promise.all(['1', '2'].map(date));
+    shareOneId(dir);
+
+    const first = await run();
+    await tables.java.writeFile(`${dir}/3`, 'c\t3\n');
+    await date('3');
+    const second = await run();
+    await tables.java.rename(`${dir}/1`, `${dir}/renamed`);
+    const third = await run();
+    await tables.java.writeFile(`${dir}/4`, 'd\t44\n');
+    const unclear = await failureOf(run());
+
+    expect([first, second].map(({ imported }) => imported!.rowsRead)).toEqual([2, 1]);
+    expect(third.outcome).toBe('already-loaded');
+    expect(unclear.message).toContain(`${dir}/4: it has the file ID of ${dir}/1`);
+    expect(await tables.java.storedCells(table)).toEqual([
+      stored('a', 'd:v', '1'),
+      stored('b', 'd:v', '2'),
+      stored('c', 'd:v', '3'),
+    ]);
+  });
+
+  test('in a snapshot and outside it are one input, unless their contents differ', async () => {
+    const { dir, table, request } = await prepareFiles(tables, { same: 'a\t1\n', grown: 'b\t2\n' });
+    await askNameNode(tables, 'PUT', dir, 'op=ALLOWSNAPSHOT', 'hdfs');
+    await askNameNode(tables, 'PUT', dir, 'op=CREATESNAPSHOT&snapshotname=s');
+    const close = await holdOpen(tables, 'APPEND', `${dir}/grown`, 'c\t3\n');
+    await close();
+    const both = { ...request, columns, inputs: [`${dir}/.snapshot/s`, dir] };
+
+    const { imported } = await loads.client.import(both);
+    const again = await loads.client.import(both);
+
+    expect(imported).toMatchObject({ files: 3, rowsRead: 4, duplicates: 1 });
+    expect(again.outcome).toBe('already-loaded');
+    expect(await tables.java.storedCells(table)).toHaveLength(3);
+  });
+});
+
+test('a mapper that never returns is named, signals work, and the mended one finishes', async () => {
+  const { dir, table } = await prepareFiles(tables, { in: 'a\t1\n\nb\t2\nc\t3\n' });
+  const cwd = await scratchDir();
+  const write = (first: string) =>
+    writeFile(
+      `${cwd}/mappers.mjs`,
+      `export function spin({ fields: [row, value] }) {
+        ${first}
+        return [{ row, family: 'd', qualifier: 'v', value }];
+      }`,
+    );
+  const start = () => {
+    const args = ['import', dir, table, '--mapper', 'spin', '--mappers', 'mappers.mjs'];
+    const limit = ['-D', 'hbase.bulkload.import.mapper.timeout=2000'];
+    const env = { ...tables.sandbox.env, HBASE_BULKLOAD_HOME: cwd };
+    const command = startCommand([...args, ...limit, '--timestamp', `${TIMESTAMP}`], { cwd, env });
+    onTestFinished(() => void command.child.kill('SIGKILL'));
+    return command;
+  };
+  await write(`if (row === 'b') for (console.error('spinning'); ; );`);
+
+  const stuck = await start().ended;
+  const interrupted = start();
+  await interrupted.printed(/spinning/);
+  interrupted.child.kill('SIGTERM');
+  const { code } = await interrupted.ended;
+  await write('');
+  const mended = await start().ended;
+
+  expect([stuck.code, code, mended.code], mended.stderr).toEqual([3, 143, 0]);
+  expect(stuck.stderr).toContain(
+    `mapper spin: it did not return within 2 s for line 3 of ${dir}/in`,
+  );
+  expect(stuck.stderr.match(/spinning/g)).toHaveLength(1);
+  expect(await tables.java.storedCells(table)).toHaveLength(3);
+});
+
+test("an output is readable by all, whatever the work directory's default ACL", async () => {
+  const { table, written, request } = await sample();
+  const [workDir, output] = [`/user/loader/${table}-work`, `/user/loader/${table}-out`];
+  const acl = 'default:user::rwx,default:user:analyst:r-x,default:group::---,default:other::---';
+  await askNameNode(tables, 'PUT', workDir, 'op=MKDIRS&permission=750');
+  await askNameNode(tables, 'PUT', workDir, `op=MODIFYACLENTRIES&aclspec=${acl}`);
+
+  await loads.client.import({ ...request, cluster: 'default', workDir, output });
+
+  for (const name of await tables.filesIn(output)) {
+    await askNameNode(tables, 'GET', `${output}/${name}`, 'op=CHECKACCESS&fsaction=r--', 'other');
+  }
+  expect(await tables.java.runStockLoader(output, table)).toBe(0);
+  await tables.expectHolds(table, written);
+});
+
+describe.each([
+  ['names', 'namespacequota=1', /NameSpace quota/],
+  ['space', 'storagespacequota=1', /DiskSpace quota/],
+])('a quota of %s', (_, quota, cause) => {
+  test.each(['partitionKeys', 'sortRows', 'writeHFiles', 'finishImport'])(
+    'that runs out before %s leaves the import stuck, and retry finishes it',
+    { tags: 'long' },
+    async (activity) => {
+      const { table, written, request } = await sample();
+      const workDir = `/user/loader/${table}-work`;
+      const set = (query: string) =>
+        askNameNode(tables, 'PUT', workDir, `op=SETQUOTA&${query}`, 'hdfs');
+      loads.before(activity, () => set(quota));
+
+      const { id, obstacles } = await loads.untilStuck({ ...request, workDir });
+      await set('namespacequota=-1&storagespacequota=-1');
+      const result = await (await loads.client.retry(id)).result();
+
+      expect(obstacles).toMatchObject([
+        { code: 'QuotaExceeded', cause: expect.stringMatching(cause) },
+      ]);
+      expect(result.imported).toMatchObject({ rowsRead: 150, duplicates: 0 });
+      await tables.expectHolds(table, written);
+    },
+  );
+});
 
 test('a cancelled import goes on where it stopped, with its timestamp, also after a region split', async () => {
   const { table, request, path: input } = await sample();

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { request as httpRequest } from 'node:http';
+import { expect, onTestFinished } from 'vitest';
 import type { ImportRequest } from '../../src/client';
 import { type TableSpec, TIMESTAMP } from './java-tool';
 import type { Tables } from './tables';
@@ -55,4 +58,42 @@ export async function prepareSample(
     cluster: 'tiny',
   };
   return { path, table, written, request };
+}
+
+/** Calls the NameNode directly, for what our own client never does. */
+export async function askNameNode(
+  { sandbox }: Tables,
+  method: string,
+  path: string,
+  query: string,
+  user = sandbox.user,
+): Promise<Response> {
+  const url = `http://127.0.0.1:${sandbox.ports.namenodeHttp}/webhdfs/v1${path}`;
+  const reply = await fetch(`${url}?${query}&user.name=${user}`, { method, redirect: 'manual' });
+  expect(reply.status, await reply.text()).toBeLessThan(400);
+  return reply;
+}
+
+/** Writes to a new file with blocks of 1 MiB, or appends, and holds it open. Returns what closes it. */
+export async function holdOpen(
+  tables: Tables,
+  op: 'CREATE' | 'APPEND',
+  path: string,
+  text: string,
+): Promise<() => Promise<unknown>> {
+  const method = op === 'CREATE' ? 'PUT' : 'POST';
+  const { headers } = await askNameNode(tables, method, path, `op=${op}&blocksize=${2 ** 20}`);
+  const upload = httpRequest(headers.get('location')!, { method, agent: false });
+  onTestFinished(() => void upload.on('error', () => undefined).destroy());
+  upload.flushHeaders();
+  upload.write(text);
+  const { user, ports } = tables.sandbox;
+  const blocks = `http://127.0.0.1:${ports.namenodeHttp}/webhdfs/v1${path}?op=GET_BLOCK_LOCATIONS&user.name=${user}`;
+  await expect
+    .poll(async () => (await (await fetch(blocks)).json()).LocatedBlocks, { timeout: 60_000 })
+    .toMatchObject({
+      isUnderConstruction: true,
+      ...(op === 'CREATE' && { fileLength: text.length - (text.length % 2 ** 20) }),
+    });
+  return () => once(upload.end(), 'response');
 }
