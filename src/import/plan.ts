@@ -17,7 +17,7 @@ import { createLoadDir, resolveLoadDir } from '../load/work-dir';
 import type { Discovery } from '../workflows/contract';
 import { sourceOf } from '../workflows/names';
 import type { ImportInput } from '../workflows/types';
-import type { Earlier } from './repeat';
+import { comparedNotices, type Earlier } from './repeat';
 import { plannedResult, writtenResult } from './results';
 import { survey } from './survey';
 import { assertUploadsCurrent, uploadLocalFiles } from './upload';
@@ -142,11 +142,16 @@ class Planner {
 
   private async repeat({ journal, receipt }: Earlier): Promise<Discovery> {
     const { context, input } = this;
+    const compared = comparedNotices(input);
     if (receipt.outcome === 'loaded') {
-      return { result: await repeatedResult(context, journal, receipt, input.verify) };
+      const result = await repeatedResult(context, journal, receipt, input.verify);
+      return { result: { ...result, notices: [...result.notices, ...compared] } };
     }
     if (receipt.outcome === 'written') {
-      const notices = [`Nothing to do: these files were written at ${receipt.finishedAt}.`];
+      const notices = [
+        `Nothing to do: these files were written at ${receipt.finishedAt}.`,
+        ...compared,
+      ];
       return {
         result: { ...writtenResult(journal, await journal.inputs.require(), receipt), notices },
       };

@@ -4,7 +4,7 @@ import type { Location } from '../hdfs';
 import type { ImportPlan, Journal, Receipt, TextFile } from '../journal';
 import { SMALL_CALLS, type StepContext } from '../load/cluster';
 import type { Findings } from '../load/findings';
-import type { FileReport } from '../workflows/types';
+import type { FileReport, ImportInput } from '../workflows/types';
 import { identityAt, liveUri } from './identity';
 import { hasSameContents } from './text-source';
 import type { FoundFile } from './walk';
@@ -75,6 +75,14 @@ export async function setAsideImported(
     }
   }
   return { ...sorted, vouching: counted.findLast((earlier) => vouchers.has(earlier)) };
+}
+
+/** For whoever has corrected a mapper, and finds files passed over. */
+export function comparedNotices({ mapper }: ImportInput): string[] {
+  if (mapper === undefined) return [];
+  return [
+    `To tell what was imported before, the files, the options and the name of mapper ${mapper} were compared, but not its code. To import the same files again, pass --key with a new value.`,
+  ];
 }
 
 /**

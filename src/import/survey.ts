@@ -16,7 +16,7 @@ import type { ImportInput } from '../workflows/types';
 import { examineFiles } from './examine';
 import { formatOf, maxFileBytesOf, newFormatOf } from './formats';
 import { checkOutput } from './output';
-import { setAsideImported, type Earlier } from './repeat';
+import { comparedNotices, setAsideImported, type Earlier } from './repeat';
 import { MAX_RANGES, rangeBytesOf, textBytesOf } from './sizes';
 import { walkInputs } from './walk';
 import { onlyFinished } from './writers';
@@ -65,6 +65,7 @@ export async function survey(
       'Check the job that should have written them, and the path.',
     );
   }
+  if (vouching) findings.notices.push(...comparedNotices(input));
   if (vouching?.receipt.outcome === 'loaded') {
     const { receipt } = vouching;
     findings.notices.push(

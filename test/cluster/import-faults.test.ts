@@ -204,6 +204,9 @@ describe('files with one ID', () => {
 
     expect([first, second].map(({ imported }) => imported!.rowsRead)).toEqual([2, 1]);
     expect(third.outcome).toBe('already-loaded');
+    for (const { notices } of [second, third]) {
+      expect(notices).toContainEqual(expect.stringMatching(/mapper plain .* not its code.* --key/));
+    }
     expect(unclear.message).toContain(`${dir}/4: it has the file ID of ${dir}/1`);
     expect(await tables.java.storedCells(table)).toEqual([
       stored('a', 'd:v', '1'),
