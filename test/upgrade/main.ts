@@ -1,16 +1,20 @@
 // Starts loads on an earlier commit's command and worker, and has today's finish them.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { Client, Connection } from '@temporalio/client';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { program } from 'commander';
 import { check, prepare, prepareImport, type Workload, WORKER_ARGS } from '../chaos/workload';
 import { ROOT, type Running, start } from '../support/command';
 import { JavaTool } from '../support/java-tool';
 import { type Servers, startServers } from '../support/servers';
+import { record } from './record';
+
+function hashOf(commit: string, cwd: string): string {
+  const args = ['rev-parse', '--short=7', `${commit}^{commit}`];
+  return execFileSync('git', args, { cwd, encoding: 'utf8' }).trim();
+}
 
 async function build(commit: string, dir: string): Promise<void> {
   const run = (command: string, ...args: string[]) =>
@@ -20,11 +24,7 @@ async function build(commit: string, dir: string): Promise<void> {
   run('npm', 'run', '--silent', 'build');
 }
 
-/** Returns the IDs of the loads, by what each was doing at the upgrade. */
-async function upgrade(
-  earlierDir: string,
-  { sandbox, temporalAddress }: Servers,
-): Promise<Record<string, string>> {
+async function upgrade(earlierDir: string, { sandbox, temporalAddress }: Servers): Promise<void> {
   const env = { ...sandbox.env, TEMPORAL_ADDRESS: temporalAddress };
   const started: Running[] = [];
   const commandIn =
@@ -80,52 +80,32 @@ async function upgrade(
     await expectExit(0, today('resume', importId, '--json'));
     await expectExit(0, waiting);
     for (const workload of [parked, cancelled, running, imported]) await check(java, workload);
-    return { ...ids, running: runningId, import: importId };
   } finally {
     for (const { child } of started) child.kill('SIGKILL');
     await java.close();
   }
 }
 
-/** Saves the first run of each load, less what names the machine. */
-async function record(name: string, ids: Record<string, string>, address: string): Promise<void> {
-  const client = new Client({ connection: await Connection.connect({ address }) });
-  for (const [kind, id] of Object.entries(ids)) {
-    const runs = [];
-    for await (const run of client.workflow.list({ query: `WorkflowId = '${id}'` })) runs.push(run);
-    const { runId } = runs.sort((a, b) => +a.startTime - +b.startTime)[0];
-    const history = JSON.parse(
-      historyToJSON(await client.workflow.getHandle(id, runId).fetchHistory()),
-    );
-    const scrub = (key: string, value) => {
-      if (key === 'identity' || key === 'stackTrace') return undefined;
-      // A worker's own queue is named after its host.
-      return value?.normalName ? { name: value.normalName } : value;
-    };
-    await writeFile(
-      path.join(ROOT, 'test/histories', `${name}-${kind}.json`),
-      `${JSON.stringify(history, scrub)}\n`,
-    );
-  }
-  await client.connection.close();
-}
-
 program
   .name('npm run test:upgrade --')
   .argument('<commit>', 'the release to upgrade from')
-  .option('--record <name>', 'save the histories as test/histories/NAME-*.json')
+  .option('--built <dir>', 'use this built checkout of the commit')
+  .option('--record', 'instead of upgrading, pin the release in test/releases/')
   .action(async (commit: string, options) => {
-    const dir = await mkdtemp(path.join(tmpdir(), 'hbase-upgrade-'));
+    const scratch = await mkdtemp(path.join(tmpdir(), 'hbase-upgrade-'));
+    const dir = path.resolve(options.built ?? scratch);
     const servers = await startServers();
     try {
-      await build(commit, dir);
-      const ids = await upgrade(dir, servers);
-      if (options.record) await record(options.record, ids, servers.temporalAddress);
+      const release = hashOf(commit, ROOT);
+      if (!options.built) await build(release, dir);
+      assert.equal(hashOf('HEAD', dir), release, `${dir} is not a checkout of ${commit}`);
+      if (options.record) return await record(release, dir, servers.sandbox);
+      await upgrade(dir, servers);
       console.log(
-        `A running, a parked and a cancelled load and a paused import of ${commit} finished on today's worker, each exactly once.`,
+        `A running, a stuck and a cancelled load and a paused import of ${commit} finished on today's worker, each exactly once.`,
       );
     } finally {
-      await Promise.all([servers.stop(), rm(dir, { recursive: true })]);
+      await Promise.all([servers.stop(), rm(scratch, { recursive: true })]);
     }
   })
   .parseAsync();

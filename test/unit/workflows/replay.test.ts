@@ -1,16 +1,14 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import path from 'node:path';
 import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { workflowBundle } from '../../support/loads';
+import { Pins } from '../../upgrade/pins';
 
-const DIR = path.join(__dirname, '../../histories');
-
-test("every recorded history replays on today's workflow", async () => {
-  const histories = readdirSync(DIR).map((name) => ({
-    workflowId: name,
-    history: JSON.parse(readFileSync(path.join(DIR, name), 'utf8')),
-  }));
+test.each(Pins.all())("every history of $release replays on today's workflows", async (pins) => {
+  const histories = pins
+    .list('histories')
+    .flatMap((name) =>
+      pins.json('histories', name).map((history, i) => ({ workflowId: `${name} ${i}`, history })),
+    );
 
   const errors = {};
   for await (const { workflowId, error } of Worker.runReplayHistories(
@@ -20,8 +18,13 @@ test("every recorded history replays on today's workflow", async () => {
     errors[workflowId] = error?.message;
   }
 
-  expect(histories.length).toBeGreaterThanOrEqual(3);
   expect(errors).toStrictEqual(
     Object.fromEntries(histories.map(({ workflowId }) => [workflowId, undefined])),
   );
+  const starts = histories.map((h) => h.history.events[0].workflowExecutionStartedEventAttributes);
+  const exported = pins
+    .json('surface.json')
+    .exports.flatMap((line) => /^\.\/workflows value (\w+)/.exec(line)?.[1] ?? []);
+  expect(new Set(starts.map((start) => start.workflowType.name))).toEqual(new Set(exported));
+  expect(starts.some((start) => start.continuedExecutionRunId)).toBe(true);
 });
