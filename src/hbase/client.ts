@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { BulkLoadError, hasCode } from '../errors';
 import { MAX_TIMEOUT_MS, type Settings } from '../settings';
 import { toError } from './exceptions';
@@ -10,6 +9,7 @@ import { Rpc } from './rpc';
 import { scanStore, timeRangeOf, type StoredCell, type StoreScan } from './scan';
 import { familiesOf, toSchema, toTableNameMessage, type Family } from './schema';
 import { securityOf } from './security';
+import { pause, withinQuota } from './throttling';
 
 const TABLE_STATES = ['enabled', 'disabled', 'disabling', 'enabling'] as const;
 type TableState = (typeof TABLE_STATES)[number];
@@ -28,6 +28,8 @@ interface LoadCall {
   copy: boolean;
   /** Needed where HDFS uses Kerberos. */
   fsToken?: FileSystemToken;
+  /** @default hbase.rpc.timeout */
+  timeoutMs?: number;
 }
 
 /** Enough to ride out a move of hbase:meta or a split. Longer faults are the caller's to retry. */
@@ -112,9 +114,10 @@ export class HBase {
     families: Family[],
     splitKeys: string[],
     signal: AbortSignal,
+    tableSettings?: Record<string, string>,
   ): Promise<void> {
     const request = {
-      schema: toSchema(table, families),
+      schema: toSchema(table, families, tableSettings),
       splitKeys: splitKeys.map((key) => Buffer.from(key, 'hex')),
     };
     try {
@@ -141,7 +144,7 @@ export class HBase {
   async bulkLoad(
     region: OpenRegion,
     bulkToken: string,
-    { files, copy, fsToken }: LoadCall,
+    { files, copy, fsToken, timeoutMs }: LoadCall,
     signal: AbortSignal,
   ): Promise<boolean> {
     const request = {
@@ -152,7 +155,7 @@ export class HBase {
       bulkToken,
       copyFile: copy,
     };
-    return (await this.rpc.call(region.server, 'BulkLoadHFile', request, signal)).loaded;
+    return (await this.rpc.call(region.server, 'BulkLoadHFile', request, signal, timeoutMs)).loaded;
   }
 
   /** Deletes the staging directory with all that is still in it. */
@@ -161,18 +164,29 @@ export class HBase {
     await this.rpc.call(region.server, 'CleanupBulkLoad', request, signal);
   }
 
-  async hasCell(region: OpenRegion, cell: CellAddress, signal: AbortSignal): Promise<boolean> {
-    const { row, family, qualifier, timestamp } = cell;
+  /** Whether a reader sees the cell or, with `orOlder`, an older version of it. */
+  async hasCell(
+    region: OpenRegion,
+    cell: CellAddress & { orOlder?: boolean },
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const { row, family, qualifier, timestamp, orOlder } = cell;
     const qualifiers = qualifier === undefined ? [] : [Buffer.from(qualifier, 'hex')];
     const get = {
       row: Buffer.from(row, 'hex'),
       columns: [{ family: Buffer.from(family), qualifiers }],
       timeRange:
-        timestamp === undefined ? undefined : timeRangeOf(BigInt(timestamp), BigInt(timestamp)),
+        timestamp === undefined
+          ? undefined
+          : timeRangeOf(BigInt(orOlder ? 0 : timestamp), BigInt(timestamp)),
       existenceOnly: true,
     };
     const request = { region: specify(region), get };
-    return (await this.rpc.call(region.server, 'Get', request, signal)).result?.exists ?? false;
+    const { result } = await withinQuota(
+      () => this.rpc.call(region.server, 'Get', request, signal),
+      signal,
+    );
+    return result?.exists ?? false;
   }
 
   /** The newest value of each `family:qualifier`. */
@@ -212,6 +226,12 @@ export class HBase {
       family: Buffer.from(family),
     };
     await this.rpc.call(region.server, 'CompactRegion', request, signal);
+  }
+
+  /** Whether the server is compacting any of its regions. If not, no compaction is queued either. */
+  async isCompacting(server: string, signal: AbortSignal): Promise<boolean> {
+    const { loads } = await this.rpc.call(server, 'GetRegionLoad', {}, signal);
+    return loads.some(({ compactionState }) => compactionState !== 0);
   }
 
   /** Reopens a region on another server, if there is one. Unlike closing it, this is one step. */
@@ -291,11 +311,6 @@ async function untilCreated(
     }
     await pause(CREATION_POLL_MS, signal);
   }
-}
-
-/** Rejects with the signal's reason, which Node's own error would hide. */
-function pause(delayMs: number, signal: AbortSignal): Promise<void> {
-  return sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
 }
 
 function rpcTimeoutMs(settings: Settings): number {

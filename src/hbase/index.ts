@@ -1,4 +1,4 @@
 export { HBase, type CellAddress } from './client';
-export { isOpen, regionIndexOf, type OpenRegion, type Region } from './regions';
-export type { Family } from './schema';
-export type { StoredCell } from './scan';
+export { isOpen, regionIndexOf, regionOf, type OpenRegion, type Region } from './regions';
+export { parseTableInfo, type Family, type TableDescriptor } from './schema';
+export type { StoredCell, StoreScan } from './scan';

@@ -29,7 +29,7 @@ export interface Pair {
   key: Bytes;
   value: Bytes;
 }
-interface Described {
+export interface Described {
   attributes: Pair[];
   configuration: Pair[];
 }
@@ -77,6 +77,7 @@ export interface Messages {
   RequestHeader: { callId: number; methodName: string; requestParam: boolean; timeout: number };
   ResponseHeader: { callId: number; exception: RemoteException | null };
   RegionInfo: RegionInfo;
+  TableSchema: TableSchema;
   ServerNode: { server: ServerName | null };
   ClusterIdNode: { clusterId: string };
   GetClusterIdResponse: { clusterId: string };
@@ -133,6 +134,7 @@ export interface Messages {
   CleanupBulkLoadRequest: { bulkToken: string; region: RegionSpecifier };
   GetStoreFileRequest: { region: RegionSpecifier; families: Bytes[] };
   GetStoreFileResponse: { paths: string[] };
+  GetRegionLoadResponse: { loads: { compactionState: number }[] };
   CompactRegionRequest: { region: RegionSpecifier; major: boolean; family: Bytes };
   MoveRegionRequest: { region: RegionSpecifier };
   GetTableDescriptorsRequest: { tableNames: TableNameMessage[] };
@@ -159,6 +161,7 @@ export const METHODS = {
   BulkLoadHFile: ['ClientService', 'BulkLoadHFileRequest', 'BulkLoadHFileResponse'],
   CleanupBulkLoad: ['ClientService', 'CleanupBulkLoadRequest', 'Empty'],
   GetStoreFile: ['AdminService', 'GetStoreFileRequest', 'GetStoreFileResponse'],
+  GetRegionLoad: ['AdminService', 'Empty', 'GetRegionLoadResponse'],
   CompactRegion: ['AdminService', 'CompactRegionRequest', 'Empty'],
   MoveRegion: ['MasterService', 'MoveRegionRequest', 'Empty'],
   GetTableDescriptors: [

@@ -59,6 +59,7 @@ export function parseRow({ cells }: Result): Region[] {
   const state = text('state');
   if (info.offline || info.split || state === 'SPLIT') return [];
   const server = text('server');
+  const opened = columns.get('seqnumDuringOpen')?.timestamp;
   return [
     {
       name: toBuffer(infoCell.row).toString('hex'),
@@ -67,6 +68,7 @@ export function parseRow({ cells }: Result): Region[] {
       startKey: toBuffer(info.startKey).toString('hex'),
       endKey: toBuffer(info.endKey).toString('hex'),
       ...(server && state === 'OPEN' ? { server } : {}),
+      ...(opened && { openedAt: `${opened.high}.${opened.low}` }),
     },
   ];
 }

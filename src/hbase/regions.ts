@@ -10,6 +10,8 @@ export interface Region {
   endKey: string;
   /** host:port; absent while the region is not open anywhere. */
   server?: string;
+  /** When it was last opened, by the Master's clock. Only good for telling two openings apart. */
+  openedAt?: string;
   /** Present if this is no region, but a stretch of rows where hbase:meta is broken. */
   fault?: string;
 }
@@ -58,6 +60,11 @@ export function toChain(regions: Region[]): Region[] {
   }
   const reached = chain.at(-1)?.endKey;
   return reached === '' ? chain : [...chain, hole(reached ?? '', '')];
+}
+
+/** The region of a chain that holds `row`. */
+export function regionOf(regions: readonly Region[], row: string): Region {
+  return regions[regionIndexOf(regions, row)]!;
 }
 
 /** The index of the region holding `row`, in a chain. */

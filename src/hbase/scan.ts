@@ -1,6 +1,7 @@
 import type { Request, Result, TimeRange } from './messages';
 import { specify, type OpenRegion } from './regions';
 import type { Rpc } from './rpc';
+import { withinQuota } from './throttling';
 
 export type StoredCell = Result['cells'][number];
 
@@ -8,7 +9,8 @@ export type StoredCell = Result['cells'][number];
 export interface StoreScan {
   family: string;
   firstRow: string;
-  lastRow: string;
+  /** Absent for the region's last. */
+  lastRow?: string;
   oldest: bigint;
   newest: bigint;
 }
@@ -39,7 +41,7 @@ export async function* scanStore(
       columns: [{ family: Buffer.from(family) }],
       attributes: [RAW],
       startRow: Buffer.from(firstRow > region.startKey ? firstRow : region.startKey, 'hex'),
-      stopRow: Buffer.from(`${lastRow}00`, 'hex'),
+      stopRow: Buffer.from(lastRow === undefined ? '' : `${lastRow}00`, 'hex'),
       timeRange: timeRangeOf(oldest, newest),
       maxVersions: ALL_VERSIONS,
       cacheBlocks: false,
@@ -47,10 +49,22 @@ export async function* scanStore(
     },
     nextCallSeq: 0,
   };
-  for (let nextCallSeq = 1; ; nextCallSeq++) {
-    const page = await rpc.call(region.server, 'Scan', request, signal);
-    yield page.results.flatMap((result) => result.cells);
-    if (!page.moreResults || !page.moreResultsInRegion) return;
-    request = { ...paging, scannerId: page.scannerId, nextCallSeq };
+  try {
+    for (let nextCallSeq = 1; ; nextCallSeq++) {
+      const page = await withinQuota(
+        () => rpc.call(region.server, 'Scan', request, signal),
+        signal,
+      );
+      const isOver = !page.moreResults || !page.moreResultsInRegion;
+      request = isOver ? paging : { ...paging, scannerId: page.scannerId, nextCallSeq };
+      yield page.results.flatMap((result) => result.cells);
+      if (isOver) return;
+    }
+  } finally {
+    // An open scanner keeps compacted files from being archived until its lease ends.
+    if (request.scannerId) {
+      const close = { scannerId: request.scannerId, numberOfRows: 0, closeScanner: true };
+      void rpc.call(region.server, 'Scan', close, signal).catch(() => undefined);
+    }
   }
 }

@@ -1,10 +1,17 @@
 import { parseTableName } from '../table-name';
-import { toBuffer, type Pair, type TableNameMessage, type TableSchema } from './messages';
+import { decodeMarked } from './frames';
+import { toBuffer, type Described, type TableNameMessage, type TableSchema } from './messages';
 
 export interface Family {
   name: string;
   /** HBase's own keys, such as COMPRESSION, with the table's settings as defaults. */
   settings: Record<string, string>;
+}
+
+/** A table's own settings, and its families with only theirs. */
+export interface TableDescriptor {
+  settings: Record<string, string>;
+  families: Family[];
 }
 
 export function toTableNameMessage(table: string): TableNameMessage {
@@ -13,27 +20,50 @@ export function toTableNameMessage(table: string): TableNameMessage {
 }
 
 export function familiesOf(schema: TableSchema): Family[] {
-  const entries = (pairs: Pair[]): [string, string][] =>
-    pairs.map(({ key, value }) => [toBuffer(key).toString(), toBuffer(value).toString()]);
-  const inherited = entries([...schema.configuration, ...schema.attributes]);
-  return schema.families.map(({ name, attributes, configuration }) => ({
-    name: toBuffer(name).toString(),
-    settings: Object.fromEntries([...inherited, ...entries([...configuration, ...attributes])]),
-  }));
+  const { settings, families } = descriptorOf(schema);
+  return families.map((family) => ({ ...family, settings: { ...settings, ...family.settings } }));
 }
 
-export function toSchema(table: string, families: Family[]): TableSchema {
+/** Reads a file in a table's `.tabledesc` directory. */
+export function parseTableInfo(name: string, bytes: Buffer): TableDescriptor {
+  return descriptorOf(decodeMarked(name, 'TableSchema', bytes));
+}
+
+function descriptorOf(schema: TableSchema): TableDescriptor {
+  const settingsOf = ({ configuration, attributes }: Described): Record<string, string> =>
+    Object.fromEntries(
+      [...configuration, ...attributes].map(({ key, value }) => [
+        toBuffer(key).toString(),
+        toBuffer(value).toString(),
+      ]),
+    );
+  return {
+    settings: settingsOf(schema),
+    families: schema.families.map((family) => ({
+      name: toBuffer(family.name).toString(),
+      settings: settingsOf(family),
+    })),
+  };
+}
+
+export function toSchema(
+  table: string,
+  families: Family[],
+  tableSettings: Record<string, string> = {},
+): TableSchema {
+  const described = (settings: Record<string, string>): Described => ({
+    attributes: Object.entries(settings).map(([key, value]) => ({
+      key: Buffer.from(key),
+      value: Buffer.from(value),
+    })),
+    configuration: [],
+  });
   return {
     tableName: toTableNameMessage(table),
-    attributes: [],
-    configuration: [],
+    ...described(tableSettings),
     families: families.map(({ name, settings }) => ({
       name: Buffer.from(name),
-      attributes: Object.entries(settings).map(([key, value]) => ({
-        key: Buffer.from(key),
-        value: Buffer.from(value),
-      })),
-      configuration: [],
+      ...described(settings),
     })),
   };
 }

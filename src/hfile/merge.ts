@@ -30,17 +30,20 @@ interface MergeInput {
 /**
  * Merges the cells that the files have in the range into one file, dropping none. It holds no
  * stream open. Without any such cell it creates no sink and returns undefined.
+ * @param inOrder of identical keys, the one in the earlier file comes first, and so is served
  */
 export async function mergeHFiles(
   readers: readonly HFileReader[],
   range: RowRange,
   createSink: () => Promise<ByteSink>,
+  inOrder = false,
 ): Promise<Piece | undefined> {
-  const files = newestFirst(readers.map((reader) => reader.file));
+  const given = readers.map((reader) => reader.file);
+  const files = inOrder ? given : newestFirst(given);
   const inputs = await startInputs(files, range);
   if (inputs.length === 0) return undefined;
   checkFamilies(files, inputs);
-  const options = outputOptions(inputs.map(({ rank }) => files[rank]!));
+  const options = outputOptions(newestFirst(inputs.map(({ rank }) => files[rank]!).reverse()));
   const sink = await createSink();
   try {
     const writer = new CellWriter(sink, options);
@@ -56,7 +59,7 @@ export async function mergeHFiles(
 
 export type CellSink = Pick<CellWriter, 'appendStored' | 'needsDrain' | 'drain'>;
 
-/** Gives `sink` every cell of the files, in order. */
+/** Gives `sink` every cell of the files, in order. Of identical keys, the earlier file's is first. */
 export async function mergeCells(readers: readonly HFileReader[], sink: CellSink): Promise<void> {
   const files = readers.map((reader) => reader.file);
   const inputs = await startInputs(files, { startRow: EMPTY, endRow: EMPTY });
