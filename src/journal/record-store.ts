@@ -3,6 +3,8 @@ import { BulkLoadError, orElse } from '../errors';
 import type { WritableFileSystem } from '../hdfs';
 import { FORMAT_VERSION } from './records';
 
+const READABLE_VERSIONS: unknown[] = [1, FORMAT_VERSION];
+
 export function encodeLine(record: object): Buffer {
   return Buffer.from(`${JSON.stringify({ version: FORMAT_VERSION, ...record })}\n`);
 }
@@ -19,13 +21,13 @@ export function decodeLine<T>(path: string, line: Buffer): T {
       cause,
     });
   }
-  if (record?.version !== FORMAT_VERSION) {
+  if (!record || !READABLE_VERSIONS.includes(record.version)) {
     // During a rolling upgrade, a retry can land on a worker that knows the format.
     throw new BulkLoadError(
       Number(record?.version) > FORMAT_VERSION ? 'NewerJournal' : 'CorruptJournal',
       {
         subject: path,
-        reason: `this journal record has format ${String(record?.version)}, not ${FORMAT_VERSION}`,
+        reason: `this journal record has format ${String(record?.version)}, and this release reads formats up to ${FORMAT_VERSION}`,
         remedy: 'Upgrade every worker to the release that wrote it.',
       },
     );

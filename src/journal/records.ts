@@ -2,13 +2,24 @@
 // Row keys are hex.
 import type { BulkLoadErrorOptions, ErrorCode } from '../errors';
 import type { CellAddress, OpenRegion } from '../hbase';
+import type { CellType } from '../hfile';
 import type { Refusal, TaskSummary } from '../workflows/contract';
 import type { FileReport, ImportReport, LoadTotals } from '../workflows/types';
 
-export const FORMAT_VERSION = 1;
+/** Version 2 added the optional fields marked so. A record of version 1 is read as it is. */
+export const FORMAT_VERSION = 2;
 
 /** With a file's family and last row, the address of its last cell. The timestamp is decimal. */
-export type Sample = Required<Pick<CellAddress, 'qualifier' | 'timestamp'>>;
+export interface Sample extends Required<Pick<CellAddress, 'qualifier' | 'timestamp'>> {
+  /** Present if it is a delete marker. Since version 2. */
+  marker?: Exclude<CellType, 'Put'>;
+}
+
+/** Of identical keys in the files of one group, the table must serve that of the highest rank. */
+export interface Precedence {
+  group: number;
+  rank: number;
+}
 
 export interface Input {
   /** `family/name` or `region/family/name`, relative to the source. */
@@ -20,8 +31,12 @@ export interface Input {
   cells: number;
   firstRow: string;
   lastRow: string;
-  /** Absent if its last cell cannot be read back, as a delete marker cannot. */
+  /** Absent if its last cell cannot be asked for. */
   sample?: Sample;
+  /** Whether a cell may have a label, an ACL or a TTL of its own. Since version 2. */
+  hasTags?: boolean;
+  /** Present if it may share keys with a file that has another sequence id. Since version 2. */
+  precedence?: Precedence;
   /** Whether its mode will keep HBase from archiving it. */
   needsChmod: boolean;
   /** Why it is copied instead of moved. */
@@ -81,6 +96,10 @@ export interface QueuedFile {
   needsChmod?: boolean;
   fileId?: string;
   sample?: Sample;
+  /** Since version 2. */
+  precedence?: Precedence;
+  /** How many calls with it have outlasted their deadline. Since version 2. */
+  slowCalls?: number;
   /** Only these rows of it are queued, because they could not be cut out of it yet. */
   part?: RowRange;
   /** It has left staging without a `loaded=true`, and is queued only to be confirmed. */
@@ -143,6 +162,8 @@ export interface Checksums {
   /** Decimal. */
   oldest: string;
   newest: string;
+  /** Whether each cell's checksums are followed by a byte of flags. Since version 2. */
+  hasFlags?: boolean;
   /** In order. `lastKey` is in the HFile's form, in hex. */
   chunks: { cells: number; lastKey: string }[];
 }
@@ -151,6 +172,8 @@ export interface Comparison {
   /** Distinct keys. */
   cells: number;
   missing: number;
+  /** Not found either, but a healthy table may drop or hide them. Since version 2. */
+  unseen?: number;
   /** The rows between which the first is missing. */
   firstGap?: { family: string; firstRow: string; lastRow: string };
 }
@@ -184,6 +207,8 @@ export interface CommittedFile extends Pick<
 > {
   /** The encoded name. */
   region: string;
+  /** Which opening of that region held it. Since version 2. */
+  openedAt?: string;
   /** What stands in for a `loaded=true` that did not reach the journal. */
   confirmedBy?: 'fileId' | 'sample' | 'operator';
 }
@@ -199,6 +224,8 @@ export interface OutcomeRecord {
   copied?: boolean;
   checksums?: Checksums;
   comparison?: Comparison;
+  /** For the receipt. Since version 2. */
+  notices?: string[];
 }
 
 export interface LoadedReceipt {
@@ -219,8 +246,12 @@ export interface LoadedReceipt {
   comparison?: Comparison;
   imported?: ImportReport;
   fingerprint?: string;
-  /** What was loaded first has gone with a truncation, so the table lacks part of the load. */
+  /** The table has lost part of the load, as to a truncation or a restored snapshot. */
   tableReplaced?: boolean;
+  /** A line for each store file that it has lost. Since version 2. */
+  lost?: string[];
+  /** Whether any input has tags. Since version 2. */
+  hasTags?: boolean;
   /** Settled staging directories, for the clean-up. */
   tokens: string[];
 }
