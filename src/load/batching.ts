@@ -1,5 +1,5 @@
 import type { Checksums, LoadTask, QueuedFile, RoundHead, SplitTask, Task } from '../journal';
-import { sizeOf, sortedBy, sum } from '../lists';
+import { groupBy, sizeOf, sortedBy, sum } from '../lists';
 import type { Grouping } from './grouping';
 import type { StoreRules } from './store-rules';
 
@@ -66,18 +66,19 @@ export function planConfirmations(files: QueuedFile[]): PlannedTask[] {
   );
 }
 
-/** Neighbouring files share a task, so that the table's rows are read once for all of them. */
+/**
+ * Neighbouring files share a task, so that the table's rows are read once for all of them. A group
+ * whose order of precedence matters is never divided, nor mixed with files that have none.
+ */
 export function planChecksums(files: QueuedFile[]): PlannedTask[] {
   const sorted = sortedBy(files, (file) => file.firstRow);
-  return [...new Set(files.map((file) => file.family))].flatMap((family) =>
-    pack(
-      sorted.filter((file) => file.family === family),
-      files,
-      [
-        [(file) => file.sizeBytes, REWRITE_BYTES_PER_TASK],
-        [() => 1, FILES_PER_TASK],
-      ],
-    ).map((batch) => wholeFiles('checksum', batch)),
+  const groups = groupBy(sorted, (file) => file.precedence?.group ?? file);
+  return groupBy(groups, ([file]) => `${file!.precedence !== undefined} ${file!.family}`).flatMap(
+    (alike) =>
+      pack(alike, groups, [
+        [sizeOf, REWRITE_BYTES_PER_TASK],
+        [(group) => group.length, FILES_PER_TASK],
+      ]).map((batch) => wholeFiles('checksum', batch.flat())),
   );
 }
 

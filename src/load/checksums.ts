@@ -1,5 +1,6 @@
-// A file of checksums has twelve bytes for each cell of some inputs, in the cells' order: the
-// CRC32 and the CRC32C of its key, and the CRC32C of its value. A sum over all cells would not do,
+// A file of checksums has thirteen bytes for each cell of some inputs, in the cells' order: the
+// CRC32 and the CRC32C of its key, the CRC32C of its value, and 1 if a healthy table may drop or
+// hide the cell, else 0. Format version 1 lacks that last byte. A sum over all cells would not do,
 // because the table may hold other cells among these.
 import { randomUUID } from 'node:crypto';
 import { crc32, crc32c } from '@node-rs/crc32';
@@ -10,14 +11,18 @@ import type { CellCursor } from '../hfile/encodings';
 import { compareTimestamps, KEY_END_BYTES } from '../hfile/keys';
 import { mergeCells, type CellSink } from '../hfile/merge';
 import type { Checksums, ChecksumTask, Journal, OutcomeRecord } from '../journal';
+import { sortedBy } from '../lists';
 import { count } from '../text';
 import type { TaskInput } from '../workflows/contract';
 import { SMALL_CALLS, type StepContext } from './cluster';
 import { nameInput } from './corrupt-input';
 import { openQueued } from './hfile-io';
+import { HiddenCells } from './hidden-cells';
+import { winnersFirst } from './precedence';
 import { settleTask } from './task';
 
 export const CHECKSUM_BYTES = 12;
+const ENTRY_BYTES = CHECKSUM_BYTES + 1;
 /** The comparison holds one chunk in memory. */
 const CHUNK_CELLS = 65_536;
 
@@ -39,13 +44,13 @@ export function checksumFiles(
     const path = `${journal.taskFolder(ref)}/${randomUUID()}`;
     const sink = await cluster.hdfs.create(journal.locate(path), 0o600, signal);
     try {
-      const writer = new ChecksumWriter(sink);
+      const writer = new ChecksumWriter(sink, files[0]!.precedence !== undefined);
       await mergeCells(
-        await pMap(files, (f) => openQueued(context, journal, f), SMALL_CALLS),
+        await pMap(winnersFirst(files), (f) => openQueued(context, journal, f), SMALL_CALLS),
         writer,
       );
-      const { family, firstRow } = files[0]!;
-      const checksums = { path, family, firstRow, ...(await writer.close()) };
+      const { family, firstRow } = sortedBy(files, (file) => file.firstRow)[0]!;
+      const checksums = { path, family, firstRow, hasFlags: true, ...(await writer.close()) };
       return { committed: [], queued: [], advanced: true, refusals: [], checksums };
     } catch (error) {
       sink.abort();
@@ -62,20 +67,27 @@ class ChecksumWriter implements CellSink {
   private oldest: Buffer | undefined;
   private newest: Buffer | undefined;
 
-  constructor(private readonly sink: ByteSink) {}
+  private readonly hidden = new HiddenCells();
+
+  /** @param isRanked of identical keys only the first counts, instead of any one */
+  constructor(
+    private readonly sink: ByteSink,
+    private readonly isRanked: boolean,
+  ) {}
 
   get needsDrain(): boolean {
     return this.unsent.length > 0;
   }
 
-  appendStored({ cell }: CellCursor): void {
+  appendStored({ cell, place }: CellCursor): void {
     const key = cell.key.subarray(cell.keyStart, cell.keyStart + cell.keyLength);
+    if (this.isRanked && key.equals(this.lastKey.view())) return;
     // Cells with one key stay together, since HBase serves only one of them.
-    if (this.chunk.length >= CHUNK_CELLS * CHECKSUM_BYTES && !key.equals(this.lastKey.view())) {
+    if (this.chunk.length >= CHUNK_CELLS * ENTRY_BYTES && !key.equals(this.lastKey.view())) {
       this.endChunk();
     }
     const value = cell.value.subarray(cell.valueStart, cell.valueStart + cell.valueLength);
-    writeChecksum(this.chunk, key, value);
+    writeChecksum(this.chunk, key, value).uint8(+this.hidden.includes(key, cell, place));
     this.lastKey.clear().raw(key);
     const at = key.length - KEY_END_BYTES;
     if (!this.oldest || compareTimestamps(key, at, this.oldest, 0) < 0) {
@@ -99,7 +111,7 @@ class ChecksumWriter implements CellSink {
   }
 
   private endChunk(): void {
-    const cells = this.chunk.length / CHECKSUM_BYTES;
+    const cells = this.chunk.length / ENTRY_BYTES;
     this.chunks.push({ cells, lastKey: this.lastKey.view().toString('hex') });
     this.unsent.push(this.chunk.copy());
     this.chunk.clear();

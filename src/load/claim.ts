@@ -5,7 +5,7 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import pMap from 'p-map';
-import { BulkLoadError, orElse } from '../errors';
+import { BulkLoadError, orElse, type ErrorCode } from '../errors';
 import type { FileStatus, Location } from '../hdfs';
 import type { ClaimRecord, Input, InputsRecord, Journal, QueuedFile } from '../journal';
 import { count } from '../text';
@@ -16,23 +16,29 @@ import { fingerprint, identityOf } from './source-tree';
 import { createLoadDir } from './work-dir';
 
 const COPIES = { concurrency: 4 };
+/** These say nothing against the source, so the claim stays open until a person has mended them. */
+const MENDABLE: ErrorCode[] = ['QuotaExceeded', 'Unauthenticated'];
 
 const sealedFolder = (claimId: string): string => `claim-${claimId}`;
 const openFolder = (claimId: string): string => `claim-${claimId}.open`;
 
 /** The first round's queue. */
 export function claimedFiles({ claimId, inputs }: InputsRecord, claim?: ClaimRecord): QueuedFile[] {
-  return inputs.map(({ at, family, sizeBytes, firstRow, lastRow, sample, needsChmod }, index) => ({
-    path: at ?? `${sealedFolder(claimId)}/${index}`,
-    family,
-    sizeBytes,
-    firstRow,
-    lastRow,
-    sample,
-    fileId: claim?.fileIds?.[index],
-    inputs: [index],
-    needsChmod,
-  }));
+  return inputs.map((input, index) => {
+    const { at, family, sizeBytes, firstRow, lastRow, sample, precedence, needsChmod } = input;
+    return {
+      path: at ?? `${sealedFolder(claimId)}/${index}`,
+      family,
+      sizeBytes,
+      firstRow,
+      lastRow,
+      sample,
+      precedence,
+      fileId: claim?.fileIds?.[index],
+      inputs: [index],
+      needsChmod,
+    };
+  });
 }
 
 /** Begins a journal. False if a rival run began it first. */
@@ -142,7 +148,10 @@ class Claim {
     }
     const others =
       failed.length > 1 ? `, and ${count(failed.length - 1, 'other')} not claimed` : '';
-    const changed = `${failed[0]!.path} was removed or replaced after it was checked${others}.`;
+    const cause = (await this.isUnchanged(failed[0]!))
+      ? 'could not be claimed by an earlier attempt'
+      : 'was removed or replaced after it was checked';
+    const changed = `${failed[0]!.path} ${cause}${others}.`;
     return { problems: findings.problems.length > 0 ? findings.problems : [changed] };
   }
 
@@ -184,7 +193,7 @@ class Claim {
     let copied = 0;
     const copy = async ([index, input]: [number, Input]): Promise<void> => {
       this.context.report(`Copying file ${++copied} of ${copies.length}, because ${input.copied}`);
-      await findings.check(() => this.copy(input, `${this.openDir}/${index}`));
+      await findings.check(() => this.copy(input, `${this.openDir}/${index}`), MENDABLE);
     };
     await pMap(copies, copy, COPIES);
 
@@ -195,6 +204,7 @@ class Claim {
           (await cluster.hdfs.rename(this.sourcePath(input), target, signal)) ||
           // Another attempt may have moved it.
           (await cluster.hdfs.stat(target, signal)) !== undefined,
+        MENDABLE,
       );
     };
     // Of two loads racing for one source, the one that loses the first file leaves it the rest.
@@ -207,17 +217,19 @@ class Claim {
   private async copy(input: Input, target: string): Promise<void> {
     const { cluster, signal } = this.context;
     const from = this.sourcePath(input);
-    const unchanged = async (): Promise<boolean> => {
-      const status = await this.source.fs.stat(from, signal);
-      return (
-        status?.sizeBytes === input.sizeBytes && identityOf({ ...input, status }) === input.identity
-      );
-    };
-    if (!(await unchanged())) return;
+    if (!(await this.isUnchanged(input))) return;
     const draft = this.journal.locate(`copies/${randomUUID()}`);
     const sink = await createLoadable(this.context, draft);
     await copyInto(sink, this.source.fs.stream(from, 0, input.sizeBytes, signal));
-    if (await unchanged()) await cluster.hdfs.rename(draft, target, signal);
+    if (await this.isUnchanged(input)) await cluster.hdfs.rename(draft, target, signal);
+  }
+
+  /** Whether the source still has the file that was checked. */
+  private async isUnchanged(input: Input): Promise<boolean> {
+    const status = await this.source.fs.stat(this.sourcePath(input), this.context.signal);
+    return (
+      status?.sizeBytes === input.sizeBytes && identityOf({ ...input, status }) === input.identity
+    );
   }
 
   private sourcePath(input: Input): string {

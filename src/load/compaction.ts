@@ -1,32 +1,58 @@
 import pMap from 'p-map';
-import { BulkLoadError } from '../errors';
-import { isOpen, regionIndexOf, type OpenRegion, type Region } from '../hbase';
+import { BulkLoadError, orElse } from '../errors';
+import { isOpen, regionOf, type Region } from '../hbase';
+import { pause } from '../hbase/throttling';
 import type { CommittedFile, LoadTask } from '../journal';
 import { count } from '../text';
 import { SMALL_CALLS, type StepContext } from './cluster';
+import type { LoadCall } from './load-call';
 import { isCompacted } from './store-rules';
 
+const LOOK_INTERVAL_MS = 500;
+/** One look might fall between two compactions of a queue. */
+const LOOKS = 4;
+
 /**
- * A store with `hbase.hstore.blockingStoreFiles` files holds up its region's writes. A bulk load
- * starts no compaction, and the server may look only hours later, so we ask for one.
+ * A store with `hbase.hstore.blockingStoreFiles` files holds up its region's writes, so it gets no
+ * more while a compaction may yet relieve it. Not every server starts one after a bulk load, so we
+ * ask. Returns a warning if a store is full and the server is compacting nothing, as after
+ * `compaction_switch false`.
+ * @param isIdle the server has already been found to be so
  */
-export async function assertStoresHaveRoom(
-  { cluster, signal }: StepContext,
-  region: OpenRegion,
-  files: { family: string }[],
+export async function awaitRoomInStores(
+  { cluster: { hbase }, signal }: StepContext,
+  { table, region, files }: LoadCall,
   blockingFiles: LoadTask['blockingFiles'],
-): Promise<void> {
+  isIdle: boolean,
+): Promise<string | undefined> {
+  let warning: string | undefined;
   for (const [family, limit] of Object.entries(blockingFiles)) {
     if (!files.some((file) => file.family === family)) continue;
-    const held = (await cluster.hbase.storeFiles(region, family, signal)).length;
+    const countFiles = async (): Promise<number> =>
+      (await hbase.storeFiles(region, family, signal)).length;
+    const before = await countFiles();
+    if (before < limit) continue;
+    // A space quota can forbid compactions.
+    await hbase.compact(region, family, 'minor', signal).catch(orElse(undefined, 'Rejected'));
+    let isComing = false;
+    for (let look = isIdle ? 1 : LOOKS; look > 0 && !isComing; look--) {
+      await pause(LOOK_INTERVAL_MS, signal);
+      isComing = (await hbase.isCompacting(region.server, signal)) || (await countFiles()) < before;
+    }
+    const held = await countFiles();
     if (held < limit) continue;
-    await cluster.hbase.compact(region, family, 'minor', signal);
-    throw new BulkLoadError('StoreFull', {
-      subject: `region ${region.encodedName}`,
-      reason: `waiting for a compaction of family "${family}", which holds ${count(held, 'file')}`,
-      remedy: `If none comes, run major_compact or raise hbase.hstore.blockingStoreFiles above ${limit}.`,
-    });
+    if (isComing) {
+      throw new BulkLoadError('StoreFull', {
+        subject: `region ${region.encodedName}`,
+        reason: `waiting for a compaction of family "${family}", which holds ${count(held, 'file')}`,
+        remedy: `If none comes, run major_compact or raise hbase.hstore.blockingStoreFiles above ${limit}.`,
+      });
+    }
+    warning =
+      `Table ${table} has stores with ${limit} files or more, which can hold up its writes, and HBase did not compact them when asked. ` +
+      'They were loaded all the same. Check compaction_switch, then run major_compact.';
   }
+  return warning;
 }
 
 /** Asks for a major compaction of each store that took files. Returns a notice. */
@@ -42,7 +68,7 @@ export async function compactAfterwards(
   if (compacted.length === 0) return `Table ${table} was not compacted, as its compaction is off.`;
   const stores = new Map(
     files.map(({ family, lastRow }) => {
-      const region = regions[regionIndexOf(regions, lastRow)]!;
+      const region = regionOf(regions, lastRow);
       return [`${region.startKey}/${family}`, { region, family }];
     }),
   );

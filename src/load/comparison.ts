@@ -1,5 +1,5 @@
 import { BulkLoadError } from '../errors';
-import { isOpen, regionIndexOf, type StoredCell } from '../hbase';
+import { isOpen, regionIndexOf, type StoredCell, type StoreScan } from '../hbase';
 import { ByteWriter } from '../hfile/byte-writer';
 import { compareKeys, printableKey, rowOf } from '../hfile/keys';
 import type {
@@ -18,7 +18,7 @@ import type { StepContext } from './cluster';
 import { whyClosed } from './staging';
 import { settleTask } from './task';
 
-export const COMPARISON_LIMITS =
+const LIMITS =
   'Reading cells back cannot show that one is stored twice, nor see tags or what is written later.';
 
 /** Scans the rows that a file of checksums covers, and counts its cells that the table lacks. */
@@ -32,27 +32,61 @@ export function compareCells(
     const { family, firstRow, chunks } = checksums;
     const lastRow = rowOf(Buffer.from(chunks.at(-1)!.lastKey, 'hex')).toString('hex');
     const [oldest, newest] = [BigInt(checksums.oldest), BigInt(checksums.newest)];
-    const all = await cluster.hbase.regions(table, signal);
-    const regions = all.slice(regionIndexOf(all, firstRow), regionIndexOf(all, lastRow) + 1);
     const path = journal.locate(checksums.path);
     const tally = new Tally(checksums, (at, length) => cluster.hdfs.read(path, at, length, signal));
-    for (const [index, region] of regions.entries()) {
-      if (!isOpen(region)) throw await whyClosed(context, table, [region]);
-      context.report(`Reading region ${index + 1} of ${regions.length}`);
-      const scan = { family, firstRow, lastRow, oldest, newest };
-      for await (const cells of cluster.hbase.scan(region, scan, signal)) await tally.add(cells);
-    }
+    const scan = { family, firstRow, lastRow, oldest, newest };
+    for await (const cells of scanTable(context, table, scan)) await tally.add(cells);
     const comparison = await tally.finish();
     return { committed: [], queued: [], advanced: true, refusals: [], comparison };
   });
+}
+
+/**
+ * After a passing fault it goes on from the last row that it saw, whose cells then come twice. A
+ * scanner's lease can end while a quota holds it back, so starting over might never finish.
+ */
+async function* scanTable(
+  context: StepContext,
+  table: string,
+  scan: Required<StoreScan>,
+): AsyncGenerator<StoredCell[], void> {
+  const { cluster, signal } = context;
+  let reached = scan.firstRow;
+  for (;;) {
+    const firstRow = reached;
+    try {
+      const all = await cluster.hbase.regions(table, signal);
+      const regions = all.slice(regionIndexOf(all, firstRow), regionIndexOf(all, scan.lastRow) + 1);
+      for (const [index, region] of regions.entries()) {
+        if (!isOpen(region)) throw await whyClosed(context, table, [region]);
+        context.report(`Reading region ${index + 1} of ${regions.length}`);
+        for await (const cells of cluster.hbase.scan(region, { ...scan, firstRow }, signal)) {
+          yield cells;
+          if (cells.length > 0) reached = asBuffer(cells.at(-1)!.row).toString('hex');
+        }
+      }
+      return;
+    } catch (error) {
+      if (!(error instanceof BulkLoadError && error.retryable) || reached === firstRow) throw error;
+    }
+  }
 }
 
 export function sumComparisons(parts: Comparison[]): Comparison {
   return {
     cells: sum(parts, (part) => part.cells),
     missing: sum(parts, (part) => part.missing),
+    unseen: sum(parts, (part) => part.unseen ?? 0),
     firstGap: parts.find((part) => part.firstGap)?.firstGap,
   };
+}
+
+export function comparisonNotices({ cells, unseen }: Comparison): string[] {
+  if (!unseen) return [LIMITS];
+  return [
+    `Nothing can be concluded about ${unseen} of the ${count(cells, 'cell')}. They could not be read back, but they are delete markers or deleted by one, which a compaction drops, or have labels or ACLs that may hide them from this user.`,
+    LIMITS,
+  ];
 }
 
 export function assertAllFound({ table, source, comparison }: LoadedReceipt): void {
@@ -67,15 +101,17 @@ export function assertAllFound({ table, source, comparison }: LoadedReceipt): vo
       `it took every file of ${source}, but then lacked ${count(missing, 'cell')} of ${cells} or had other values, ` +
       `first in family "${firstGap.family}" between rows "${from}" and "${to}"`,
     remedy:
-      'Expiry, a compaction that dropped old versions, or another write of the same keys looks like this too. To load the data again, pass --key.',
+      'Expiry, a compaction that dropped old versions, or another write of the same keys looks like this too, so read some of those rows first. Loading again with --key stores every other cell a second time.',
   });
 }
 
 /** Ticks off the checksums against the table's cells, which come in the same order. */
 class Tally {
-  private readonly result: Comparison = { cells: 0, missing: 0 };
+  private readonly result: Comparison & { unseen: number } = { cells: 0, missing: 0, unseen: 0 };
   /** The checksums of the values that each key of the current chunk may have. */
   private readonly awaited = new Map<string, string[]>();
+  /** Those of its keys that a healthy table may not show. */
+  private readonly excused = new Set<string>();
   private readonly key = new ByteWriter();
   private readonly checksum = new ByteWriter();
   private nextChunk = 0;
@@ -99,6 +135,7 @@ class Tally {
       const bytes = writeChecksum(this.checksum.clear(), key, asBuffer(cell.value)).view();
       const [ofKey, ofValue] = halves(bytes, 0);
       if (this.awaited.get(ofKey)?.includes(ofValue)) this.awaited.delete(ofKey);
+      else this.excused.delete(ofKey);
     }
   }
 
@@ -115,12 +152,14 @@ class Tally {
   private async beginChunk(): Promise<void> {
     this.endChunk();
     const { cells, lastKey } = this.checksums.chunks[this.nextChunk++]!;
-    const bytes = await this.read(this.offset, cells * CHECKSUM_BYTES);
+    const entryBytes = CHECKSUM_BYTES + (this.checksums.hasFlags ? 1 : 0);
+    const bytes = await this.read(this.offset, cells * entryBytes);
     this.offset += bytes.length;
     this.lastKey = Buffer.from(lastKey, 'hex');
-    for (let at = 0; at < bytes.length; at += CHECKSUM_BYTES) {
+    for (let at = 0; at < bytes.length; at += entryBytes) {
       const [ofKey, ofValue] = halves(bytes, at);
       if (!this.awaited.get(ofKey)?.push(ofValue)) this.awaited.set(ofKey, [ofValue]);
+      if (this.checksums.hasFlags && bytes[at + CHECKSUM_BYTES]) this.excused.add(ofKey);
     }
     this.result.cells += this.awaited.size;
   }
@@ -129,6 +168,8 @@ class Tally {
     if (!this.lastKey) return;
     const { firstRow, checksums, awaited, result } = this;
     const lastRow = rowOf(this.lastKey).toString('hex');
+    for (const key of this.excused) if (awaited.delete(key)) result.unseen++;
+    this.excused.clear();
     if (awaited.size > 0) result.firstGap ??= { family: checksums.family, firstRow, lastRow };
     result.missing += awaited.size;
     awaited.clear();

@@ -1,9 +1,11 @@
-import { BulkLoadError } from '../errors';
+import { posix } from 'node:path';
+import { BulkLoadError, orElse } from '../errors';
 import type { CommittedFile, ConfirmTask, Journal, OutcomeRecord, Taken } from '../journal';
 import { count } from '../text';
 import type { TaskInput } from '../workflows/contract';
 import type { StepContext } from './cluster';
 import { Search, type TakenFile } from './evidence';
+import { findUnreadable, openToAll } from './file-modes';
 import { Refusals } from './refusals';
 import { committedFile } from './region-load';
 import { settleTask } from './task';
@@ -37,9 +39,11 @@ class Confirmation {
     const unseen: TakenFile[] = [];
     for (const file of files) {
       try {
+        await this.mendMode(file);
         const accepted = accept && file.taken.doubt === 'uncertain' ? 'operator' : undefined;
         const confirmedBy = (await this.search.evidenceFor(file)) ?? accepted;
-        if (confirmedBy) committed.push({ ...committedFile(file, file.taken.region), confirmedBy });
+        if (confirmedBy)
+          committed.push({ ...committedFile(file, this.search.regionOf(file)), confirmedBy });
         else unseen.push(file);
       } catch (error) {
         this.refusals.note(error);
@@ -60,6 +64,38 @@ class Confirmation {
     return { committed, queued, advanced: committed.length > 0, refusals: this.refusals.all };
   }
 
+  /** A file that HBase cannot read keeps its region from opening, now or at the next restart. */
+  private async mendMode(file: TakenFile): Promise<void> {
+    const status = await this.search.statusInStore(file);
+    if (!status) return;
+    await openToAll(this.context, `${file.taken.storeDir}/${status.name}`, status).catch(
+      orElse(undefined, 'NotFound', 'PermissionDenied'),
+    );
+  }
+
+  /**
+   * Reopening interrupts the region's users, so it is done only where it is known to help and to be
+   * safe. Otherwise this says what an operator should know first.
+   */
+  private async whyNotReopen(file: TakenFile): Promise<string | undefined> {
+    const { storeDir, region } = file.taken;
+    const reopen = `reopen region ${region} with unassign and assign, and retry.`;
+    const unknown = `If it lies unserved in ${storeDir}, check that HBase's user can read every file of that region. Only then ${reopen}`;
+    if (!(await this.search.listStore(storeDir))) return unknown;
+    if (
+      !(await this.search.statusInStore(file)) ||
+      this.search.regionOf(file).encodedName !== region
+    ) {
+      return 'It is not in the directory of the region that holds those rows, so reopening that region would not help.';
+    }
+    return findUnreadable(this.context, posix.dirname(storeDir)).then(
+      (path) =>
+        path &&
+        `HBase may be unable to read ${path}, and the region would then not open again. Make that file readable. Only then ${reopen}`,
+      orElse(unknown, 'PermissionDenied', 'NotFound'),
+    );
+  }
+
   /** The first look may have come between the server's rename and its opening of the file. */
   private async escalate(file: TakenFile): Promise<Taken['doubt']> {
     const { doubt } = file.taken;
@@ -67,6 +103,7 @@ class Confirmation {
     const region = this.search.regionOf(file);
     if (this.reopened.has(region.name)) return 'reopened';
     try {
+      if (await this.whyNotReopen(file)) return 'reopened';
       this.context.report(`Reopening region ${region.encodedName}`);
       await this.context.cluster.hbase.moveRegion(region, this.context.signal);
     } catch (error) {
@@ -84,14 +121,16 @@ class Confirmation {
   private async unconfirmed(files: TakenFile[]): Promise<BulkLoadError> {
     const file = files[0]!;
     const { inputs } = await this.journal.inputs.require();
-    const { encodedName } = this.search.regionOf(file);
+    const advice =
+      (await this.whyNotReopen(file)) ??
+      `Reopen region ${file.taken.region} with unassign and assign, and retry.`;
     return new BulkLoadError('Unconfirmed', {
       subject: `table ${this.table}`,
       reason:
         `${count(files.length, 'file')} left HBase's staging directory, but nothing shows that the cells are served. ` +
         `One holds rows 0x${file.firstRow} to 0x${file.lastRow} of ${inputs[file.inputs[0]!]!.path}; ` +
         'it may be unopened or deleted, or its cells may have been overwritten or have expired',
-      remedy: `Reopen region ${encodedName} with unassign and assign, and retry. If the rows are there, or you will load them again, retry with --accept.`,
+      remedy: `${advice} If the rows are there, or you will load them again, retry with --accept.`,
     });
   }
 }

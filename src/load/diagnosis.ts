@@ -1,23 +1,15 @@
 // HBase answers `loaded=false` to almost any fault, so we look for the usual causes ourselves.
 import { posix } from 'node:path';
 import { BulkLoadError } from '../errors';
-import type { OpenRegion } from '../hbase';
 import type { QueuedFile } from '../journal';
 import { sizeOf } from '../lists';
 import { count } from '../text';
 import type { StepContext } from './cluster';
+import type { LoadCall } from './load-call';
 import { stagingPath, storeDirOf } from './staging';
 import { nearestExisting } from './work-dir';
 
-interface RefusedCall {
-  table: string;
-  region: OpenRegion;
-  token: string;
-  files: QueuedFile[];
-  copy: boolean;
-}
-
-export async function diagnose(context: StepContext, call: RefusedCall): Promise<BulkLoadError> {
+export async function diagnose(context: StepContext, call: LoadCall): Promise<BulkLoadError> {
   const { region, files } = call;
   return (
     (await firstFinding([() => assertStillThere(context, call)])) ??
@@ -33,7 +25,7 @@ export async function diagnose(context: StepContext, call: RefusedCall): Promise
 /** Something that would make this call fail until a person has mended it. */
 export function findLastingCause(
   context: StepContext,
-  call: RefusedCall,
+  call: LoadCall,
 ): Promise<BulkLoadError | undefined> {
   const { table, region, token, files, copy } = call;
   const names = [...new Set(files.map((file) => file.family))];
@@ -67,7 +59,7 @@ class Finding extends BulkLoadError {}
 
 async function assertStillThere(
   { cluster, signal }: StepContext,
-  { table, region }: RefusedCall,
+  { table, region }: LoadCall,
 ): Promise<void> {
   const regions = await cluster.hbase.regions(table, signal);
   if (regions.some(({ name, server }) => name === region.name && server === region.server)) return;

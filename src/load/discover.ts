@@ -6,13 +6,15 @@ import { isLocalSpelling } from '../hdfs/spelling';
 import { Journal, type InputsRecord } from '../journal';
 import { loadName, sourceName } from '../load-name';
 import type { Discovery } from '../workflows/contract';
-import type { BulkLoadInput } from '../workflows/types';
+import type { BulkLoadInput, BulkLoadResult } from '../workflows/types';
 import { beginClaim, finishClaim } from './claim';
 import { SMALL_CALLS, type StepContext } from './cluster';
 import { maxFilesPerStore } from './grouping';
 import { createTableFor } from './new-table';
 import { queueOf } from './queue';
+import { assertQuotaRoom } from './quota-forecast';
 import { cleanUp } from './receipt';
+import { ClaimInterrupted } from './refusals';
 import { NO_CHECKSUMS, repeatedResult } from './repeat';
 import { planOf } from './results';
 import { discarded } from './rounds';
@@ -80,7 +82,12 @@ class Discoverer {
       if (hasCode(error, 'ChecksFailed', 'NoFiles') && (await next.inputs.read())) return undefined;
       throw error;
     }
-    if (found) return input.dryRun ? this.plan(found) : this.begin(next, found);
+    if (found && !input.dryRun) return this.begin(next, found);
+    if (found) {
+      const result = await this.plan(found);
+      await assertQuotaRoom(context, loadDir, source!, result);
+      return { result };
+    }
     if (await next.inputs.read()) return undefined;
 
     const receipt = receipts.at(-1);
@@ -93,7 +100,7 @@ class Discoverer {
     const record = await journal.inputs.require();
     if (!this.input.dryRun) return this.claim(journal, record, true);
     const notice = `An unfinished load of these files, in ${journal.dir}, would be finished first.`;
-    return this.plan({ record: { ...record, notices: [notice] } });
+    return { result: await this.plan({ record: { ...record, notices: [notice] } }) };
   }
 
   private async begin(
@@ -110,18 +117,25 @@ class Discoverer {
     record: InputsRecord,
     resumed: boolean,
   ): Promise<Discovery> {
-    await finishClaim(this.context, journal, record, this.source);
     if (this.input.verify && !record.verify) record.notices.push(NO_CHECKSUMS);
     const queue = await queueOf(this.context, this.input, journal, record, record.inputs);
+    try {
+      await finishClaim(this.context, journal, record, this.source);
+    } catch (error) {
+      // These two end the claim, or say that only a client can go on with it.
+      if (!(error instanceof BulkLoadError) || hasCode(error, 'SourceChanged', 'InvalidInput'))
+        throw error;
+      throw new ClaimInterrupted(error, queue.load);
+    }
     return { queue: { ...queue, resumed: resumed && this.source !== undefined } };
   }
 
-  private async plan({ record, newTable }: Survey): Promise<Discovery> {
+  private async plan({ record, newTable }: Survey): Promise<BulkLoadResult> {
     const { cluster, signal } = this.context;
     const regions = newTable
       ? regionsBetween(newTable.splitKeys)
       : await cluster.hbase.regions(record.table, signal);
-    return { result: planOf(record, regions, maxFilesPerStore(cluster.settings)) };
+    return planOf(record, regions, maxFilesPerStore(cluster.settings));
   }
 }
 

@@ -1,17 +1,21 @@
 // A file that has left staging may still not be served: a server can fail to open it after the
 // rename, a deposed one can rename it after its successor has listed the store, and anyone can
 // delete it. So it counts as loaded only on evidence.
-import { orElse } from '../errors';
-import { isOpen, regionIndexOf, type OpenRegion, type Region } from '../hbase';
+import { BulkLoadError, orElse } from '../errors';
+import { isOpen, regionOf, type OpenRegion, type Region } from '../hbase';
+import type { FileStatus } from '../hdfs';
+import { ORIGIN } from '../hfile/file-info';
 import type { QueuedFile, Taken } from '../journal';
 import type { StepContext } from './cluster';
+import { openHFile } from './hfile-io';
+import { isStored } from './sample-cells';
 import { whyClosed } from './staging';
 
 export type TakenFile = QueuedFile & { taken: Taken };
 
 /** One look at a table, for files that its servers have taken. It changes nothing. */
 export class Search {
-  private readonly namesById = new Map<string, Map<string | undefined, string>>();
+  private readonly listings = new Map<string, FileStatus[] | undefined>();
   private readonly served = new Map<string, string[]>();
 
   private constructor(
@@ -25,37 +29,75 @@ export class Search {
   }
 
   async evidenceFor(file: TakenFile): Promise<'fileId' | 'sample' | undefined> {
-    const { cluster, signal } = this.context;
     const { family, lastRow, sample, taken } = file;
     const region = this.regionOf(file);
     if (!isOpen(region)) throw await whyClosed(this.context, this.table, [region]);
-    const name = await this.nameInStore(file);
+    const name = (await this.statusInStore(file))?.name;
     if (name !== undefined) {
+      const served = await this.servedBy(region, family);
       // After a split or merge, the names of references and links contain that of the file.
-      if ((await this.servedBy(region, family)).some((n) => n.includes(name))) return 'fileId';
-      // Another file can hold the sample's key too. One that was compacted soon leaves the store.
-      if (region.encodedName === taken.region) return undefined;
+      if (served.some((other) => other.includes(name))) return 'fileId';
+      // Where the store can tell, it outranks the sample, whose key another file may hold too.
+      const wasCompacted =
+        region.encodedName === taken.region
+          ? await this.wasCompacted(taken.storeDir, name, served)
+          : undefined;
+      if (wasCompacted !== undefined) return wasCompacted ? 'fileId' : undefined;
     }
     if (!sample) return undefined;
-    const present = await cluster.hbase
-      .hasCell(region, { ...sample, row: lastRow, family }, signal)
-      .catch(orElse(false, 'PermissionDenied'));
+    const present = await isStored(this.context, region, { ...sample, row: lastRow, family }).catch(
+      orElse(false, 'PermissionDenied'),
+    );
     return present ? 'sample' : undefined;
   }
 
   regionOf({ lastRow }: QueuedFile): Region {
-    return this.regions[regionIndexOf(this.regions, lastRow)]!;
+    return regionOf(this.regions, lastRow);
   }
 
-  private async nameInStore({ fileId, taken }: TakenFile): Promise<string | undefined> {
+  /** The file itself, if it can be seen in the directory of the store that it was offered to. */
+  async statusInStore({ fileId, taken }: TakenFile): Promise<FileStatus | undefined> {
+    if (fileId === undefined) return undefined;
+    return (await this.listStore(taken.storeDir))?.find((status) => status.fileId === fileId);
+  }
+
+  /** `undefined` if the directory is closed to us. */
+  async listStore(storeDir: string): Promise<FileStatus[] | undefined> {
     const { cluster, signal } = this.context;
-    if (!this.namesById.has(taken.storeDir)) {
+    if (!this.listings.has(storeDir)) {
       const entries = await cluster.hdfs
-        .list(taken.storeDir, signal)
-        .catch(orElse([], 'NotFound', 'PermissionDenied'));
-      this.namesById.set(taken.storeDir, new Map(entries.map((e) => [e.fileId, e.name])));
+        .list(storeDir, signal)
+        .catch(orElse([], 'NotFound'))
+        .catch(orElse(undefined, 'PermissionDenied'));
+      this.listings.set(storeDir, entries);
     }
-    return fileId && this.namesById.get(taken.storeDir)!.get(fileId);
+    return this.listings.get(storeDir);
+  }
+
+  /**
+   * A file that a compaction has replaced stays in the directory for some minutes, and until then
+   * a served file names it (StoreFileWriter.appendMetadata). `undefined` if one cannot be read.
+   */
+  private async wasCompacted(
+    storeDir: string,
+    name: string,
+    served: string[],
+  ): Promise<boolean | undefined> {
+    const { cluster, signal } = this.context;
+    let verdict: boolean | undefined = false;
+    // Only HBase's own files can be a compaction's. Dots and equals signs mark references and links.
+    for (const other of served.filter((candidate) => !/_SeqId_|[.=]/.test(candidate))) {
+      try {
+        const path = `${storeDir}/${other}`;
+        const { sizeBytes = 0 } = (await cluster.hdfs.stat(path, signal)) ?? {};
+        const { info } = await openHFile({ fs: cluster.hdfs, path, sizeBytes }, signal);
+        if (info.fileInfo.get(ORIGIN.compactionEvent)?.includes(name)) return true;
+      } catch (error) {
+        if (!(error instanceof BulkLoadError) || error.retryable) throw error;
+        verdict = undefined;
+      }
+    }
+    return verdict;
   }
 
   private async servedBy(region: OpenRegion, family: string): Promise<string[]> {

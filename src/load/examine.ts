@@ -1,14 +1,18 @@
 import { posix } from 'node:path';
 import pMap from 'p-map';
-import { orElse } from '../errors';
+import { hasCode, invalidInput, orElse } from '../errors';
+import type { TableDescriptor } from '../hbase';
 import type { Location } from '../hdfs';
 import type { HFileInfo, HFileReader } from '../hfile';
 import { printableKey } from '../hfile/keys';
 import type { Input } from '../journal';
 import { count } from '../text';
 import { SMALL_CALLS, type StepContext } from './cluster';
+import { isOpenToAll } from './file-modes';
 import type { Findings } from './findings';
-import { endOf, LOADABLE_MODE, openHFile } from './hfile-io';
+import { endOf, openHFile } from './hfile-io';
+import { hasTags, refersToMobFiles } from './mob-references';
+import { rankFiles, standingOf, type Standing } from './precedence';
 import {
   identityOf,
   layoutOf,
@@ -23,15 +27,20 @@ export interface Examined {
   owner: string;
   compression: HFileInfo['compression'];
   encoding: HFileInfo['encoding'];
+  standing: Standing;
 }
 
 type Strays = Pick<SourceTree, 'strays'> & Pick<WalkOptions, 'regionDirs'>;
 
-/** Reads the tail of every file. No data block is read. */
+/** Reads the tail of every file. Only a file that may refer to MOB files has cells read. */
 export async function examineFiles(
   context: StepContext,
   source: Location,
-  { candidates, ...rest }: Pick<SourceTree, 'candidates'> & Strays,
+  {
+    candidates,
+    descriptor,
+    ...rest
+  }: Pick<SourceTree, 'candidates'> & Strays & { descriptor?: TableDescriptor },
   findings: Findings,
 ): Promise<Examined[]> {
   const open = ({ path, status }: SourceFile): Promise<HFileReader> =>
@@ -45,25 +54,59 @@ export async function examineFiles(
       context.signal,
     );
 
+  async function openCandidate(file: SourceTree['candidates'][number]): Promise<HFileReader> {
+    const name = `${source.uri}/${file.path}`;
+    const reader = await open(file).catch(async (error: unknown) => {
+      const path = posix.join(source.path, file.path);
+      if (
+        hasCode(error, 'NotAnHFile', 'CorruptHFile') &&
+        (await source.fs.isBeingWritten(path, context.signal))
+      ) {
+        throw invalidInput(
+          name,
+          'it is still being written',
+          'Wait until its writer has closed it.',
+        );
+      }
+      throw error;
+    });
+    const family = descriptor?.families.find((described) => described.name === file.family);
+    if (!(await refersToMobFiles(reader, family))) return reader;
+    throw invalidInput(
+      name,
+      "it comes from a MOB family, and some cells hold the name of a file in HBase's mobdir instead of their value",
+      'Copy the table with ExportSnapshot or CopyTable, which bring the values along.',
+    );
+  }
+
   context.report(`Reading the tails of ${count(candidates.length, 'file')}`);
   await checkStrays(source, rest, open, findings);
   const examined = await pMap(
     candidates,
     async (file) => {
-      const reader = await findings.check(() => open(file));
-      return reader ? describe(source, file, reader.info, findings) : [];
+      const reader = await findings.check(() => openCandidate(file));
+      return reader ? describe(source, file, reader, findings) : [];
     },
     SMALL_CALLS,
   );
-  return examined.flat();
+  const files = examined.flat();
+  const ranked = rankFiles(files);
+  for (const [{ input }, precedence] of ranked) input.precedence = precedence;
+  if (ranked.size > 0) {
+    findings.notices.push(
+      `Merging ${count(ranked.size, 'file')} that overlap and have sequence ids, so that of cells with one timestamp the same one is served as before.`,
+    );
+  }
+  return files;
 }
 
 function describe(
   source: Location,
   file: SourceTree['candidates'][number],
-  { firstKey, lastKey, cellCount, compression, encoding }: HFileInfo,
+  reader: HFileReader,
   findings: Findings,
 ): Examined[] {
+  const { firstKey, lastKey, cellCount, compression, encoding } = reader.info;
   const { path, status, family } = file;
   if (!firstKey || !lastKey) {
     findings.skip(path, status.sizeBytes, 'an HFile without cells');
@@ -86,9 +129,12 @@ function describe(
     cells: cellCount,
     firstRow: firstKey.row.toString('hex'),
     ...endOf(lastKey),
-    needsChmod: (status.mode & LOADABLE_MODE) !== LOADABLE_MODE,
+    hasTags: hasTags(reader),
+    needsChmod: !isOpenToAll(status),
   };
-  return [{ input, owner: status.owner, compression, encoding }];
+  return [
+    { input, owner: status.owner, compression, encoding, standing: standingOf(path, reader.info) },
+  ];
 }
 
 async function checkStrays(

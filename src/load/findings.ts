@@ -1,4 +1,4 @@
-import { BulkLoadError } from '../errors';
+import { BulkLoadError, type ErrorCode } from '../errors';
 import { count, shorten } from '../text';
 import type { FileReport } from '../workflows/types';
 
@@ -32,12 +32,16 @@ export class Findings {
     this.skipped.push({ path, outcome: 'skipped', sizeBytes, reason });
   }
 
-  /** Runs one check. A fault that retrying cannot cure becomes a problem, and gives `undefined`. */
-  async check<T>(work: () => Promise<T>): Promise<T | undefined> {
+  /**
+   * Runs one check. A fault that retrying cannot cure becomes a problem, and gives `undefined`.
+   * @param thrownOn codes that do not
+   */
+  async check<T>(work: () => Promise<T>, thrownOn: ErrorCode[] = []): Promise<T | undefined> {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof BulkLoadError) || error.retryable) throw error;
+      if (!(error instanceof BulkLoadError) || error.retryable || thrownOn.includes(error.code))
+        throw error;
       this.problems.push(error.message);
       return undefined;
     }

@@ -1,6 +1,6 @@
 import { isOpen, regionIndexOf, type Region } from '../hbase';
 import type { LoadTask, MergeTask, QueuedFile, RowRange, SplitTask } from '../journal';
-import { sum } from '../lists';
+import { groupBy, sum } from '../lists';
 import type { Settings } from '../settings';
 
 /** What to do with a queue, given the regions as they are. No item depends on another. */
@@ -45,12 +45,8 @@ export function groupFiles(queue: QueuedFile[], regions: Region[], maxFiles: num
     if (slices.length === 0) continue;
     const region = regions[index]!;
     const range = { startKey: region.startKey, endKey: region.endKey };
-    const merges = [...new Set(slices.map(({ file }) => file.family))].flatMap((family) =>
-      chooseMerges(
-        slices.filter(({ file }) => file.family === family && !file.part && !region.fault),
-        maxFiles,
-      ),
-    );
+    const stores = region.fault ? [] : groupBy(slices, ({ file }) => file.family);
+    const merges = stores.flatMap((store) => mergesFor(store, maxFiles));
     // All of a region's files go in one call, so none goes before the last is ready.
     if (merges.length === 0 && slices.every((slice) => slice.whole) && isOpen(region)) {
       grouping.loads.push({ region, files: slices.map((slice) => slice.file) });
@@ -82,7 +78,9 @@ function mergeWideFiles(
     regionIndexOf(regions, lastRow) - regionIndexOf(regions, firstRow) + 1;
   const limit = Math.max(MAX_SLICES, 2 * maxFiles * regions.length);
   const merges = [...new Set(queue.map((file) => file.family))].flatMap((family) => {
-    const wide = queue.filter((file) => file.family === family && !file.part && span(file) > 1);
+    const wide = queue.filter(
+      (file) => file.family === family && !file.part && !file.precedence && span(file) > 1,
+    );
     if (sum(wide, span) <= limit) return [];
     const slices = wide.map((file) => ({ file, whole: true, estimatedBytes: file.sizeBytes }));
     return chooseMerges(slices, maxFiles).map((merge) => merge.map((slice) => slice.file));
@@ -121,6 +119,39 @@ function overlapOf(a: RowRange, b: RowRange): RowRange {
 
 function isEmpty({ startKey, endKey }: RowRange): boolean {
   return endKey !== '' && startKey >= endKey;
+}
+
+/** Files whose order of precedence matters are merged first, and only with their neighbours in it. */
+function mergesFor(store: Slice[], maxFiles: number): Slice[][] {
+  const rivals = groupBy(store, (slice) => slice.file.precedence?.group ?? slice).filter(
+    (group) => group.length > 1,
+  );
+  if (rivals.length === 0)
+    return chooseMerges(
+      store.filter(({ file }) => !file.part),
+      maxFiles,
+    );
+  return rivals
+    .filter((group) => !group.some(({ file }) => file.part))
+    .map((group) => group.sort((a, b) => a.file.precedence!.rank - b.file.precedence!.rank))
+    .map((group) => group.slice(-MAX_MERGE_INPUTS));
+}
+
+/**
+ * Takes from each region's call the files beyond `maxBytes`, for later rounds. A server that copies
+ * holds the region's lock meanwhile, and a call that fails is repeated whole.
+ */
+export function limitCalls(grouping: Grouping, maxBytes: number): Grouping {
+  const carried = [...grouping.carried];
+  const loads = grouping.loads.map(({ region, files }) => {
+    let sizeBytes = 0;
+    const fitting = files.filter(
+      (file, index) => (sizeBytes += file.sizeBytes) <= maxBytes || index === 0,
+    );
+    carried.push(...files.slice(fitting.length));
+    return { region, files: fitting };
+  });
+  return { ...grouping, loads, carried };
 }
 
 /** Gets down to `maxFiles` by merging the smallest. A later round merges on if that falls short. */

@@ -89,9 +89,8 @@ export function endOf({
 }: CellKey): Pick<QueuedFile, 'lastRow' | 'sample'> {
   const lastRow = row.toString('hex');
   // A time range cannot ask for a negative timestamp or for the largest.
-  if (type !== 'Put' || timestamp < 0n || timestamp >= LATEST_TIMESTAMP) return { lastRow };
-  return {
-    lastRow,
-    sample: { qualifier: qualifier.toString('hex'), timestamp: String(timestamp) },
-  };
+  if (timestamp < 0n || timestamp >= LATEST_TIMESTAMP) return { lastRow };
+  if (type === 'Minimum' || type === 'Maximum') return { lastRow };
+  const sample = { qualifier: qualifier.toString('hex'), timestamp: String(timestamp) };
+  return { lastRow, sample: type === 'Put' ? sample : { ...sample, marker: type } };
 }

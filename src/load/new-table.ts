@@ -1,45 +1,51 @@
-import type { Family } from '../hbase';
+import type { Family, TableDescriptor } from '../hbase';
 import type { Input, InputsRecord } from '../journal';
-import { sortedBy } from '../lists';
 import { count } from '../text';
 import type { StepContext } from './cluster';
 import type { Examined } from './examine';
 import { Findings } from './findings';
+import { overlapping } from './precedence';
 import { checkTable } from './table-checks';
 
 export interface TablePlan {
   families: Family[];
   splitKeys: string[];
+  /** The table's own. */
+  settings?: Record<string, string>;
 }
 
 /**
- * A table that takes these files as they are: each family set up like its largest file.
+ * A table that takes these files as they are. A family is set up as `copied` says, or else like
+ * its largest file.
  * @param families those of the source, with or without files
  */
-export function planTable(families: string[], files: Examined[]): TablePlan {
+export function planTable(
+  families: string[],
+  files: Examined[],
+  copied?: TableDescriptor,
+): TablePlan {
   const largest = new Map<string, Examined>();
   for (const file of files.toSorted((a, b) => a.input.sizeBytes - b.input.sizeBytes)) {
     largest.set(file.input.family, file);
   }
-  return {
-    families: [...new Set(families)].map((name) => {
+  const described = copied?.families ?? [];
+  const others = [...new Set(families)]
+    .filter((name) => !described.some((family) => family.name === name))
+    .map((name) => {
       const { compression = 'NONE', encoding = 'NONE' } = largest.get(name) ?? {};
       return { name, settings: { COMPRESSION: compression, DATA_BLOCK_ENCODING: encoding } };
-    }),
+    });
+  return {
+    families: [...described, ...others],
     splitKeys: splitKeysBetween(files.map((file) => file.input)),
+    settings: copied?.settings,
   };
 }
 
 /** The first row of each group of overlapping files but the first, so that no file is cut. */
 export function splitKeysBetween(files: Pick<Input, 'firstRow' | 'lastRow'>[]): string[] {
-  const sorted = sortedBy(files, (file) => file.firstRow);
-  const splitKeys: string[] = [];
-  let reach: string | undefined;
-  for (const { firstRow, lastRow } of sorted) {
-    if (reach !== undefined && firstRow > reach) splitKeys.push(firstRow);
-    if (reach === undefined || lastRow > reach) reach = lastRow;
-  }
-  return splitKeys;
+  const groups = overlapping(files, (file) => [file.firstRow, file.lastRow]);
+  return groups.slice(1).map(([first]) => first!.firstRow);
 }
 
 export function creationNotice(table: string, { families, splitKeys }: TablePlan): string {
@@ -54,7 +60,13 @@ export async function createTableFor(
   plan: TablePlan,
 ): Promise<InputsRecord> {
   const { cluster, signal } = context;
-  await cluster.hbase.createTable(record.table, plan.families, plan.splitKeys, signal);
+  await cluster.hbase.createTable(
+    record.table,
+    plan.families,
+    plan.splitKeys,
+    signal,
+    plan.settings,
+  );
   // Someone else may have created it first, and the Master may have chosen another tracker.
   const findings = new Findings();
   const families = await cluster.hbase.families(record.table, signal);

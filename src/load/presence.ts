@@ -1,63 +1,107 @@
-// Whether a table still holds what was loaded into it.
-import { BulkLoadError } from '../errors';
-import { isOpen, regionIndexOf, type CellAddress } from '../hbase';
-import type { CommittedFile, LoadedReceipt } from '../journal';
-import type { StepContext } from './cluster';
-import { whyClosed } from './staging';
+// Whether a table still holds what it took during a load. An operator may restore a snapshot,
+// truncate the table or a region, or drop a family, and the regions may keep their names through
+// that. But each of those closes the region. So a file is still there if its region has been open
+// ever since it took the file, and any other file is judged by its last cell.
+import pMap from 'p-map';
+import { BulkLoadError, orElse } from '../errors';
+import type { Family, OpenRegion } from '../hbase';
+import { LATEST_TIMESTAMP } from '../hfile/keys';
+import type { CommittedFile, Input, LoadedReceipt } from '../journal';
+import { count } from '../text';
+import { SMALL_CALLS, type StepContext } from './cluster';
+import { listProblems } from './findings';
+import { describeCell, isInEffect, openRegionOf } from './sample-cells';
 
-const MAX_ROWS_SOUGHT = 32;
+type Presence = 'present' | 'lost' | 'unknown';
 
-/** Says of each cell in turn whether the table has it. */
-export async function* lookUp(
+/** Describes each of the files that the table has lost, and says what could not be checked. */
+export async function findLost(
   context: StepContext,
   table: string,
-  cells: CellAddress[],
-): AsyncGenerator<[CellAddress, boolean], void> {
+  inputs: Input[],
+  files: CommittedFile[],
+): Promise<{ lost: string[]; notices: string[] }> {
   const { cluster, signal } = context;
   const regions = await cluster.hbase.regions(table, signal);
-  const families = (await cluster.hbase.families(table, signal)).map((family) => family.name);
-  for (const cell of cells) {
-    const region = regions[regionIndexOf(regions, cell.row)]!;
-    if (!isOpen(region)) throw await whyClosed(context, table, [region]);
-    yield [
-      cell,
-      families.includes(cell.family) && (await cluster.hbase.hasCell(region, cell, signal)),
-    ];
+  const families = await cluster.hbase.families(table, signal);
+
+  async function presenceOf(file: CommittedFile): Promise<Presence> {
+    const region = await openRegionOf(context, table, regions, file.lastRow);
+    const family = families.find(({ name }) => name === file.family);
+    if (!family) return 'lost';
+    const isSameOpening = region.encodedName === file.region && region.openedAt === file.openedAt;
+    if (isSameOpening && file.openedAt !== undefined) return 'present';
+    // Tags can hide a cell or let it expire, and a table's own files may delete each other's cells.
+    const mayVanish = file.inputs.some(
+      (i) => inputs[i]!.hasTags !== false || inputs[i]!.precedence,
+    );
+    return presenceBySample(context, region, family, file, mayVanish);
   }
+
+  // A file that an operator has accepted may never have arrived, as the receipt says.
+  const sought = files.filter((file) => file.confirmedBy !== 'operator');
+  const found = await pMap(sought, presenceOf, SMALL_CALLS);
+  const lost = sought
+    .filter((_, index) => found[index] === 'lost')
+    .map(({ inputs: indexes, family, lastRow, sample }) => {
+      const others = indexes.length > 1 ? ` and ${count(indexes.length - 1, 'more file')}` : '';
+      const cell = describeCell({ ...sample, family, row: lastRow });
+      return `${inputs[indexes[0]!]!.path}${others}, up to ${cell}`;
+    });
+  const unknown = found.filter((presence) => presence === 'unknown').length;
+  const notice =
+    `The table took ${count(unknown, 'file')} into regions that were reopened afterwards, and a sample cell could not be read back, for want of access or because it may have expired or been deleted. ` +
+    'A restore or a truncation in that time would not have been noticed.';
+  return { lost, notices: unknown > 0 ? [notice] : [] };
 }
 
-export async function holdsAny(
+async function presenceBySample(
   context: StepContext,
-  table: string,
-  cells: CellAddress[],
+  region: OpenRegion,
+  family: Family,
+  { lastRow, sample }: CommittedFile,
+  mayVanish: boolean,
+): Promise<Presence> {
+  if (!sample) return 'unknown';
+  const cell = { ...sample, row: lastRow, family: family.name };
+  const inEffect = await isInEffect(context, region, family, cell).catch(
+    orElse(undefined, 'PermissionDenied'),
+  );
+  if (inEffect) return 'present';
+  if (sample.marker) return inEffect === false ? 'lost' : 'unknown';
+  if (await isEmptyStore(context, region, family.name)) return 'lost';
+  if (inEffect === undefined || mayVanish) return 'unknown';
+  return (await showsAnyCell(context, region, family.name)) ? 'lost' : 'unknown';
+}
+
+export async function isEmptyStore(
+  { cluster, signal }: StepContext,
+  region: OpenRegion,
+  family: string,
 ): Promise<boolean> {
-  for await (const [, present] of lookUp(context, table, cells)) if (present) return true;
+  return (await cluster.hbase.storeFiles(region, family, signal)).length === 0;
+}
+
+/** A user with rights to only some families or cells is shown nothing of the rest, and no error. */
+async function showsAnyCell(
+  { cluster, signal }: StepContext,
+  region: OpenRegion,
+  family: string,
+): Promise<boolean> {
+  const scan = { family, firstRow: region.startKey, oldest: 0n, newest: LATEST_TIMESTAMP };
+  for await (const cells of cluster.hbase.scan(region, scan, signal))
+    if (cells.length > 0) return true;
   return false;
 }
 
-/**
- * Whether the table was truncated, or dropped and created again, since it took these files. That
- * replaces all its regions, but so can splits, which keep the rows.
- */
-export async function wasReplaced(
-  context: StepContext,
-  table: string,
-  files: CommittedFile[],
-): Promise<boolean> {
-  const regions = await context.cluster.hbase.regions(table, context.signal);
-  const present = new Set(regions.map((region) => region.encodedName));
-  if (files.some((file) => present.has(file.region))) return false;
-  const rows = files
-    .slice(0, MAX_ROWS_SOUGHT)
-    .map(({ family, lastRow }) => ({ family, row: lastRow }));
-  return !(await holdsAny(context, table, rows));
-}
-
-export function tableReplaced({ table, source }: LoadedReceipt): BulkLoadError {
+export function tableReplaced({ table, source, lost }: LoadedReceipt): BulkLoadError {
   return new BulkLoadError('TableReplaced', {
     subject: `table ${table}`,
-    reason: `it was truncated or recreated while ${source} was being loaded, so it lacks the files that were loaded before that`,
+    reason:
+      `it no longer holds ${lost ? `${lost.length} of the store files` : 'some of the files'} that it took from ${source}, ` +
+      'as when it is truncated or recreated, a snapshot is restored or a family is dropped during a load',
     remedy:
-      'Truncate it, restore the source if its files were moved, and pass --key with a new value.',
+      'Rows that were deleted and compacted away meanwhile look the same, so read some first. If they should be there, produce those files again and load them with --key and a new value.',
+    listing: listProblems(lost ?? []),
   });
 }

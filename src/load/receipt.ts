@@ -5,8 +5,8 @@ import { count } from '../text';
 import type { BulkLoadResult } from '../workflows/types';
 import { SMALL_CALLS, type StepContext } from './cluster';
 import { compactAfterwards } from './compaction';
-import { assertAllFound, COMPARISON_LIMITS, sumComparisons } from './comparison';
-import { tableReplaced, wasReplaced } from './presence';
+import { assertAllFound, comparisonNotices, sumComparisons } from './comparison';
+import { findLost, tableReplaced } from './presence';
 import { reportOf, resultOf, totalsOf } from './results';
 import { discarded, queuedAfter } from './rounds';
 import { spreadSamples } from './samples';
@@ -55,14 +55,13 @@ async function draftReceipt(
   journal: Journal,
   compact: boolean,
 ): Promise<LoadedReceipt> {
-  const [record, claim, rounds] = await Promise.all([
+  const [record, claim, outcomes] = await Promise.all([
     journal.inputs.require(),
     journal.claim.require(),
-    outcomesByRound(journal),
+    allOutcomes(journal),
   ]);
   const { table, source, user, inputs, skipped, notices } = record;
 
-  const outcomes = rounds.flat();
   const committed = outcomes.flatMap((outcome) => outcome.committed);
   const holders = inputs.map((): CommittedFile[] => []);
   for (const file of committed) for (const index of file.inputs) holders[index]!.push(file);
@@ -76,16 +75,20 @@ async function draftReceipt(
   const atLeastOnce = outcomes.some((outcome) => outcome.copied);
   if (atLeastOnce && !record.atLeastOnce) notices.push(atLeastOnceWarning(table, context.cluster));
   notices.push(...confirmationNotices(committed));
-  if (record.verify) notices.push(COMPARISON_LIMITS);
+  notices.push(...new Set(outcomes.flatMap((outcome) => outcome.notices ?? [])));
+  const comparison = record.verify
+    ? sumComparisons(outcomes.flatMap((outcome) => outcome.comparison ?? []))
+    : undefined;
+  if (comparison) notices.push(...comparisonNotices(comparison));
+  // The result speaks of the table as it was at this time.
+  const finishedAt = new Date().toISOString();
+  const presence = await findLost(context, table, inputs, committed);
+  notices.push(...presence.notices);
   if (compact) notices.push(await compactAfterwards(context, table, committed));
-  // A round's calls all go to the regions of one table, whichever of them succeed.
-  const loadedFirst = rounds
-    .map((round) => round.flatMap((o) => o.committed))
-    .find((files) => files.length > 0)!;
   const files = [...reports, ...skipped];
   return {
     outcome: 'loaded',
-    finishedAt: new Date().toISOString(),
+    finishedAt,
     table,
     source,
     user,
@@ -96,19 +99,19 @@ async function draftReceipt(
     notices,
     atLeastOnce,
     accepted: committed.filter((file) => file.confirmedBy === 'operator').length,
-    comparison: record.verify
-      ? sumComparisons(outcomes.flatMap((o) => o.comparison ?? []))
-      : undefined,
+    comparison,
     imported: record.imported,
     fingerprint: claim.fingerprint,
-    tableReplaced: await wasReplaced(context, table, loadedFirst),
+    tableReplaced: presence.lost.length > 0,
+    lost: presence.lost,
+    hasTags: inputs.some((input) => input.hasTags),
     tokens: outcomes.flatMap((outcome) => outcome.token ?? []),
   };
 }
 
 function confirmationNotices(files: CommittedFile[]): string[] {
   const endings = {
-    fileId: 'found among the files that it serves',
+    fileId: 'found among the files that it serves or has compacted',
     sample: 'found by reading a sample cell',
     operator: 'accepted by an operator, and may be missing from the table',
   };
@@ -122,7 +125,7 @@ function confirmationNotices(files: CommittedFile[]): string[] {
 }
 
 /** The clean-up destroys whatever is not loaded, so the journal must show that nothing is. */
-async function outcomesByRound(journal: Journal): Promise<OutcomeRecord[][]> {
+async function allOutcomes(journal: Journal): Promise<OutcomeRecord[]> {
   const rounds = await journal.lastRoundNumber();
   const all: OutcomeRecord[][] = [];
   for (let number = 1; number <= rounds; number++) {
@@ -137,7 +140,7 @@ async function outcomesByRound(journal: Journal): Promise<OutcomeRecord[][]> {
     }
     all.push(outcomes as OutcomeRecord[]);
   }
-  return all;
+  return all.flat();
 }
 
 function unfinished(journal: Journal, reason: string): BulkLoadError {

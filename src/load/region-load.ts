@@ -8,16 +8,20 @@
 // with our fencing rename for the same file. HDFS lets one of them win. A server that is asked to
 // copy leaves the file in staging, so there the fence always wins, and may repeat a file.
 import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
 import pMap from 'p-map';
-import { BulkLoadError, hasCode } from '../errors';
-import type { OpenRegion } from '../hbase';
+import { BulkLoadError, hasCode, orElse } from '../errors';
+import type { OpenRegion, Region } from '../hbase';
+import type { FileStatus } from '../hdfs';
 import type { CommittedFile, Journal, LoadTask, OutcomeRecord, QueuedFile } from '../journal';
 import { count } from '../text';
 import type { Refusal, TaskInput, TaskRef } from '../workflows/contract';
 import { SMALL_CALLS, type StepContext } from './cluster';
-import { assertStoresHaveRoom } from './compaction';
+import { awaitRoomInStores } from './compaction';
 import { diagnose, findLastingCause } from './diagnosis';
+import { openToAll } from './file-modes';
 import { LOADABLE_MODE } from './hfile-io';
+import { callBulkLoad, SlowCall } from './load-call';
 import { refusalOf, Refusals } from './refusals';
 import { stagingPath, storeDirOf } from './staging';
 import { settleTask } from './task';
@@ -60,19 +64,21 @@ export function fenceRegionLoad(
   });
 }
 
-export function committedFile(file: QueuedFile, region: string): CommittedFile {
+export function committedFile(file: QueuedFile, { encodedName, openedAt }: Region): CommittedFile {
   const { family, lastRow, sample, inputs, made, sizeBytes } = file;
-  return { region, family, lastRow, sample, inputs, made, sizeBytes };
+  return { region: encodedName, openedAt, family, lastRow, sample, inputs, made, sizeBytes };
 }
 
 class RegionLoad {
   private readonly calls: Call[];
   private readonly parcels: Parcel[];
   private readonly loaded = new Set<Parcel>();
-  /** Those that this attempt set out to stage, and did not find. */
+  /** Those that this attempt set out to stage, and did not find or found unfit. */
   private readonly unstaged = new Set<Parcel>();
   private readonly refusals = new Refusals();
   private readonly parked = new Map<OpenRegion, Refusal>();
+  private readonly slow = new Set<OpenRegion>();
+  private readonly notices = new Set<string>();
 
   constructor(
     private readonly context: StepContext,
@@ -118,14 +124,13 @@ class RegionLoad {
       );
     }
     return {
-      committed: [...this.loaded].map(({ file, region }) =>
-        committedFile(file, region.encodedName),
-      ),
+      committed: [...this.loaded].map(({ file, region }) => committedFile(file, region)),
       queued,
       advanced: this.loaded.size > 0 || queued.some((file) => file.taken),
       refusals: queued.length > 0 ? this.refusals.all : [],
       token,
       copied: this.task.copy,
+      notices: [...this.notices],
     };
   }
 
@@ -143,28 +148,62 @@ class RegionLoad {
 
   private async stage(token: string): Promise<void> {
     const { cluster, signal } = this.context;
-    const stageOne = async (parcel: Parcel): Promise<void> => {
-      if (!(await this.stageOne(parcel, token))) this.unstaged.add(parcel);
-    };
     for (const family of new Set(this.parcels.map(({ file }) => file.family))) {
-      await cluster.hdfs.mkdirs(`${stagingPath(token)}/${family}`, LOADABLE_MODE, signal);
+      const dir = `${stagingPath(token)}/${family}`;
+      const parcels = this.parcels.filter(({ file }) => file.family === family);
+      await cluster.hdfs.mkdirs(dir, LOADABLE_MODE, signal);
+      await this.tryEach(parcels, (parcel) => this.moveToStaging(parcel, token));
+      const [status, entries] = await Promise.all([
+        cluster.hdfs.stat(dir, signal),
+        cluster.hdfs.list(dir, signal),
+      ]);
+      if (status) await openToAll(this.context, dir, status);
+      const staged = new Map(entries.map((entry) => [`${dir}/${entry.name}`, entry]));
+      await this.tryEach(parcels, (parcel) => {
+        const path = stagingPath(stagedUri(token, parcel));
+        return this.checkStaged(parcel, path, staged.get(path));
+      });
     }
-    await pMap(this.parcels, stageOne, SMALL_CALLS);
     await this.journal.markStaged(this.ref);
   }
 
+  /** A file for which the step fails, or gives `false`, is offered to no server. */
+  private async tryEach(
+    parcels: Parcel[],
+    step: (parcel: Parcel) => Promise<boolean>,
+  ): Promise<void> {
+    const tryOne = async (parcel: Parcel): Promise<void> => {
+      try {
+        if (await step(parcel)) return;
+      } catch (error) {
+        if (hasCode(error, 'PermissionDenied', 'QuotaExceeded', 'CorruptHFile'))
+          this.refusals.note(error);
+        else if (!hasCode(error, 'NotFound')) throw error;
+      }
+      this.unstaged.add(parcel);
+    };
+    await pMap(parcels, tryOne, SMALL_CALLS);
+  }
+
   /** False if the file was not where it was queued, as when a later visitor is fencing. */
-  private async stageOne(parcel: Parcel, token: string): Promise<boolean> {
+  private async moveToStaging(parcel: Parcel, token: string): Promise<boolean> {
     const { cluster, signal } = this.context;
     const queuedAt = this.journal.locate(parcel.file.path);
-    try {
-      if (parcel.file.needsChmod) await cluster.hdfs.chmod(queuedAt, LOADABLE_MODE, signal);
-      return await cluster.hdfs.rename(queuedAt, stagingPath(stagedUri(token, parcel)), signal);
-    } catch (error) {
-      if (hasCode(error, 'PermissionDenied', 'QuotaExceeded')) this.refusals.note(error);
-      else if (!hasCode(error, 'NotFound')) throw error;
-      return false;
+    if (parcel.file.needsChmod) await cluster.hdfs.chmod(queuedAt, LOADABLE_MODE, signal);
+    return cluster.hdfs.rename(queuedAt, stagingPath(stagedUri(token, parcel)), signal);
+  }
+
+  private async checkStaged(parcel: Parcel, path: string, status?: FileStatus): Promise<boolean> {
+    if (!status) return false;
+    if (status.sizeBytes !== parcel.file.sizeBytes) {
+      throw new BulkLoadError('CorruptHFile', {
+        subject: `table ${this.table}`,
+        reason: `a file that had ${count(parcel.file.sizeBytes, 'byte')} when it was queued now has ${status.sizeBytes}`,
+        remedy: `Replace it in ${this.journal.filesDir} with an undamaged copy; or discard the load, and produce the data again.`,
+      });
     }
+    await openToAll(this.context, path, status);
+    return true;
   }
 
   private async callServer(token: string): Promise<void> {
@@ -174,6 +213,7 @@ class RegionLoad {
       const failure = await this.offer(call, token);
       if (!failure) continue;
       this.refusals.note(failure);
+      if (failure instanceof SlowCall) this.slow.add(call.region);
       if (!failure.retryable) this.parked.set(call.region, refusalOf(failure));
       // Only these two speak of the server, and so of the other regions too.
       if (hasCode(failure, 'Unavailable', 'ServerBusy')) return;
@@ -194,13 +234,15 @@ class RegionLoad {
     const call = { table, region, token, copy, files: parcels.map(({ file }) => file) };
     const foreseen = this.parked.size > 0 && (await findLastingCause(context, call));
     if (foreseen) return foreseen;
-    const files = parcels.map((p) => ({ family: p.file.family, uri: stagedUri(token, p) }));
     const startMs = Date.now();
     try {
-      await assertStoresHaveRoom(context, region, files, blockingFiles);
-      const { fileSystems, hbase } = context.cluster;
-      const loaded = await fileSystems.withToken(context.signal, (fsToken) =>
-        hbase.bulkLoad(region, token, { files, copy, fsToken }, context.signal),
+      const isIdle = this.notices.size > 0;
+      const warning = await awaitRoomInStores(context, call, blockingFiles, isIdle);
+      if (warning) this.notices.add(warning);
+      const loaded = await callBulkLoad(
+        context,
+        call,
+        parcels.map((p) => stagedUri(token, p)),
       );
       if (!loaded) return await diagnose(context, call);
     } catch (error) {
@@ -220,12 +262,14 @@ class RegionLoad {
     const folder = this.journal.taskFolder(this.ref);
     await cluster.hdfs.mkdirs(this.journal.locate(folder), 0o700, signal);
     const found = await pMap(parcels, (parcel) => this.takeBack(parcel, token), SMALL_CALLS);
+    if (this.task.copy) await pMap(parcels, (p) => this.removeCopy(p, token), SMALL_CALLS);
     // Read last: no call is made before the mark exists.
     const mayBeTaken = found.includes(false) && (await this.journal.isStaged(this.ref));
 
     const lost: string[] = [];
     const files = parcels.map((parcel, index): QueuedFile => {
       const file = { ...parcel.file, path: this.fencedPath(parcel) };
+      if (this.slow.has(parcel.region)) file.slowCalls = (file.slowCalls ?? 0) + 1;
       if (found[index]) return { ...file, parked: this.parked.get(parcel.region) };
       if (!mayBeTaken || this.unstaged.has(parcel)) {
         lost.push(this.journal.locate(file.path));
@@ -252,6 +296,18 @@ class RegionLoad {
       }
     }
     return (await cluster.hdfs.stat(target, signal)) !== undefined;
+  }
+
+  /**
+   * With the FILE tracker, a call that did not finish leaves its copy in the store's directory
+   * under the staged name, which is never served. Removing it also stops a copy that is under way.
+   */
+  private async removeCopy(parcel: Parcel, token: string): Promise<void> {
+    const { cluster, signal } = this.context;
+    const storeDir = storeDirOf(token, this.table, parcel.region, parcel.file.family);
+    await cluster.hdfs
+      .remove(`${storeDir}/${posix.basename(stagedUri(token, parcel))}`, signal)
+      .catch(orElse(false, 'PermissionDenied'));
   }
 
   private fencedPath({ name }: Parcel): string {

@@ -1,12 +1,13 @@
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, hasCode, orElse } from '../errors';
 import type { DiscardedReceipt, Journal, LoadedReceipt } from '../journal';
 import { count } from '../text';
 import type { BulkLoadResult, FileReport } from '../workflows/types';
 import type { StepContext } from './cluster';
 import { assertAllFound } from './comparison';
 import type { Findings } from './findings';
-import { holdsAny, tableReplaced } from './presence';
+import { isEmptyStore, tableReplaced } from './presence';
 import { resultOf } from './results';
+import { missingAmong, openRegionOf } from './sample-cells';
 import { identityOf, type SourceFile } from './source-tree';
 
 export const NO_CHECKSUMS =
@@ -22,13 +23,18 @@ export function setAsideRepeats<F extends SourceFile>(
   files: F[],
   receipts: LoadedReceipt[],
 ): { candidates: F[]; repeats: Repeat[] } {
+  // Behind a router, files in two namespaces can share a fileId. A receipt lists its inputs first.
   const listing = new Map(
-    receipts.flatMap((receipt) => receipt.identities.map((id) => [id, receipt])),
+    receipts.flatMap((receipt) =>
+      receipt.identities.map((id, index) => [`${id} ${receipt.files[index]!.sizeBytes}`, receipt]),
+    ),
   );
+  const receiptOf = (file: F): LoadedReceipt | undefined =>
+    listing.get(`${identityOf(file)} ${file.status.sizeBytes}`);
   return {
-    candidates: files.filter((file) => !listing.has(identityOf(file))),
+    candidates: files.filter((file) => !receiptOf(file)),
     repeats: files.flatMap((file) => {
-      const receipt = listing.get(identityOf(file));
+      const receipt = receiptOf(file);
       return receipt ? { file, receipt } : [];
     }),
   };
@@ -69,13 +75,19 @@ export async function repeatedResult(
       `An operator accepted ${count(receipt.accepted, 'file')} that may be missing from the table.`,
     );
   }
-  if (verify && !receipt.comparison) notices.push(NO_CHECKSUMS);
+  if (verify) {
+    notices.push(
+      receipt.comparison
+        ? `The cells were compared with the table when the load finished at ${receipt.finishedAt}, and not again now.`
+        : NO_CHECKSUMS,
+    );
+  }
   return { ...resultOf('already-loaded', receipt, journal.receipt.path), notices };
 }
 
 /**
  * Guards against calling a load done after the table was truncated or dropped. Returns notices if
- * it cannot tell.
+ * it cannot tell, or if only some samples are missing.
  */
 export async function checkStillLoaded(
   context: StepContext,
@@ -85,8 +97,13 @@ export async function checkStillLoaded(
   assertAllFound(receipt);
   const { table, samples } = receipt;
   try {
-    // Files that all end in delete markers leave nothing to look for.
-    if ((await holdsAny(context, table, samples)) || samples.length === 0) return [];
+    const missing = await missingAmong(context, table, samples);
+    if (missing.length === 0) return [];
+    if (missing.length < samples.length || (await mayBeHidden(context, receipt))) {
+      return [
+        `Of the ${count(samples.length, 'sample cell')} of the earlier load, ${missing.length} cannot be read now. They may have been overwritten, deleted or hidden, or have expired.`,
+      ];
+    }
   } catch (error) {
     if (hasCode(error, 'PermissionDenied', 'TableDisabled')) {
       return [`Could not check that the table still holds the earlier load: ${error.message}`];
@@ -100,4 +117,16 @@ export async function checkStillLoaded(
       'sample cells is there now, as after a truncation or once all were overwritten or expired',
     remedy: 'To load the same files again, pass --key with a new value.',
   });
+}
+
+/** Cells with tags may have labels that this user lacks, and loading them again would repeat them. */
+async function mayBeHidden(
+  context: StepContext,
+  { table, samples, hasTags }: LoadedReceipt,
+): Promise<boolean> {
+  if (!hasTags) return false;
+  const { row, family } = samples[0]!;
+  const regions = await context.cluster.hbase.regions(table, context.signal);
+  const region = await openRegionOf(context, table, regions, row);
+  return !(await isEmptyStore(context, region, family).catch(orElse(true, 'NotFound', 'Rejected')));
 }

@@ -32,7 +32,7 @@ export function resultOf(
   receipt: LoadedReceipt,
   receiptPath: string,
 ): BulkLoadResult {
-  const { table, source, user, finishedAt, totals } = receipt;
+  const { table, source, user, finishedAt, totals, comparison } = receipt;
   return {
     outcome,
     table,
@@ -41,7 +41,7 @@ export function resultOf(
     finishedAt,
     totals,
     guarantee: guaranteeOf(receipt),
-    verifiedCells: receipt.comparison?.cells,
+    verifiedCells: comparison && comparison.cells - (comparison.unseen ?? 0),
     imported: receipt.imported,
     ...listingOf(receipt.files, totals),
     receipts: [receiptPath],

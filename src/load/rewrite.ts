@@ -17,6 +17,7 @@ import type { TaskRef } from '../workflows/contract';
 import { SMALL_CALLS, type StepContext } from './cluster';
 import { nameInput } from './corrupt-input';
 import { createLoadable, endOf, openQueued } from './hfile-io';
+import { precedenceOf, winnersFirst } from './precedence';
 import { Refusals } from './refusals';
 import { settleTask } from './task';
 
@@ -113,10 +114,21 @@ class Rewrite {
       );
       return this.create(pathOf(index));
     };
-    const readers = await pMap(files, (file) => openQueued(context, journal, file), SMALL_CALLS);
+    const readers = await pMap(
+      winnersFirst(files),
+      (file) => openQueued(context, journal, file),
+      SMALL_CALLS,
+    );
     const pieces =
       readers.length > 1
-        ? [await mergeHFiles(readers, rowsOf(range), () => create(0))]
+        ? [
+            await mergeHFiles(
+              readers,
+              rowsOf(range),
+              () => create(0),
+              precedenceOf(files) !== undefined,
+            ),
+          ]
         : await splitHFile(
             readers[0]!,
             slots.map((slot) => rowsOf(slot.range)),
@@ -189,6 +201,7 @@ function outputOf({ files, made }: Slot, path: string, piece: Piece): QueuedFile
     ...endOf(piece.lastKey),
     inputs: [...new Set(files.flatMap((file) => file.inputs))],
     made,
+    precedence: precedenceOf(files),
   };
 }
 

@@ -11,13 +11,14 @@ import {
 } from './batching';
 import { claimedFiles } from './claim';
 import type { StepContext } from './cluster';
-import { groupFiles, maxFilesPerStore } from './grouping';
+import { groupFiles, limitCalls, maxFilesPerStore } from './grouping';
 import { refusalOf } from './refusals';
 import { whyClosed } from './staging';
 import { storeRulesOf } from './store-rules';
 
 /** Keeps a payload and a history small. The workflow asks again for the rest. */
 export const MAX_TASKS_AT_ONCE = 500;
+const MAX_COPIED_BYTES_PER_CALL = 1024 ** 3;
 
 type Totals = Pick<RoundHead, 'loadedFiles' | 'loadedBytes' | 'rewrittenBytes'>;
 /** A task's entry is absent while it is unfinished. */
@@ -75,11 +76,14 @@ async function planRound(
   ]);
   const waiting = queue.filter((file) => !file.taken && !file.parked);
   const parked = queue.filter((file) => file.parked);
-  const grouping = groupFiles(waiting, regions, maxFilesPerStore(settings));
   const names = new Set(waiting.map((file) => file.family));
   const rules = storeRulesOf(
     families.filter(({ name }) => names.has(name)),
     context.cluster,
+  );
+  const grouping = limitCalls(
+    groupFiles(waiting, regions, maxFilesPerStore(settings)),
+    rules.copy ? MAX_COPIED_BYTES_PER_CALL : Infinity,
   );
   const { carried, closed } = grouping;
   const blocked = parked.map((file) => file.parked!);

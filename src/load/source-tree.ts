@@ -30,7 +30,7 @@ export interface WalkOptions {
 /** The names by which a Hadoop job shows that it has finished, and that it has not. */
 export const SUCCESS_MARKER = '_SUCCESS';
 export const TEMPORARY = '_temporary';
-const REGION_NAME = /^[0-9a-f]{32}$/;
+export const REGION_NAME = /^[0-9a-f]{32}$/;
 const RECOVERED_EDITS = 'recovered.edits';
 /** `FILE.REGION` for a Reference, `TABLE=REGION-FILE` for an HFileLink. */
 const POINTER_NAME = /^[0-9a-f]+(_SeqId_\d+_)?\.[0-9a-f]{32}$|=[0-9a-f]{32}-[0-9a-f]+/;

@@ -38,8 +38,13 @@ export function isTrackedByFile({ settings }: Family): boolean {
 export function isCompacted(family: Family, settings: Settings): boolean {
   return (
     family.settings.COMPACTION_ENABLED?.toLowerCase() !== 'false' &&
+    !isReadOnly(family) &&
     settings.getBoolean('hbase.regionserver.compaction.enabled', true)
   );
+}
+
+function isReadOnly({ settings }: Family): boolean {
+  return settings.READONLY?.toLowerCase() === 'true';
 }
 
 /** What a load into these families leaves undone. */
@@ -47,6 +52,11 @@ export function warningsAbout(table: string, families: Family[], cluster: Cluste
   const { settings } = cluster;
   const warnings: string[] = [];
   if (isCopied(families, cluster)) warnings.push(atLeastOnceWarning(table, cluster));
+  if (families.some(isReadOnly)) {
+    warnings.push(
+      `Table ${table} is READONLY, so HBase does not compact the new files, and their cells lose to existing ones with the same timestamp.`,
+    );
+  }
   const replicated = families.filter((family) => Number(family.settings.REPLICATION_SCOPE) > 0);
   if (replicated.length > 0 && !settings.getBoolean(REPLICATION_KEY, false)) {
     const names = replicated.map((family) => family.name).join(', ');

@@ -11,6 +11,13 @@ import { creationNotice, planTable, type TablePlan } from './new-table';
 import { checkDiscarded, checkStillLoaded, reportOfRepeat, setAsideRepeats } from './repeat';
 import { fingerprint, noteMissingMarker, walkSource, type SourceTree } from './source-tree';
 import { checkTable, noteMissingTable, readFamilies } from './table-checks';
+import {
+  checkOneTable,
+  hasMarkerAbove,
+  noteFewerVersions,
+  readDescriptor,
+  schemaToCopy,
+} from './table-directory';
 import { planTransfer } from './transfer';
 import { checkWorkDir } from './work-dir';
 
@@ -58,8 +65,13 @@ export async function survey(
   checkDiscarded(source.uri, candidates, request.discarded, findings);
   if (!input.keepSource) checkNotServed(cluster.fileSystems.rootDir, source, findings);
   const strays = tree?.strays ?? [];
+  const isTableDir = tree && regionDirs;
+  if (isTableDir) await checkOneTable(context, source, input.table, tree, findings);
+  const descriptor = isTableDir
+    ? await findings.check(() => readDescriptor(context, source))
+    : undefined;
   const [files] = await Promise.all([
-    examineFiles(context, source, { candidates, strays, regionDirs }, findings),
+    examineFiles(context, source, { candidates, strays, regionDirs, descriptor }, findings),
     findings.check(() => checkWorkDir(context, loadDir, source, findings)),
   ]);
 
@@ -74,7 +86,12 @@ export async function survey(
     const remedy = 'Check the job that should have written them, and the path.';
     findings.noFiles(source.uri, `it holds no HFiles with cells${ofFamilies}${since}`, remedy);
   }
-  if (tree && !tree.hasSuccessMarker && (input.requireSuccess || !regionDirs)) {
+  if (
+    tree &&
+    !tree.hasSuccessMarker &&
+    (input.requireSuccess || !regionDirs) &&
+    !(await hasMarkerAbove(context, source, tree))
+  ) {
     noteMissingMarker(source.uri, input.requireSuccess, findings);
   }
   const vouching = receipts.findLast((receipt) => repeats.some((r) => r.receipt === receipt));
@@ -92,7 +109,9 @@ export async function survey(
   findings.throwIfProblems(source.uri);
 
   const sourceFamilies = [...tree!.familyIds.keys()].map((dir) => posix.basename(dir));
-  const newTable = families ? undefined : planTable(sourceFamilies, files);
+  if (families) noteFewerVersions(descriptor, families, findings);
+  const schema = !families && regionDirs ? schemaToCopy(descriptor, findings) : undefined;
+  const newTable = families ? undefined : planTable(sourceFamilies, files, schema);
   if (newTable) findings.notices.push(creationNotice(input.table, newTable));
   const record = {
     table: input.table,

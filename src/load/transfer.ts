@@ -9,6 +9,8 @@ import type { Examined } from './examine';
 import type { Findings } from './findings';
 import { zoneConflict } from './zones';
 
+const STICKY_BIT = 0o1000;
+
 /** Decides which files are copied instead of moved, and checks that the others can be moved. */
 export async function planTransfer(
   context: StepContext,
@@ -21,18 +23,27 @@ export async function planTransfer(
   const copyAll = reasonToCopyAll(source, keepSource);
   const owner = await hdfs.owner(context.signal);
   const zones = copyAll ? undefined : await reasonsByZone(context, source, files);
-  const foreign = (file: Examined): boolean => file.input.needsChmod && file.owner !== owner;
-  const firstForeign = copyAll ? undefined : files.find(foreign);
-  const mayChmodAll =
-    firstForeign && (await mayChmod(context, posix.join(source.path, firstForeign.input.path)));
+  const guarded = copyAll ? undefined : await stickyDirs(context, source, files, owner);
+  /** Why only its owner or a superuser could move a file into the table. */
+  const restriction = ({ input, owner: theirs }: Examined): string | undefined => {
+    if (theirs === owner) return undefined;
+    if (guarded?.has(posix.dirname(input.path))) {
+      return `user ${user} may not move ${theirs}'s files out of a directory with the sticky bit`;
+    }
+    return input.needsChmod
+      ? `user ${user} may not change the mode of ${theirs}'s files, which HBase needs`
+      : undefined;
+  };
+  const firstRestricted = copyAll ? undefined : files.find(restriction);
+  const isSuperuser =
+    firstRestricted &&
+    (await mayChmod(context, posix.join(source.path, firstRestricted.input.path)));
 
   const inputs = files.map((file): Input => {
     const copied =
       copyAll ??
       zones!.get(posix.dirname(file.input.path)) ??
-      (foreign(file) && !mayChmodAll
-        ? `user ${user} may not change the mode of ${file.owner}'s files, which HBase needs`
-        : undefined);
+      (isSuperuser ? undefined : restriction(file));
     return copied ? { ...file.input, copied, needsChmod: false } : file.input;
   });
 
@@ -52,10 +63,29 @@ export async function planTransfer(
   return inputs;
 }
 
-function reasonToCopyAll({ kind }: Location, keepSource: boolean): string | undefined {
+function reasonToCopyAll({ kind, path }: Location, keepSource: boolean): string | undefined {
   if (kind === 'local') return 'the source is on the local disk';
   if (kind === 'foreign') return "the source is on another HDFS than HBase's";
+  if (path.split('/').includes('.snapshot'))
+    return 'the source is in an HDFS snapshot, which is read-only';
   return keepSource ? '--keep-source was given' : undefined;
+}
+
+/** The files' directories out of which `user` may move only their own files. */
+async function stickyDirs(
+  { cluster, signal }: StepContext,
+  source: Location,
+  files: Examined[],
+  user: string,
+): Promise<Set<string>> {
+  const foreign = files.filter((file) => file.owner !== user);
+  const sticky = new Set<string>();
+  const look = async (dir: string): Promise<void> => {
+    const status = await cluster.hdfs.stat(posix.join(source.path, dir), signal);
+    if (status && status.mode & STICKY_BIT && status.owner !== user) sticky.add(dir);
+  };
+  await pMap(new Set(foreign.map(({ input }) => posix.dirname(input.path))), look, SMALL_CALLS);
+  return sticky;
 }
 
 /** For each of the files' directories, why its zone keeps them from being moved. */

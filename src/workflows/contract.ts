@@ -92,6 +92,8 @@ export interface Round {
 
 export interface Refusal extends Obstacle {
   retryable: boolean;
+  /** Present if it has stopped a claim part-way, so that this journal may hold files. */
+  claiming?: LoadRef;
 }
 
 export interface TaskResult {

@@ -5,7 +5,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { sizeOf } from '../lists';
-import type { AnyInput, Queue, Round, TaskResult, TaskSummary } from './contract';
+import type { AnyInput, LoadRef, Queue, Round, TaskResult, TaskSummary } from './contract';
 import type { Controls } from './controls';
 import { isImport, STATE_ATTRIBUTE, type LoadMemo } from './names';
 import { progressDetails } from './summaries';
@@ -74,6 +74,10 @@ export class Progress {
     const sources: unknown = isImport(input) ? input.inputs : [input.source];
     if (Array.isArray(sources) && sources.concat([input.table]).every((s) => typeof s === 'string'))
       upsertMemo({ input } satisfies LoadMemo);
+  }
+
+  noteJournal({ journalDir }: LoadRef): void {
+    upsertMemo({ journalDir } satisfies LoadMemo);
   }
 
   startQueue(queue: Queue, input: AnyInput): void {

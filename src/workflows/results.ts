@@ -50,7 +50,9 @@ export function combineResults(
     totals,
     guarantee: earlier.guarantee === 'exactly-once' ? later.guarantee : earlier.guarantee,
     verifiedCells:
-      earlier.verifiedCells && later.verifiedCells && earlier.verifiedCells + later.verifiedCells,
+      earlier.verifiedCells === undefined || later.verifiedCells === undefined
+        ? undefined
+        : earlier.verifiedCells + later.verifiedCells,
     imported: later.imported && addReports(earlier.imported!, later.imported),
     files,
     filesOmitted: filesOmitted + earlier.filesOmitted + later.filesOmitted,

@@ -9,7 +9,7 @@ import {
 } from '@temporalio/workflow';
 import { sum } from '../lists';
 import { refusalIn, run } from './activities';
-import type { AnyInput, Queue, Refusal, Round, TaskResult, TaskSummary } from './contract';
+import type { AnyInput, LoadRef, Queue, Refusal, Round, TaskResult, TaskSummary } from './contract';
 import { handleMessages, type Controls } from './controls';
 import { DEFAULT_LIMITS, DEFAULT_STUCK_MINUTES, withLimits } from './limits';
 import { STATUS_QUERY } from './names';
@@ -36,6 +36,8 @@ export interface SupervisorState {
   controls: Controls;
   stall: Stall;
   queue?: Queue;
+  /** A journal whose claim a fault has interrupted. */
+  claiming?: LoadRef;
 }
 
 /** Runs a load's activities within its limits, and waits, parks or pauses when it must. */
@@ -62,7 +64,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
     return { ...this.input, ...this.state.controls.limits };
   }
 
-  /** Repeats one activity until it succeeds. Before files are queued, a permanent fault fails. */
+  /** Repeats one activity until it succeeds. Before files are claimed, a permanent fault fails. */
   async step<T>(
     phase: BulkLoadProgress['phase'] | undefined,
     activity: () => Promise<T>,
@@ -81,7 +83,10 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
         return await activity();
       } catch (error) {
         const refusal = refusalIn(error);
-        if (isVerdict(refusal.code) || !(refusal.retryable || this.state.queue)) throw error;
+        const { retryable, claiming } = refusal;
+        if (isVerdict(refusal.code) || !(retryable || claiming || this.state.queue)) throw error;
+        if (claiming && !this.state.claiming) this.progress.noteJournal(claiming);
+        this.state.claiming ??= claiming;
         await this.afterSetback([refusal]);
       }
     }
@@ -89,6 +94,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
 
   takeUp(queue: Queue | undefined): void {
     this.state.queue = queue;
+    this.state.claiming = undefined;
     this.advance();
     if (queue) this.progress.startQueue(queue, this.input);
   }
@@ -227,15 +233,15 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
     this.advance();
   }
 
-  /** `undefined` before files are queued, and if HDFS is the obstacle. */
+  /** `undefined` before files are claimed, and if HDFS is the obstacle. */
   private async settle(maxAttempts: number): Promise<Unloaded | undefined> {
-    const { queue } = this.state;
-    if (!queue) return undefined;
+    const load = this.state.queue?.load ?? this.state.claiming;
+    if (!load) return undefined;
     try {
       return await run(
         'settleLoad',
         'Fence the calls and list what is not loaded',
-        queue.load,
+        load,
         maxAttempts,
       );
     } catch (error) {

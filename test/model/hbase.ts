@@ -110,6 +110,7 @@ export class ModelHBase {
 
   moveRegion({ name }: OpenRegion): void {
     const region = this.chain.find((candidate) => candidate.name === name)!;
+    region.openedAt = String(++this.serial);
     region.server = region.server === 'rs0:1' ? 'rs1:1' : 'rs0:1';
     for (const file of this.stores.get(name)!) file.open = true;
   }
@@ -151,7 +152,14 @@ export class ModelHBase {
   private newRegion(startKey: string, endKey: string, files: StoreFile[]): OpenRegion {
     const name = `region${++this.serial}`;
     this.stores.set(name, files);
-    return { name, encodedName: name, startKey, endKey, server: `rs${this.serial % 2}:1` };
+    return {
+      name,
+      encodedName: name,
+      startKey,
+      endKey,
+      server: `rs${this.serial % 2}:1`,
+      openedAt: '0',
+    };
   }
 }
 
