@@ -1,32 +1,42 @@
-import assert from 'node:assert/strict';
-import { createHash } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Sandbox } from '../../src/sandbox';
-import { type Ended, runCommand } from '../support/command';
-import { JavaTool } from '../support/java-tool';
-import { TemporalServer } from '../support/temporal-server';
-import { type FaultKind, FAULTS } from './faults';
-import { Fleet } from './fleet';
-import { check, prepare, prepareImport, type Workload, WORKER_ARGS } from './workload';
+import assert, { AssertionError } from 'node:assert/strict';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { historyToJSON } from '@temporalio/common/lib/proto-utils';
+import { messageOf } from '../../src/errors';
+import type { Mode, Sandbox } from '../../src/sandbox';
+import { type Fault, type FaultKind, FAULTS } from './faults';
+import { diceOf, pick, planOf } from './plan';
+import { Rig } from './rig';
+import { checkFiles, discard, type Outcome, runTrial, workDirOf } from './trial';
+import { prepare, prepareImport, type Workload } from './workload';
 
 export interface ChaosOptions {
   seed: number;
   /** Those that a fault hits in flight. One that ends too early is checked, and not counted. */
   loads: number;
+  /** The number of the first, to go straight to one that failed. @default 1 */
+  from?: number;
   kinds: FaultKind[];
-  /** Taken in turn. */
   commands: Command[];
   log(line: string): void;
 }
 
 export interface ChaosReport {
-  hits: Record<Command, Partial<Record<FaultKind, number>>>;
+  hits: Partial<Record<FaultKind, Record<Command, number>>>;
   missed: number;
   /** Loads in which HBase took files without confirming them. */
   unconfirmed: number;
   /** The longest wait for any activity to finish, after a worker was killed. */
   longestPauseMs: number;
+  application: { writes: number; reads: number };
 }
+
+/** Cells are counted in archived files too, so HBase must keep those until the count. */
+export const CHAOS_MODE: Mode = {
+  datanodes: 3,
+  site: { 'hbase.master.hfilecleaner.ttl': String(60 * 60_000) },
+};
 
 /** With what the workers log as it gets to each step. The calls, being the riskiest, count most. */
 export const COMMANDS = {
@@ -55,124 +65,146 @@ export const COMMANDS = {
 type Command = keyof typeof COMMANDS;
 
 const MAX_PAUSE_MS = 30_000;
+const MAX_MISSES = 8;
+const MAX_CHORE_ATTEMPTS = 4;
 
 /** Runs loads one after another under faults, and throws at the first that goes wrong. */
 export async function runChaos(sandbox: Sandbox, options: ChaosOptions): Promise<ChaosReport> {
-  const temporal = await TemporalServer.start();
-  const env = { ...sandbox.env, TEMPORAL_ADDRESS: temporal.address };
-  const [java, fleet] = [new JavaTool(sandbox), new Fleet(env, WORKER_ARGS)];
-  try {
-    return await new Chaos(sandbox, temporal, java, fleet, env, options).run();
-  } finally {
-    await Promise.all([fleet.stop(), java.close()]);
-    await temporal.stop();
-  }
+  const logDir = await mkdtemp(path.join(tmpdir(), 'chaos-'));
+  const rig = await Rig.start(sandbox, logDir, options.log);
+  const report = await new Chaos(rig, options).run().finally(() => rig.stop());
+  await rm(logDir, { recursive: true });
+  return report;
 }
 
+/** While a load runs, the next one is prepared and the files of the last one are checked. */
 class Chaos {
   private readonly report: ChaosReport = {
-    hits: { load: {}, import: {} },
+    hits: {},
     missed: 0,
     unconfirmed: 0,
     longestPauseMs: 0,
+    application: { writes: 0, reads: 0 },
   };
-  private draws = 0;
+  private readonly spares: Partial<Record<Command, Promise<Workload>>> = {};
+  private readonly chores: Promise<unknown>[] = [];
+  private failure: unknown;
+  /** Settles when the latest fault is over. */
+  private calm: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly sandbox: Sandbox,
-    private readonly temporal: TemporalServer,
-    private readonly java: JavaTool,
-    private readonly fleet: Fleet,
-    private readonly env: NodeJS.ProcessEnv,
+    private readonly rig: Rig,
     private readonly options: ChaosOptions,
   ) {}
 
   async run(): Promise<ChaosReport> {
-    const { loads, kinds, commands, log } = this.options;
-    let deck: FaultKind[] = [];
-    for (let number = 1; number <= loads; number++) {
-      if (deck.length === 0) deck = [...kinds];
-      const kind = deck.splice(this.below(deck.length), 1)[0]!;
-      const command = commands[number % commands.length];
+    const { loads, from = 1, commands, log } = this.options;
+    for (const command of commands) this.prepareSpare(command);
+    for (let number = from; number < from + loads; number++) {
+      const { kind, command } = planOf(this.options, number);
       const startMs = Date.now();
-      // After a miss the fault comes earlier.
-      for (
-        let moments = COMMANDS[command].moments.length;
-        !(await this.load(command, kind, moments));
-        moments = Math.max(1, moments - 2)
-      ) {
-        this.report.missed++;
-      }
-      const hits = this.report.hits[command];
-      hits[kind] = (hits[kind] ?? 0) + 1;
-      log(
-        `${number} of ${loads}: the ${command} is exact after "${kind}" (${Math.round((Date.now() - startMs) / 1000)} s)`,
-      );
+      for (let misses = 0; !(await this.load(number, misses)); misses++) this.report.missed++;
+      (this.report.hits[kind] ??= { load: 0, import: 0 })[command]++;
+      const seconds = Math.round((Date.now() - startMs) / 1000);
+      log(`${number} of ${from + loads - 1}: the ${command} came through "${kind}" (${seconds} s)`);
     }
+    for (const spare of Object.values(this.spares)) await discard(this.rig, await spare);
+    await Promise.all(this.chores);
+    if (this.failure) throw this.failure;
     return this.report;
   }
 
   /** Returns whether the fault struck while the load was running. */
-  private async load(name: Command, kind: FaultKind, moments: number): Promise<boolean> {
-    const { sandbox, temporal, java, fleet, env } = this;
-    await fleet.revive();
-    const workload = await COMMANDS[name].prepare(java, this.below(1000));
-    const { table, args } = workload;
-    const limits = ['--concurrency', String(1 + this.below(3)), '--max-megabytes-per-second', '4'];
-    const [moment, delayMs] = [COMMANDS[name].moments[this.below(moments)]!, this.below(40)];
-    const ended = new AbortController();
-    const command = runCommand([...args, '--json', ...limits], { env }).finally(() =>
-      ended.abort(),
-    );
+  private async load(number: number, misses: number): Promise<boolean> {
+    const { rig, options } = this;
+    const { kind, command } = planOf(options, number);
+    await Promise.all([rig.watchdog.recovered(), rig.fleet.revive()]);
+    const workload = await this.spares[command]!;
+    const fault: Fault = FAULTS[kind];
+    this.prepareSpare(command);
+    if (fault.isAlone) await Promise.all(this.chores);
+    if (this.failure) throw this.failure;
 
-    let struckMs = Infinity;
-    const worker = await fleet.nextToLog(moment, ended.signal).catch(() => undefined);
-    if (worker) {
-      await sleep(delayMs);
-      const scene = {
-        sandbox,
-        temporal,
-        java,
-        table,
-        worker,
-        below: (limit: number) => this.below(limit),
-      };
-      await FAULTS[kind]({ ...scene, strike: () => (struckMs = Date.now()) });
+    const below = diceOf(options.seed, number, misses);
+    // After a miss the fault comes earlier.
+    const { moments } = COMMANDS[command];
+    const moment = pick(below, moments.slice(0, Math.max(1, moments.length - 3 * misses)));
+    const name = `Seed ${options.seed}, load ${number} (${command}, "${kind}" at ${moment}, table ${workload.table})`;
+    const explain = (error: unknown) => this.explain(name, workload, error);
+    rig.record('workers.log', name);
+    try {
+      assert.ok(misses < MAX_MISSES, `The fault missed ${misses} loads in a row`);
+      const trial = runTrial(rig, { workload, fault, moment, below });
+      this.calm = Promise.allSettled([trial]);
+      const outcome = await trial;
+      this.count(kind, outcome);
+      const checked = this.outlastingFaults(() => checkFiles(rig, workload));
+      const discarded = checked.then(() => this.outlastingFaults(() => discard(rig, workload)));
+      this.addChore(discarded.catch(explain));
+      const isHit = outcome.struckMs < outcome.finishTimesMs.at(-1)!;
+      if (!isHit) options.log(`  "${kind}" at ${moment} missed the ${command}`);
+      return isHit;
+    } catch (error) {
+      return explain(error);
     }
-    // One fault can bring down other daemons, such as RegionServers that cannot write their logs.
-    do await Sandbox.up(sandbox.dir);
-    while (!(await Promise.race([command, sleep(3000)])));
-    await Sandbox.up(sandbox.dir);
-
-    const finishTimesMs = await this.judge(await command, workload);
-    if (kind === 'kill worker') this.notePauses(struckMs, finishTimesMs);
-    await java.deleteTable(table);
-    return struckMs < finishTimesMs.at(-1)!;
   }
 
-  /** Returns when each of the load's activities finished. */
-  private async judge({ code, stdout, stderr }: Ended, workload: Workload): Promise<number[]> {
-    assert.equal(code, 0, `The load into ${workload.table} did not finish:\n${stderr}`);
-    await check(this.java, workload);
-    const { id, notices } = JSON.parse(stdout);
-    if (notices.some((notice) => notice.includes('without confirming'))) this.report.unconfirmed++;
-    const { events } = await this.temporal.client.workflow.getHandle(id).fetchHistory();
-    return events!
-      .filter((event) => event.activityTaskCompletedEventAttributes)
-      .map(({ eventTime }) => 1000 * Number(eventTime!.seconds) + eventTime!.nanos! / 1e6);
+  private prepareSpare(command: Command): void {
+    const { java } = this.rig;
+    const seed = diceOf(this.options.seed, 'cells', this.chores.length)(1000);
+    const spare = this.outlastingFaults(async () => {
+      const workload = await COMMANDS[command].prepare(java, seed);
+      await java.mkdirs(workDirOf(workload));
+      return workload;
+    });
+    this.addChore((this.spares[command] = spare));
   }
 
-  private notePauses(struckMs: number, finishTimesMs: number[]): void {
+  private addChore(chore: Promise<unknown>): void {
+    this.chores.push(chore.catch((error) => (this.failure ??= error)));
+  }
+
+  /** Work beside a load meets that load's fault. A wrong count or a time-out is never excused. */
+  private async outlastingFaults<Result>(work: () => Promise<Result>): Promise<Result> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await work();
+      } catch (error) {
+        const isFinal = error instanceof AssertionError || /Not compacted/.test(messageOf(error));
+        if (isFinal || attempt === MAX_CHORE_ATTEMPTS) throw error;
+        this.rig.record('chores.log', messageOf(error));
+        await this.calm;
+        await this.rig.watchdog.recovered();
+      }
+    }
+  }
+
+  private count(kind: FaultKind, outcome: Outcome): void {
+    const { report } = this;
+    const { struckMs, finishTimesMs, unconfirmed, application } = outcome;
+    report.unconfirmed += Number(unconfirmed);
+    report.application.writes += application.written.cells;
+    report.application.reads += application.reads;
+    if (kind !== 'kill worker') return;
     const times = [struckMs, ...finishTimesMs.filter((time) => time > struckMs)];
     const pauseMs = Math.max(0, ...times.slice(1).map((time, index) => time - times[index]!));
     assert.ok(pauseMs < MAX_PAUSE_MS, `The load stood still for ${pauseMs} ms after the kill`);
-    this.report.longestPauseMs = Math.max(this.report.longestPauseMs, Math.round(pauseMs));
+    report.longestPauseMs = Math.max(report.longestPauseMs, Math.round(pauseMs));
   }
 
-  private below(limit: number): number {
-    return (
-      createHash('sha256').update(`${this.options.seed}/${this.draws++}`).digest().readUInt32BE() %
-      limit
-    );
+  /** Saves the load's histories beside the logs, and throws. Its table and files stay. */
+  private async explain(name: string, workload: Workload, cause: unknown): Promise<never> {
+    const { rig } = this;
+    const save = async () => {
+      const { workflow } = rig.temporal.client;
+      for await (const { workflowId, runId } of workflow.list()) {
+        if (!workflowId.includes(workload.table)) continue;
+        const history = await workflow.getHandle(workflowId, runId).fetchHistory();
+        rig.record(`history-${runId}.json`, historyToJSON(history));
+      }
+    };
+    await save().catch((error) => rig.log(`The histories were not saved: ${messageOf(error)}`));
+    const places = `The work directory is ${workDirOf(workload)}. Logs and histories are in ${rig.logDir}.`;
+    throw new Error(`${name} failed. ${places}`, { cause });
   }
 }

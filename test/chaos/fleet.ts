@@ -30,6 +30,10 @@ export class Fleet {
     }
   }
 
+  onLine(listener: (line: string) => void): void {
+    this.lines.on('line', listener);
+  }
+
   /** The next worker to log a match. */
   async nextToLog(pattern: RegExp, signal?: AbortSignal): Promise<Running> {
     const found = new EventEmitter();

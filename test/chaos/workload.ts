@@ -75,11 +75,17 @@ async function createTable(java: JavaTool) {
 }
 
 /** Throws if a cell was lost, loaded twice, or is not served. */
-export async function check(java: JavaTool, { table, written }: Workload): Promise<void> {
+export async function check(java: JavaTool, workload: Workload): Promise<void> {
+  await checkCommitted(java, workload);
+  const { table, written } = workload;
+  assert.deepEqual(await java.digestScan(table), written, 'A scan differs from the input');
+}
+
+/** Counts in the files that loads committed, archived or not, and in none that HBase wrote itself. */
+export async function checkCommitted(java: JavaTool, { table, written }: Workload): Promise<void> {
   assert.deepEqual(
     await java.digestCommitted(table),
     written,
     'The committed files differ from the input',
   );
-  assert.deepEqual(await java.digestScan(table), written, 'A scan differs from the input');
 }

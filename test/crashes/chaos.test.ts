@@ -1,16 +1,22 @@
-import { expect, test } from 'vitest';
-import { runChaos } from '../chaos/chaos';
+import { expect, onTestFinished, test } from 'vitest';
+import { CHAOS_MODE, runChaos } from '../chaos/chaos';
 import { check, prepare } from '../chaos/workload';
 import { useLoads } from '../support/loads';
+import { startSandbox } from '../support/servers';
 import { useTables } from '../support/tables';
 
 const tables = useTables();
 const loads = useLoads();
 
-test('a short chaos run, seed 5', async () => {
-  const kinds = ['freeze worker', 'restart Temporal', 'split region', 'merge regions', 'move meta'];
+test('a short chaos run on three DataNodes, seed 5', async () => {
+  const { sandbox, stop } = await startSandbox(CHAOS_MODE, 'chaos');
+  onTestFinished(stop);
+  const kinds = [
+    ...['freeze worker', 'restart Temporal', 'split region', 'merge regions', 'move meta'],
+    ...['kill DataNode', 'default ACL', 'space quota', 'compactions'],
+  ];
 
-  const { hits } = await runChaos(tables.sandbox, {
+  const { hits, application } = await runChaos(sandbox, {
     seed: 5,
     loads: kinds.length,
     kinds,
@@ -18,10 +24,9 @@ test('a short chaos run, seed 5', async () => {
     log: () => undefined,
   });
 
-  expect({ ...hits.load, ...hits.import }).toEqual(
-    Object.fromEntries(kinds.map((kind) => [kind, 1])),
-  );
-}, 400_000);
+  expect(kinds.map((kind) => hits[kind].load + hits[kind].import)).toEqual(kinds.map(() => 1));
+  expect(application.reads).toBeGreaterThan(kinds.length);
+}, 900_000);
 
 test(
   'the check finds a deliberate double load, even after a compaction has hidden it',
