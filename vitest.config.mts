@@ -1,7 +1,15 @@
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { useQuickJvms } from './test/support/quick-jvms';
 
-// The tests' JVMs live too briefly to earn back the optimizing compiler. Benchmarks keep it.
-process.env.JDK_JAVA_OPTIONS ??= '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
+useQuickJvms();
+
+// scripts/tools.js links MIT's GSSAPI library there on a machine without one.
+const libraries = fileURLToPath(new URL('node_modules/.lib', import.meta.url));
+if (existsSync(libraries)) {
+  process.env.LD_LIBRARY_PATH = [libraries, process.env.LD_LIBRARY_PATH ?? []].flat().join(':');
+}
 
 const tags = [{ name: 'long', description: 'Left to `npm run test:long`' }];
 
