@@ -3,7 +3,7 @@ import { cp, readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import manifest from '../../package.json';
-import { ROOT, succeed } from '../support/command';
+import { ROOT, start, succeed } from '../support/command';
 import { typeErrors } from '../support/type-errors';
 import { temporalAddress } from '../support/sandbox';
 import { scratchDir, useTables } from '../support/tables';
@@ -44,7 +44,10 @@ async function prepare() {
 async function install(...args: string[]): Promise<string> {
   const cwd = await scratchDir();
   await cp(path.join(ROOT, 'test', 'host-app'), cwd, { recursive: true });
-  await succeed('npm', ['install', '--no-audit', '--no-fund', ...args], { cwd });
+  const command = ['install', '--no-audit', '--no-fund', '--foreground-scripts', ...args];
+  const { code, stdout, stderr } = await start('npm', command, { cwd }).ended;
+  expect(code, stderr).toBe(0);
+  expect(stdout + stderr).not.toMatch(/\berror\b|ERR!|not found/i);
   return cwd;
 }
 
@@ -111,6 +114,14 @@ describe(
 
       await expectOnlyNeededFiles(cwd);
       await expectLoads(cwd);
+    });
+
+    test('installed globally from a git URL', { tags: 'long' }, async () => {
+      const prefix = await scratchDir();
+      await install('--global', '--install-links', '--prefix', prefix, await gitUrl());
+
+      const version = await succeed(path.join(prefix, 'bin', 'hbase-bulkload'), ['--version']);
+      expect(version.trim()).toBe(manifest.version);
     });
 
     test.for(['pinned', 'newest'])(
