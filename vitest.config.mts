@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
-import { useQuickJvms } from './test/support/quick-jvms';
 
-useQuickJvms();
+// The tests' JVMs live too briefly to earn back the optimizing compiler. Benchmarks keep it.
+process.env.JDK_JAVA_OPTIONS ??= '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 
 // scripts/tools.js links MIT's GSSAPI library there on a machine without one.
 const libraries = fileURLToPath(new URL('node_modules/.lib', import.meta.url));

@@ -2,10 +2,12 @@
 import { Option, program } from 'commander';
 import { positiveInteger } from '../../src/cli/options';
 import { shellWord } from '../../src/text';
-import { useQuickJvms } from '../support/quick-jvms';
 import { startSandbox } from '../support/servers';
 import { CHAOS_MODE, COMMANDS, runChaos } from './chaos';
 import { FAULTS } from './faults';
+
+// The daemons are restarted too often to earn back the optimizing compiler.
+process.env.JDK_JAVA_OPTIONS ??= '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 
 const KINDS = Object.keys(FAULTS);
 
@@ -24,7 +26,6 @@ program
   )
   .option('--stock-waits', "HBase's, HDFS's and the loader's own timeouts")
   .action(async ({ stockWaits, ...options }) => {
-    useQuickJvms();
     const name = stockWaits ? 'chaos-stock' : 'chaos';
     const { sandbox, stop } = await startSandbox({ ...CHAOS_MODE, stockWaits }, name);
     try {

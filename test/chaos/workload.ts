@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { SAMPLE_COLUMNS } from '../support/imports';
 import {
   type Digest,
   type HFileSpec,
@@ -17,6 +16,7 @@ export const WORKER_ARGS = [
   'hbase.bulkload.import.range.bytes=2000000',
 ].flatMap((setting) => ['-D', setting]);
 
+const COLUMNS = 'HBASE_ROW_KEY,a:q0,b:q1,a:q2,b:q3';
 const STARTS = Array.from({ length: REGIONS }, (_, index) => index * ROWS_PER_REGION);
 
 export interface Workload {
@@ -57,7 +57,7 @@ export async function prepareImport(java: JavaTool, seed: number): Promise<Workl
     csv: true,
     families: ['a', 'b', 'a', 'b'],
   });
-  const options = ['--columns', SAMPLE_COLUMNS, '--timestamp', `${TIMESTAMP}`];
+  const options = ['--columns', COLUMNS, '--timestamp', `${TIMESTAMP}`];
   return { table, source, written, args: ['import', path, table, ...options] };
 }
 
