@@ -1,8 +1,9 @@
 // Times this loader against HBase's own. docs/benchmarks.md describes the method.
 import { writeFile } from 'node:fs/promises';
-import { Argument, program } from 'commander';
+import { Argument, Option, program } from 'commander';
 import { positiveInteger } from '../src/cli/options';
 import { chartOf } from './chart';
+import { FAULTS, measureFaults } from './datanodes';
 import { type Measured, tableOf } from './report';
 import { Rig, type Tool } from './rig';
 import { type Workload, WORKLOADS } from './workloads';
@@ -31,8 +32,14 @@ program
   .option('--runs <n>', 'runs of each tool for each workload', positiveInteger, 3)
   .option('--no-stock', 'time only this loader')
   .option('--chart <file>', 'also write an SVG chart')
-  .action(async (names: string[], { runs, stock, chart }) => {
+  .addOption(
+    new Option('--datanode <faults...>', 'instead, time with one bad DataNode of three').choices(
+      FAULTS,
+    ),
+  )
+  .action(async (names: string[], { runs, stock, chart, datanode }) => {
     const tools: Tool[] = stock ? ['stock', 'ours'] : ['ours'];
+    if (datanode) return console.log(await measureFaults(datanode, tools));
     const results = await Rig.use(async (rig) => {
       await measure(rig, WARM_UP, tools, WARM_UP_RUNS);
       const measured = [];

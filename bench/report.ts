@@ -52,6 +52,10 @@ export function tableOf(results: Measured[]): string {
     'Stock memory',
     'Our memory',
   ];
+  return markdownTable(head, rows);
+}
+
+export function markdownTable(head: string[], rows: string[][]): string {
   return [head, head.map(() => '---'), ...rows]
     .map((cells) => `| ${cells.join(' | ')} |`)
     .join('\n');

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import pMap from 'p-map';
 import { FileSystems, type Hdfs } from '../src/hdfs';
-import type { Sandbox } from '../src/sandbox';
+import type { Mode, Sandbox } from '../src/sandbox';
 import { loadSettings } from '../src/settings';
 import { type Running, startCommand } from '../test/support/command';
 import { type Digest, JavaTool, rowKey, type StockRun, TIMESTAMP } from '../test/support/java-tool';
@@ -28,13 +28,19 @@ export interface Run {
   copySeconds: number;
 }
 
+interface Trial {
+  time(): Promise<Run>;
+  /** Compares the table with the inputs, and removes it. */
+  check(): Promise<void>;
+}
+
 const COPIES_AT_ONCE = 8;
 const COLUMNS = 'HBASE_ROW_KEY,f:q0,f:q1,f:q2,f:q3';
 
 /** A cluster, a Temporal server and a standing worker, on which either tool can be timed. */
 export class Rig {
   private constructor(
-    private readonly sandbox: Sandbox,
+    readonly sandbox: Sandbox,
     private readonly temporalAddress: string,
     private readonly java: JavaTool,
     private readonly hdfs: Hdfs,
@@ -42,8 +48,8 @@ export class Rig {
     private readonly home: string,
   ) {}
 
-  static async use<T>(work: (rig: Rig) => Promise<T>): Promise<T> {
-    const { sandbox, temporalAddress, stop } = await startServers();
+  static async use<T>(work: (rig: Rig) => Promise<T>, mode?: Mode, name?: string): Promise<T> {
+    const { sandbox, temporalAddress, stop } = await startServers(mode, name);
     const home = await mkdtemp(path.join(tmpdir(), 'hbase-bench-'));
     const java = new JavaTool(sandbox);
     const { hbase } = new FileSystems(
@@ -78,6 +84,13 @@ export class Rig {
 
   /** Times one whole command, on a new table and its own copy of the inputs, and checks the table. */
   async run(tool: Tool, workload: Workload, inputs: Inputs): Promise<Run> {
+    const trial = await this.prepare(tool, workload, inputs);
+    const run = await trial.time();
+    await trial.check();
+    return run;
+  }
+
+  async prepare(tool: Tool, workload: Workload, inputs: Inputs): Promise<Trial> {
     const { regions, rows, format } = workload;
     const table = `bench_${randomUUID().slice(0, 8)}`;
     const source = `/user/loader/${table}`;
@@ -88,17 +101,25 @@ export class Rig {
     });
     const [copySeconds] = await timed(() => this.copy(inputs.dir, source));
 
-    const [seconds, peakBytes] = await timed(() =>
-      tool === 'ours'
-        ? this.runOurs(workload, source, table)
-        : this.runStock(workload, source, table),
-    );
-
-    assert.deepEqual(await this.java.digestStoreFiles(table), inputs.digest, `${tool} went wrong`);
-    await this.java.deleteTable(table);
-    await this.java.remove(`/hbase/archive/data/default/${table}`, { user: 'hdfs' });
-    await this.hdfs.remove(source);
-    return { seconds, peakBytes, copySeconds };
+    const time = async () => {
+      const [seconds, peakBytes] = await timed(() =>
+        tool === 'ours'
+          ? this.runOurs(workload, source, table)
+          : this.runStock(workload, source, table),
+      );
+      return { seconds, peakBytes, copySeconds };
+    };
+    const check = async () => {
+      assert.deepEqual(
+        await this.java.digestStoreFiles(table),
+        inputs.digest,
+        `${tool} went wrong`,
+      );
+      await this.java.deleteTable(table);
+      await this.java.remove(`/hbase/archive/data/default/${table}`, { user: 'hdfs' });
+      await this.hdfs.remove(source);
+    };
+    return { time, check };
   }
 
   private async runOurs(

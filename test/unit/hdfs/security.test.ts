@@ -140,7 +140,7 @@ describe('stores as keytool and openssl write them', () => {
         ),
       ),
     ]);
-  });
+  }, 120_000);
   afterAll(() => rm(dir, { recursive: true }));
 
   /** Against a NameNode that wants a client certificate. */
