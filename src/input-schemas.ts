@@ -161,8 +161,6 @@ export const importInput = z
   });
 
 export const loadAddress = z.strictObject({
-  id: text
-    .regex(/^(load|import)-[\w.-]+$/, 'it must be the ID that the command printed')
-    .describe("The name of the load's directory."),
+  id: text.describe("The name of the load's directory, or the ID of a workflow that ran it."),
   ...whereabouts,
 });

@@ -30,6 +30,7 @@ import {
 } from '../workflows/contract';
 import { asActivity } from './as-activity';
 import { countOutcome } from './metrics';
+import { byName, remembered } from './workflow-ids';
 
 type TaskStep = (
   context: StepContext,
@@ -91,7 +92,7 @@ export function createActivities(
   return {
     discoverQueue: checked(parseInput, async (context, input) => {
       await assertInputAllowed(context, input);
-      return discoverQueue(context, input);
+      return remembered(context, input, await discoverQueue(context, input));
     }),
     groupOrSplit: ({ load, unpark }) =>
       onJournal(load, (context, journal) => groupOrSplit(context, journal, load, unpark)),
@@ -106,7 +107,7 @@ export function createActivities(
     planImport: checked(parseImportInput, async (context, input) => {
       await assertInputAllowed(context, input);
       if (input.mapper !== undefined) crew.mapperNamed(input.mapper);
-      return planImport(context, input);
+      return remembered(context, input, await planImport(context, input));
     }),
     partitionKeys: (load) =>
       onJournal(load, (context, journal) => partitionKeys(context, journal, load)),
@@ -117,10 +118,12 @@ export function createActivities(
       onJournal(load, (context, journal) => finishImport(context, journal, load)),
     settleLoad: (load) => onJournal(load, (context, journal) => settleLoad(context, journal, load)),
     findUnfinished: ({ address, askedAtMs }) =>
-      checked(parseAddress, (context, parsed) => findUnfinished(context, parsed, askedAtMs))(
-        address,
-      ),
+      checked(parseAddress, async (context, parsed) =>
+        findUnfinished(context, await byName(context, parsed), askedAtMs),
+      )(address),
     discardLoad: (load) => onJournal(load, discardLoad),
-    verifySamples: checked(parseAddress, verifySamples),
+    verifySamples: checked(parseAddress, async (context, address) =>
+      verifySamples(context, await byName(context, address)),
+    ),
   };
 }
