@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { invalidSettings, messageOf } from './errors';
 
 const APPLICATION = 'hbase-bulkload';
 
@@ -12,6 +13,22 @@ export function stateDir(): string {
 /** Where things that can be fetched or built again are kept. The directory may not exist yet. */
 export function cacheDir(): string {
   return xdgDir('XDG_CACHE_HOME', '.cache');
+}
+
+/** For the `catch` of a write below `stateDir` or `cacheDir`. */
+export function cannotWrite(dir: string): (cause: unknown) => never {
+  const variable = dir.startsWith(path.join(stateDir(), '/'))
+    ? 'HBASE_BULKLOAD_HOME'
+    : 'XDG_CACHE_HOME';
+  return (cause) => {
+    const remedy = `Set ${variable} to a directory on a local disk that this user may write.`;
+    throw invalidSettings(
+      dir,
+      `it cannot be created or written (${messageOf(cause)})`,
+      remedy,
+      cause,
+    );
+  };
 }
 
 function xdgDir(variable: string, belowHome: string): string {

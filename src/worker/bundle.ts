@@ -1,9 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { bundleWorkflowCode, Runtime } from '@temporalio/worker';
-import { cacheDir } from '../user-dirs';
+import { cacheDir, cannotWrite } from '../user-dirs';
 
 /**
  * The path of our workflows' bundle. Bundling takes seconds, and a bundle fits only the SDK that
@@ -11,23 +12,32 @@ import { cacheDir } from '../user-dirs';
  */
 export async function cachedWorkflowBundle(): Promise<string> {
   const workflowsPath = require.resolve('../workflows');
-  const dir = path.dirname(workflowsPath);
-  const sources = [
-    ...(await readdir(dir)).map((name) => path.join(dir, name)),
-    require.resolve('../errors'),
-    require.resolve('../text'),
-    require.resolve('@temporalio/worker/package.json'),
-    require.resolve('@temporalio/workflow/package.json'),
-  ];
-  const hash = createHash('sha256');
-  for (const source of sources) hash.update(await readFile(source));
-  const bundlePath = path.join(cacheDir(), 'workflows', `${hash.digest('hex').slice(0, 32)}.js`);
+  const dir = path.join(cacheDir(), 'workflows');
+  const bundlePath = path.join(dir, `${await bundleKey(workflowsPath)}.js`);
   if (existsSync(bundlePath)) return bundlePath;
 
+  await mkdir(dir, { recursive: true }).catch(cannotWrite(dir));
   const { code } = await bundleWorkflowCode({ workflowsPath, logger: Runtime.instance().logger });
   const draft = `${bundlePath}.${randomUUID()}`;
-  await mkdir(path.dirname(bundlePath), { recursive: true });
-  await writeFile(draft, code);
+  await writeFile(draft, code).catch(cannotWrite(dir));
   await rename(draft, bundlePath);
   return bundlePath;
+}
+
+/** A digest of a compiled module, of all ours that it requires, and of the SDK's versions. */
+export async function bundleKey(entry: string): Promise<string> {
+  const hash = createHash('sha256');
+  const sdk = ['worker', 'workflow', 'common'].map((name) =>
+    require.resolve(`@temporalio/${name}/package.json`),
+  );
+  // The loop also visits what it adds.
+  const files = new Set([...sdk, entry]);
+  for (const file of files) {
+    const text = await readFile(file, 'utf8');
+    hash.update(text);
+    for (const [, request] of text.matchAll(/\brequire\("(\.[^"]*)"\)/g)) {
+      files.add(createRequire(file).resolve(request!));
+    }
+  }
+  return hash.digest('hex').slice(0, 32);
 }

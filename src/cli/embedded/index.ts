@@ -1,7 +1,7 @@
 import { chmod, mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf } from '../../errors';
-import { stateDir } from '../../user-dirs';
+import { cannotWrite, stateDir } from '../../user-dirs';
 import { type Lease, takeLease } from './lease';
 import { NAMESPACE } from './protocol';
 
@@ -30,8 +30,8 @@ export async function acquireEmbeddedTemporal({
   log,
 }: EmbeddedTemporalOptions = {}): Promise<EmbeddedTemporal> {
   const dir = path.join(stateDir(), 'temporal');
-  await mkdir(dir, { recursive: true, mode: 0o700 });
-  await chmod(dir, 0o700);
+  await mkdir(dir, { recursive: true, mode: 0o700 }).catch(cannotWrite(dir));
+  await chmod(dir, 0o700).catch(cannotWrite(dir));
   const first = await takeLease(dir, log);
   const { address, uiUrl } = first;
   return { address, uiUrl, namespace: NAMESPACE, release: keepRenewed(first, dir, log) };
