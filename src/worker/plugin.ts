@@ -2,6 +2,7 @@ import { SimplePlugin } from '@temporalio/plugin';
 import type { Worker, WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
 import type { Mapper } from '../cells/mapper';
+import { invalidSettings } from '../errors';
 import { Crew } from '../import/crew';
 import type { AllowLists } from '../allow-lists';
 import type { SettingsOptions } from '../settings';
@@ -18,7 +19,16 @@ export interface HBaseBulkLoadPluginOptions {
   mappers?: Record<string, Mapper>;
   /** What workflows may do with this worker's identity. They hold for each of its clusters. */
   allow?: AllowLists;
+  /**
+   * For a task queue whose workflows and activities run in separate workers: the half to add to
+   * this one. With `workflows` it reads no cluster's settings.
+   * @default both
+   */
+  only?: 'activities' | 'workflows';
 }
+
+const TAKES_WORKFLOW_TASKS =
+  "This worker has activities and no workflows, so HBaseBulkLoadPlugin gives it the bulk load workflows. It will fail the tasks of any other workflow on its task queue. If another worker runs those, pass only: 'activities' to the plugin.";
 
 /**
  * Adds the bulk load activities to a worker. A worker with workflows of its own must also
@@ -27,6 +37,7 @@ export interface HBaseBulkLoadPluginOptions {
 export class HBaseBulkLoadPlugin extends SimplePlugin {
   private readonly settings: Record<string, SettingsOptions>;
   private readonly allow: AllowLists;
+  private readonly only: HBaseBulkLoadPluginOptions['only'];
   private readonly crew: Crew;
   private clusters: Clusters | undefined;
   private runningWorkers = 0;
@@ -35,25 +46,35 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
     clusters = { default: {} },
     mappers = {},
     allow = {},
+    only,
   }: HBaseBulkLoadPluginOptions = {}) {
     super({ name: 'temporal-hbase-bulkload' });
+    if (![undefined, 'activities', 'workflows'].includes(only)) {
+      throw invalidSettings(
+        'only',
+        `${only} is no half of a worker`,
+        'Give activities or workflows.',
+      );
+    }
+    this.only = only;
     this.settings = clusters;
     this.allow = allow;
     this.crew = new Crew(mappers);
   }
 
   override configureWorker(options: WorkerOptions): WorkerOptions {
-    // Not in the constructor, which also runs where workflows are only being bundled.
-    const clusters = (this.clusters ??= new Clusters(this.settings, this.allow));
-    const activities = Object.entries(
-      createActivities((name) => clusters.get(name), this.crew),
-    ).map(([name, activity]): [string, unknown] => [ACTIVITY_PREFIX + name, activity]);
-    const hasWorkflows =
-      options.workflowsPath !== undefined || options.workflowBundle !== undefined;
+    const { only } = this;
+    const addsWorkflows =
+      only !== 'activities' &&
+      options.workflowsPath === undefined &&
+      options.workflowBundle === undefined;
+    if (addsWorkflows && !only && Object.keys(options.activities ?? {}).length > 0) {
+      process.emitWarning(TAKES_WORKFLOW_TASKS);
+    }
     return {
       ...options,
-      activities: { ...options.activities, ...Object.fromEntries(activities) },
-      ...(!hasWorkflows && { workflowsPath: require.resolve('../workflows') }),
+      ...(only !== 'workflows' && { activities: { ...options.activities, ...this.activities() } }),
+      ...(addsWorkflows && { workflowsPath: require.resolve('../workflows') }),
     };
   }
 
@@ -67,5 +88,12 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
         await this.crew.close();
       }
     }
+  }
+
+  private activities(): object {
+    // Not in the constructor, which also runs where workflows are only being bundled.
+    const clusters = (this.clusters ??= new Clusters(this.settings, this.allow));
+    const activities = Object.entries(createActivities((name) => clusters.get(name), this.crew));
+    return Object.fromEntries(activities.map(([name, run]) => [ACTIVITY_PREFIX + name, run]));
   }
 }
