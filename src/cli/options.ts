@@ -10,6 +10,7 @@ export interface ClusterFlags {
 }
 export interface TemporalFlags {
   profile?: string;
+  dataConverter?: string;
 }
 export interface JsonFlag {
   json?: boolean;
@@ -134,7 +135,7 @@ export const workOptions = (): Option[] => [
   new Option('--task-queue <name>', `the workers' task queue (default: ${DEFAULT_TASK_QUEUE})`),
   confOption(),
   defineOption(),
-  profileOption(),
+  ...temporalOptions(),
   logLevelOption('error'),
   jsonOption(),
 ];
@@ -155,6 +156,15 @@ export const defineOption = (): Option =>
 
 export const profileOption = (): Option =>
   new Option('--profile <name>', 'Temporal profile, as for the temporal command');
+
+/** For a command that reads or writes a load's payloads. */
+export const temporalOptions = (): Option[] => [
+  profileOption(),
+  new Option(
+    '--data-converter <file>',
+    "a JavaScript module that exports the workers' dataConverter",
+  ),
+];
 
 export const jsonOption = (): Option => new Option('--json', 'print the result as one JSON object');
 

@@ -10,6 +10,7 @@ import {
   mappersOption,
   positiveInteger,
   profileOption,
+  temporalOptions,
   textOptions,
   workDirOption,
   workOptions,
@@ -76,13 +77,12 @@ export function createProgram(setExitCode: (code: number) => void): Command {
     }
   }
 
-  program
+  const status = program
     .command('status')
     .description('show a load, or list the recent ones')
     .argument('[id]', 'as printed by load or import')
-    .addOption(profileOption())
-    .addOption(jsonOption())
     .action(action(() => import('./commands/status.js')));
+  for (const option of [...temporalOptions(), jsonOption()]) status.addOption(option);
 
   const accept = new Option('--accept', 'count the files reported as unconfirmed as loaded');
   const discard = new Option('--discard', 'also remove the files that are not loaded');
@@ -92,9 +92,13 @@ export function createProgram(setExitCode: (code: number) => void): Command {
       'try a stuck, failed or cancelled load again, and wait for it',
       [accept, mappersOption(), ...workOptions()],
     ],
-    ['pause', 'start no more activities of a load', [profileOption(), jsonOption()]],
+    ['pause', 'start no more activities of a load', [...temporalOptions(), jsonOption()]],
     ['resume', 'lift a pause, and wait for the load', [mappersOption(), ...workOptions()]],
-    ['tune', "change a running load's limits", [...limitOptions(), profileOption(), jsonOption()]],
+    [
+      'tune',
+      "change a running load's limits",
+      [...limitOptions(), ...temporalOptions(), jsonOption()],
+    ],
     [
       'cancel',
       'stop a load, keeping what it has not loaded',

@@ -1,3 +1,4 @@
+import { commandFor } from '../client/commands';
 import type { BulkLoadStatus } from '../client/types';
 import { count, formatBytes } from '../text';
 import { describePhaseBytes } from '../workflows/summaries';
@@ -12,15 +13,19 @@ import { columns } from './output';
 /** A finished load lists this many files; a plan and `--json` list all that the result has. */
 const MAX_FILE_LINES = 20;
 
-export function renderResult(result: BulkLoadResult): string {
-  if (result.imported) return renderImport(result, result.imported);
-  const { outcome, table, totals, files, receipts } = result;
+export function renderResult(result: BulkLoadResult, id?: string): string {
+  return [
+    ...(result.imported ? describeImport(result, result.imported) : describeLoad(result)),
+    ...verified(result, id),
+    ...result.receipts.map((path) => `Receipt: ${path}`),
+  ].join('\n');
+}
+
+function describeLoad(result: BulkLoadResult): string[] {
+  const { outcome, table, totals, files } = result;
   const what = `${count(totals.files, 'file')} (${count(totals.cells, 'cell')}, ${formatBytes(totals.sizeBytes)})`;
-  const where = receipts.map((path) => `Receipt: ${path}`);
   if (outcome === 'already-loaded') {
-    return [`Nothing to do: ${what} went into ${table} at ${result.finishedAt}.`, ...where].join(
-      '\n',
-    );
+    return [`Nothing to do: ${what} went into ${table} at ${result.finishedAt}.`];
   }
   const shown = outcome === 'planned' ? files : files.slice(0, MAX_FILE_LINES);
   const hidden = files.length - shown.length + result.filesOmitted;
@@ -30,12 +35,10 @@ export function renderResult(result: BulkLoadResult): string {
       : `Loaded ${what} into ${table}.`,
     ...columns(shown.map((file) => ['', file.outcome, file.path, remarks(file, outcome)])),
     ...(hidden > 0 ? [`  and ${count(hidden, 'more file')}`] : []),
-    ...verified(result),
-    ...where,
-  ].join('\n');
+  ];
 }
 
-function renderImport(result: BulkLoadResult, imported: ImportReport): string {
+function describeImport(result: BulkLoadResult, imported: ImportReport): string[] {
   const { outcome, table, totals, finishedAt } = result;
   const { rowsImported, rowsRejected, duplicates, output } = imported;
   const text = `${count(imported.files, 'file')} (${formatBytes(imported.sizeBytes)})`;
@@ -56,15 +59,18 @@ function renderImport(result: BulkLoadResult, imported: ImportReport): string {
     ...(hidden > 0 ? [`  and ${count(hidden, 'more file')}`] : []),
     ...(rowsRejected > 0 ? [rejected] : []),
     ...(duplicates > 0 ? [`Dropped ${count(duplicates, 'cell')} whose key came again later.`] : []),
-    ...verified(result),
-    ...result.receipts.map((path) => `Receipt: ${path}`),
-  ].join('\n');
+  ];
 }
 
-function verified({ verifiedCells }: BulkLoadResult): string[] {
-  return verifiedCells
-    ? [`Verified: the table has all ${count(verifiedCells, 'distinct cell')}.`]
-    : [];
+/** A result may be shown long after its load, so this says when. */
+function verified({ outcome, verifiedCells, finishedAt }: BulkLoadResult, id = 'ID'): string[] {
+  if (!verifiedCells) return [];
+  const found = `the table had all ${count(verifiedCells, 'distinct cell')}`;
+  if (outcome !== 'already-loaded') return [`Verified at ${finishedAt}: ${found}.`];
+  return [
+    `The cells were not verified now. At ${finishedAt} ${found}.`,
+    `To read the sample cells back now, run: ${commandFor('verify', id)}`,
+  ];
 }
 
 function remarks(file: FileReport, outcome: BulkLoadResult['outcome']): string {
@@ -76,12 +82,13 @@ function remarks(file: FileReport, outcome: BulkLoadResult['outcome']): string {
 }
 
 export function renderProgress(progress: BulkLoadProgress): string {
-  const { state, round, loadedFiles, loadedBytes, sizeBytes } = progress;
+  const { state, round, loadedFiles, loadedBytes } = progress;
   const phase = state === 'running' ? progress.phase : state;
   if (progress.phaseBytes) return `${phase}: ${describePhaseBytes(progress.phaseBytes)}`;
   if (round === 0) return phase;
   const loaded = `${count(loadedFiles, 'file')} in the table`;
-  return `${phase}, round ${round}: ${loaded} (${formatBytes(loadedBytes)} of ${formatBytes(sizeBytes)})`;
+  // Pieces are larger than the files that they are cut from, so the input's size is no total.
+  return `${phase}, round ${round}: ${loaded} (${formatBytes(loadedBytes)})`;
 }
 
 /** Whatever is holding a running load up. */

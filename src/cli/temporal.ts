@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import { dataConverterOf } from './data-converter';
 import { acquireEmbeddedTemporal } from './embedded';
 import { tell } from './output';
 import { unreachable, type TemporalTarget } from './temporal-settings';
@@ -25,10 +26,11 @@ export async function acquireTemporal(configured: TemporalTarget | undefined): P
 
 export async function connectClient(temporal: TemporalTarget): Promise<Client> {
   const { Client, Connection } = await import('@temporalio/client');
+  const dataConverter = await dataConverterOf(temporal);
   const connection = await Connection.connect(temporal.connectionOptions).catch(
     (cause: unknown) => {
       throw unreachable(temporal, cause);
     },
   );
-  return new Client({ connection, namespace: temporal.namespace });
+  return new Client({ connection, namespace: temporal.namespace, dataConverter });
 }

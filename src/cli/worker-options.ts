@@ -8,7 +8,7 @@ import {
   logLevelOption,
   mappersOption,
   positiveInteger,
-  profileOption,
+  temporalOptions,
 } from './options';
 
 export const workerOptions = (): Option[] => [
@@ -37,6 +37,6 @@ export const workerOptions = (): Option[] => [
   mappersOption(),
   confOption(),
   defineOption(),
-  profileOption(),
+  ...temporalOptions(),
   logLevelOption('info'),
 ];

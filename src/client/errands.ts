@@ -4,8 +4,16 @@ import { posix } from 'node:path';
 import { WorkflowFailedError, type Client } from '@temporalio/client';
 import { BulkLoadError } from '../errors';
 import type { Cancellation, Verification } from '../workflows/types';
-import { ask, describeLoad, findLoad, isOpen, type LoadDescription } from './describe';
-import { commandFor, toLoadError } from './failures';
+import { commandFor } from './commands';
+import {
+  ask,
+  cancelToDiscard,
+  describeLoad,
+  findLoad,
+  isOpen,
+  type LoadDescription,
+} from './describe';
+import { toLoadError } from './failures';
 import type { StartContext } from './start';
 import type { CancelOptions, Whereabouts } from './types';
 import { resultOf } from './wait';
@@ -18,7 +26,7 @@ export async function cancelLoad(
   const { client } = context;
   let load = await findLoad(client, id);
   if (load && isOpen(load)) {
-    await ask(client, id, (handle) => handle.cancel());
+    await (discard ? cancelToDiscard(client, id) : ask(client, id, (handle) => handle.cancel()));
     await client.workflow
       .getHandle(id, load.runId)
       .result()

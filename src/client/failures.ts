@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import {
   ApplicationFailure,
   CancelledFailure,
@@ -7,17 +8,32 @@ import {
   WorkflowFailedError,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { BulkLoadError, isErrorCode } from '../errors';
-import { count, shellWord } from '../text';
+import { ValueError } from '@temporalio/common';
+import { BulkLoadError, invalidSettings, isErrorCode } from '../errors';
+import { count } from '../text';
 import type { LoadMemo } from '../workflows/names';
 import type { BulkLoadProgress, Remainder, Unloaded } from '../workflows/types';
+import { commandFor } from './commands';
 
 /** gRPC's CANCELLED, UNKNOWN, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, INTERNAL and UNAVAILABLE. */
 const PASSING_STATUSES: number[] = [1, 2, 4, 8, 13, 14];
 
+export const UNFINISHED_CLAIM =
+  'It had not got past checking and claiming its files. Any that it took out of the source are in the work directory.';
+
 /** Turns what Temporal says about a load back into our error. Anything else passes through. */
-export function toLoadError(id: string, error: unknown, unloaded?: Unloaded): unknown {
+export function toLoadError(id: string, error: unknown): unknown {
   const subject = `load ${id}`;
+  // A codec's failure reaches us inside the SDK's.
+  if (error instanceof ServiceError && error.cause instanceof BulkLoadError) return error.cause;
+  if (error instanceof ValueError && error.message.startsWith('Unknown encoding')) {
+    return invalidSettings(
+      subject,
+      `its payloads cannot be decoded here (${error.message})`,
+      "Set TEMPORAL_CODEC_ENDPOINT, or pass the workers' data converter with --data-converter or to the Temporal client. The load is not cancelled.",
+      error,
+    );
+  }
   if (error instanceof WorkflowNotFoundError) {
     return new BulkLoadError('NotFound', {
       subject,
@@ -52,8 +68,33 @@ export function toLoadError(id: string, error: unknown, unloaded?: Unloaded): un
     subject,
     reason: `it ${verb}`,
     remedy: 'Nothing is lost: running it again loads the rest.',
-    listing: unloaded && `\n${describeUnloaded(unloaded)}`,
     cause: error,
+  });
+}
+
+/** Says where a cancelled load's files are. */
+export function cancelledError(
+  id: string,
+  { halt, journalDir }: LoadMemo,
+  isDiscarded: boolean,
+  cause: unknown,
+): BulkLoadError {
+  const subject = `load ${id}`;
+  if (isDiscarded) {
+    const reason = 'it was cancelled with --discard, which gives up whatever it had not loaded';
+    return new BulkLoadError('Cancelled', { subject, reason, cause });
+  }
+  const whereabouts = halt?.unloaded
+    ? describeUnloaded(halt.unloaded)
+    : journalDir
+      ? `Files not yet loaded are kept in ${posix.dirname(journalDir)}`
+      : UNFINISHED_CLAIM;
+  return new BulkLoadError('Cancelled', {
+    subject,
+    reason: 'it was cancelled',
+    remedy: 'Running it again loads the rest, unless that has been discarded since.',
+    listing: `\n${whereabouts}`,
+    cause,
   });
 }
 
@@ -71,11 +112,6 @@ export function haltError(id: string, halt: NonNullable<LoadMemo['halt']>): Bulk
 
 export function howToRetry(id: string): string {
   return `Once it is mended, run: ${commandFor('retry', id)}`;
-}
-
-/** Other callers choose their own workflow IDs, which may hold anything. */
-export function commandFor(verb: 'retry' | 'resume', id: string): string {
-  return `hbase-bulkload ${verb} ${id.startsWith('-') ? '-- ' : ''}${shellWord(id)}`;
 }
 
 export function describeHalt({

@@ -1,27 +1,22 @@
-import {
-  defaultPayloadConverter,
-  type Client,
-  type WorkflowExecutionInfo,
-} from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { BulkLoadError } from '../errors';
 import { ACTIVITY_PREFIX } from '../workflows/contract';
-import {
-  IMPORT_WORKFLOW,
-  LOAD_WORKFLOW,
-  sourceOf,
-  STATUS_QUERY,
-  type LoadMemo,
-} from '../workflows/names';
+import { STATUS_QUERY } from '../workflows/names';
 import type { BulkLoadProgress } from '../workflows/types';
-import { ask, describeLoad, isOpen, type LoadDescription } from './describe';
-import type { BulkLoadListing, BulkLoadStatus } from './types';
+import {
+  ask,
+  decodePayload,
+  describeLoad,
+  isOpen,
+  wasDiscarded,
+  type LoadDescription,
+} from './describe';
+import { listingOf } from './listing';
+import type { BulkLoadStatus } from './types';
 import { resultOf } from './wait';
 
 const QUERY_TIMEOUT_MS = 5000;
 const ACTIVITY_TASK_QUEUE = 2;
-/** Open loads are all looked at, up to this many, so that an old stuck one is not missed. */
-const MAX_OPEN_LOADS = 1000;
-const BY_URGENCY: BulkLoadListing['state'][] = ['running', 'paused', 'stuck'];
 
 export async function loadStatus(client: Client, id: string): Promise<BulkLoadStatus> {
   const description = await describeLoad(client, id);
@@ -30,7 +25,7 @@ export async function loadStatus(client: Client, id: string): Promise<BulkLoadSt
     ...listingOf({ ...description, memo: { ...description.memo, halt } }),
     taskQueue,
     obstacles: halt?.obstacles,
-    unloaded: halt?.unloaded,
+    unloaded: (await wasDiscarded(client, description)) ? undefined : halt?.unloaded,
   };
   if (isOpen(description)) return { ...status, ...(await liveStatus(client, description)) };
   try {
@@ -39,39 +34,6 @@ export async function loadStatus(client: Client, id: string): Promise<BulkLoadSt
     if (!(error instanceof BulkLoadError)) throw error;
     return { ...status, error: { code: error.code, message: error.message } };
   }
-}
-
-/** The latest run of each load: stuck ones, paused ones, running ones, and then the newest. */
-export async function recentLoads(client: Client, limit: number): Promise<BulkLoadListing[]> {
-  const loads = new Map<string, BulkLoadListing>();
-  async function add(condition: string, most: number): Promise<void> {
-    const query = `WorkflowType IN ('${LOAD_WORKFLOW}', '${IMPORT_WORKFLOW}')${condition}`;
-    for await (const info of client.workflow.list({ query, pageSize: 100 })) {
-      if (loads.size >= most) break;
-      const isPlan = (info.memo as LoadMemo | undefined)?.input?.dryRun;
-      if (!isPlan && !loads.has(info.workflowId)) loads.set(info.workflowId, listingOf(info));
-    }
-  }
-  await add(" AND ExecutionStatus = 'Running'", MAX_OPEN_LOADS);
-  await add('', limit);
-  const urgency = ({ state }: BulkLoadListing): number => BY_URGENCY.indexOf(state);
-  const sorted = [...loads.values()].sort((a, b) => urgency(b) - urgency(a));
-  return sorted.filter(({ state }, index) => index < limit || state === 'stuck');
-}
-
-function listingOf(
-  info: Pick<WorkflowExecutionInfo, 'workflowId' | 'status' | 'startTime'> & { memo?: LoadMemo },
-): BulkLoadListing {
-  const { input, halt } = info.memo ?? {};
-  const halted = halt?.state === 'stuck' || halt?.state === 'paused' ? halt.state : 'running';
-  const ended = { COMPLETED: 'completed', CANCELLED: 'cancelled' } as const;
-  return {
-    id: info.workflowId,
-    state: isOpen(info) ? halted : (ended[info.status.name as keyof typeof ended] ?? 'failed'),
-    startedAt: info.startTime.toISOString(),
-    source: input && sourceOf(input),
-    table: input?.table,
-  };
 }
 
 /** Temporal remembers a poller for minutes, so the worker may be gone all the same. */
@@ -89,17 +51,21 @@ async function liveStatus(
   { workflowId, taskQueue, raw }: LoadDescription,
 ): Promise<Pick<BulkLoadStatus, 'hasWorker' | 'progress' | 'activities'>> {
   const polled = await ask(client, workflowId, () => hasPoller(client, taskQueue));
-  const activities = (raw.pendingActivities ?? []).map((activity) => {
+  const pending = (raw.pendingActivities ?? []).map(async (activity) => {
     const [detail] = activity.heartbeatDetails?.payloads ?? [];
-    // A payload codec leaves the detail unreadable here, and it is only a courtesy.
-    const plain = Buffer.from(detail?.metadata?.encoding ?? []).toString() === 'json/plain';
+    const { message, encodedAttributes } = activity.lastFailure ?? {};
+    // These are only a courtesy, so they may be unreadable.
+    const read = <T>(payload: typeof encodedAttributes): Promise<T | undefined> =>
+      decodePayload<T>(client, workflowId, payload).catch(() => undefined);
     return {
       name: activity.activityType?.name?.replace(ACTIVITY_PREFIX, '') ?? '',
       attempt: activity.attempt ?? 1,
-      doing: plain ? defaultPayloadConverter.fromPayload<string>(detail!) : undefined,
-      lastFailure: activity.lastFailure?.message ?? undefined,
+      doing: await read<string>(detail),
+      lastFailure:
+        (await read<{ message: string }>(encodedAttributes))?.message ?? message ?? undefined,
     };
   });
+  const activities = await Promise.all(pending);
   // A worker with all its slots taken does not poll for activities, but has some under way.
   const hasWorker = polled || raw.pendingActivities?.some((a) => a.lastStartedTime) === true;
   const query = (): Promise<BulkLoadProgress> =>

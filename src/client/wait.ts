@@ -8,10 +8,9 @@ import {
   type WorkflowHandle,
 } from '@temporalio/client';
 import { hasCode } from '../errors';
-import type { LoadMemo } from '../workflows/names';
 import type { BulkLoadResult } from '../workflows/types';
-import { describeLoad, isOpen } from './describe';
-import { haltError, toLoadError } from './failures';
+import { describeLoad, isOpen, wasDiscarded } from './describe';
+import { cancelledError, haltError, toLoadError } from './failures';
 
 const POLL_MS = 1000;
 /** Long enough for a restart of Temporal, through which a load goes on. */
@@ -86,8 +85,7 @@ async function untilHalted(client: Client, id: string, signal: AbortSignal): Pro
 
 async function explain(client: Client, { workflowId }: Handle, error: unknown): Promise<unknown> {
   const cancelled = error instanceof WorkflowFailedError && error.cause instanceof CancelledFailure;
-  const halt: LoadMemo['halt'] = cancelled
-    ? (await describeLoad(client, workflowId)).halt
-    : undefined;
-  return toLoadError(workflowId, error, halt?.unloaded);
+  if (!cancelled) return toLoadError(workflowId, error);
+  const load = await describeLoad(client, workflowId);
+  return cancelledError(workflowId, load.memo, await wasDiscarded(client, load), error);
 }

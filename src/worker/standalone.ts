@@ -1,3 +1,4 @@
+import type { DataConverter } from '@temporalio/common';
 import { NativeConnection, Worker, type NativeConnectionOptions } from '@temporalio/worker';
 import { cachedWorkflowBundle } from './bundle';
 import type { Health } from './health';
@@ -9,6 +10,7 @@ interface StandaloneOptions extends HBaseBulkLoadPluginOptions {
   connectionOptions: NativeConnectionOptions;
   namespace: string;
   taskQueue: string;
+  dataConverter?: DataConverter;
   /** Activities at once, over all loads. */
   slots: number;
   /** How long running activities may go on after `stop`. */
@@ -24,16 +26,19 @@ export interface StandaloneWorker {
 
 /** A worker that runs bulk loads and nothing else. `installRuntime` must have been called. */
 export async function startWorker(options: StandaloneOptions): Promise<StandaloneWorker> {
-  const { clusters, mappers, allow, namespace, taskQueue } = options;
+  const { clusters, mappers, allow, namespace, taskQueue, dataConverter } = options;
+  // These converters run inside the workflows, so the worker has to bundle them afresh.
+  const hasConverter = dataConverter?.payloadConverterPath ?? dataConverter?.failureConverterPath;
   const [connection, codePath] = await Promise.all([
     NativeConnection.connect(options.connectionOptions),
-    cachedWorkflowBundle(),
+    hasConverter ? undefined : cachedWorkflowBundle(),
   ]);
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
-    workflowBundle: { codePath },
+    dataConverter,
+    workflowBundle: codePath === undefined ? undefined : { codePath },
     plugins: [new HBaseBulkLoadPlugin({ clusters, mappers, allow })],
     maxConcurrentActivityTaskExecutions: options.slots,
     shutdownGraceTime: options.graceMs,

@@ -29,6 +29,7 @@ export async function runToResult(given: AnyInput & Flags): Promise<number> {
     conf,
     D,
     profile,
+    dataConverter,
     json = false,
     logLevel,
     taskQueue,
@@ -37,7 +38,7 @@ export async function runToResult(given: AnyInput & Flags): Promise<number> {
     mappers,
     ...input
   } = given;
-  const configured = configuredTemporal({ profile });
+  const configured = configuredTemporal({ profile, dataConverter });
   if (detach && input.dryRun)
     throw invalidInput('--detach', 'a dry run starts nothing', 'Leave one of them out.');
   if (detach && !configured) {
@@ -67,7 +68,7 @@ export async function runToResult(given: AnyInput & Flags): Promise<number> {
   try {
     const result = await load.run();
     if (json) printJson({ id: load.id, ...(result ?? { outcome: 'started' }) });
-    else print(result ? renderResult(result) : load.id!);
+    else print(result ? renderResult(result, load.id) : load.id!);
     return EXIT.ok;
   } catch (error) {
     return reportFailure(error, json, load);

@@ -1,9 +1,11 @@
 import type { Client } from '@temporalio/client';
 import { describeHalt, howToRetry } from '../../client/failures';
-import { loadStatus, recentLoads } from '../../client/status';
+import { recentLoads } from '../../client/listing';
+import { loadStatus } from '../../client/status';
 import type { BulkLoadStatus } from '../../client/types';
+import { count } from '../../text';
 import type { JsonFlag, TemporalFlags } from '../options';
-import { columns, EXIT, print, printJson } from '../output';
+import { columns, EXIT, print, printJson, tell } from '../output';
 import { holdUps, renderProgress, renderResult } from '../render';
 import { acquireTemporal, connectClient } from '../temporal';
 import { configuredTemporal } from '../temporal-settings';
@@ -47,6 +49,13 @@ async function list(client: Client, { json }: JsonFlag): Promise<number> {
   if (json) printJson({ loads });
   else if (loads.length === 0) print('No loads yet.');
   else print(columns([['ID', 'STATE', 'STARTED', 'TABLE', 'SOURCE'], ...rows]).join('\n'));
+  const undecodable = loads.flatMap((load) => load.undecodable ?? []);
+  if (undecodable.length > 0) {
+    const which = count(undecodable.length, 'load');
+    tell(
+      `Note: ${which} could not be read. One that is listed as running without a table may be stuck or paused.\n${undecodable[0]}`,
+    );
+  }
   return EXIT.ok;
 }
 
@@ -66,7 +75,7 @@ function render(status: BulkLoadStatus): string {
     ...holdUps(status),
     ...(state === 'stuck' ? describeHalt({ obstacles, unloaded }) : []),
     ...(state === 'stuck' ? [howToRetry(status.id)] : []),
-    ...(result ? [renderResult(result)] : []),
+    ...(result ? [renderResult(result, status.id)] : []),
     ...(error ? [`Error: ${error.message}`] : []),
   ].join('\n');
 }

@@ -2,7 +2,7 @@
 import { findLoad } from '../../client/describe';
 import { cancelLoad, verifyLoad } from '../../client/errands';
 import type { CancelOptions } from '../../client/types';
-import { describeHalt, listRemainder } from '../../client/failures';
+import { describeHalt, listRemainder, UNFINISHED_CLAIM } from '../../client/failures';
 import type { StartContext } from '../../client/start';
 import { continueLoad, pauseLoad, tuneLoad } from '../../client/steer';
 import { loadSettings } from '../../settings';
@@ -27,6 +27,9 @@ type Flags = ClusterFlags &
   JsonFlag &
   Partial<LogFlag> & { taskQueue?: string; cluster?: string; mappers?: string };
 type Printed = [json: object, text: string];
+
+const STILL_IN_SOURCE =
+  'It was cancelled before it had claimed them all, so some may still be in the source; cancel --discard puts the others back.';
 
 export function pause(id: string, flags: Flags): Promise<number> {
   return command(id, flags, async (session) => {
@@ -61,7 +64,12 @@ export function cancel(id: string, flags: Flags & CancelOptions): Promise<number
     const context = await withWorker(session, id, flags);
     const cancelling = cancelLoad(context, id, { discard, workDir, cluster });
     const cancellation = await session.slowly(workerOn(context), cancelling);
-    return [{ outcome: 'cancelled', ...cancellation }, describeCancellation(cancellation)];
+    const load = await findLoad(context.client, id);
+    const wasClaiming = load?.status.name === 'CANCELLED' && !load.memo.journalDir;
+    return [
+      { outcome: 'cancelled', ...cancellation },
+      describeCancellation(cancellation, wasClaiming),
+    ];
   });
 }
 
@@ -88,7 +96,7 @@ function goOn(
     const context = await withWorker(session, id, flags);
     const handle = await continueLoad(context, id, message, { accept: flags.accept });
     const result = await awaitResult(session, handle);
-    return [result, renderResult(result)];
+    return [result, renderResult(result, id)];
   });
 }
 
@@ -122,14 +130,20 @@ async function withWorker(session: Session, id: string, flags: Flags): Promise<S
   return session.context(taskQueue);
 }
 
-function describeCancellation({ unloaded, discarded }: Cancellation): string {
+function describeCancellation({ unloaded, discarded }: Cancellation, wasClaiming: boolean): string {
   if (discarded) {
     return `Discarded what was not loaded of ${count(discarded.files, 'file')}.${listRemainder(discarded)}`;
   }
+  if (!unloaded && wasClaiming)
+    return `The load is cancelled. ${UNFINISHED_CLAIM} Running it again goes on with them.`;
   if (!unloaded) return 'The load has stopped, and lists no files as waiting.';
   const advice =
     'The load is cancelled. Running it again adds the rest; cancel --discard gives that up.';
-  return [advice, ...describeHalt({ obstacles: [], unloaded })].join('\n');
+  return [
+    advice,
+    ...describeHalt({ obstacles: [], unloaded }),
+    ...(wasClaiming ? [STILL_IN_SOURCE] : []),
+  ].join('\n');
 }
 
 function workerOn({ taskQueue }: StartContext): string {

@@ -2,6 +2,7 @@ import { BulkLoadError } from '../../errors';
 import type { SettingsOptions } from '../../settings';
 import { serveHealth, type Health } from '../../worker/health';
 import { installRuntime, startWorker } from '../../worker/standalone';
+import { dataConverterOf } from '../data-converter';
 import { watchForInterruption } from '../interruption';
 import { loadMappers } from '../mappers';
 import { settingsOptions, type ClusterFlags, type LogFlag, type TemporalFlags } from '../options';
@@ -42,6 +43,7 @@ export async function run(flags: Flags): Promise<number> {
   const allow = { tables: flags.allowTable, sources: flags.allowSource, hosts: flags.allowHost };
   const worker = await startWorker({
     ...temporal,
+    dataConverter: await dataConverterOf(temporal),
     taskQueue,
     slots,
     clusters,
