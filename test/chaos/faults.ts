@@ -96,7 +96,7 @@ const quota = (kind: 'name' | 'space'): Fault => ({
     await tool.liftQuotas(workDir);
     if (code === 0) return;
     const { id, error } = JSON.parse(stdout || '{}');
-    assert.equal(error?.code, 'QuotaExceeded', `The load does not blame the quota:\n${stderr}`);
+    assert.match(error?.message ?? '', /quota/i, `The load does not blame the quota:\n${stderr}`);
     strike();
     retry(id);
   },

@@ -55,6 +55,21 @@ describe('starting', () => {
     expect(await Sandbox.open(dir)).toBeUndefined();
   });
 
+  it.for([
+    [{ datanodes: 6 }, '--datanodes 6'],
+    [{ datanodes: 2, standalone: true }, '--standalone'],
+  ])('refuses the mode %j', async ([mode, subject]) => {
+    const up = Sandbox.up(await scratchDir(), { mode });
+
+    await expect(up).rejects.toMatchObject({ code: 'InvalidInput', subject });
+  });
+
+  it('refuses to change the number of DataNodes', async () => {
+    const up = Sandbox.up((await sandbox()).dir, { mode: { datanodes: 3 } });
+
+    await expect(up).rejects.toThrow('it holds another kind of sandbox');
+  });
+
   it('names a missing tool', async () => {
     const dir = await scratchDir();
     onTestFinished(() => void vi.unstubAllEnvs());

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { CHAOS_MODE, runChaos } from '../chaos/chaos';
 import { check, prepare } from '../chaos/workload';
 import { useLoads } from '../support/loads';
+import { listenersOf } from '../support/processes';
 import { startSandbox } from '../support/servers';
 import { useTables } from '../support/tables';
 
@@ -11,6 +12,11 @@ const loads = useLoads();
 test('a short chaos run on three DataNodes, seed 5', async () => {
   const { sandbox, stop } = await startSandbox(CHAOS_MODE, 'chaos');
   onTestFinished(stop);
+  for (const dataNode of sandbox.dataNodes) {
+    const hosts = listenersOf((await sandbox.pid(dataNode))!).map((at) => at.split(':')[0]);
+    expect(hosts).toContain(sandbox.addressOf(dataNode));
+    expect(hosts.filter((host) => !host.startsWith('127.'))).toEqual([]);
+  }
   const kinds = [
     ...['freeze worker', 'restart Temporal', 'split region', 'merge regions', 'move meta'],
     ...['kill DataNode', 'default ACL', 'space quota', 'compactions'],
