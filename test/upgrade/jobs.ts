@@ -1,5 +1,4 @@
 // The states in which a release's loads and imports are recorded, and the inputs whose IDs are.
-import { SAMPLE_COLUMNS } from '../support/imports';
 import { type JavaTool, TIMESTAMP } from '../support/java-tool';
 import { FAMILIES, homeOf, SPLIT_KEYS } from './stored-job';
 
@@ -44,7 +43,11 @@ export async function prepareJob(java: JavaTool, name: string, table: string) {
     const path = `${home}/in.csv`;
     const families = ['a', 'b', 'a', 'b'];
     const written = await java.writeText({ path, rows: 60, csv: true, families });
-    const text = { inputs: [path], columns: SAMPLE_COLUMNS, timestamp: TIMESTAMP };
+    const text = {
+      inputs: [path],
+      columns: 'HBASE_ROW_KEY,a:q0,b:q1,a:q2,b:q3',
+      timestamp: TIMESTAMP,
+    };
     const output = 'output' in common && { output: `${home}/${common.output}` };
     return { written, input: { ...common, ...text, ...output } };
   }
