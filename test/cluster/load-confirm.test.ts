@@ -2,6 +2,7 @@
 import { expect, test, vi } from 'vitest';
 import { BulkLoadError } from '../../src/errors';
 import { HBase } from '../../src/hbase';
+import { specify } from '../../src/hbase/regions';
 import { Hdfs } from '../../src/hdfs';
 import { stagingPath } from '../../src/load/staging';
 import { atNextCall, lost } from '../support/faults';
@@ -50,6 +51,65 @@ test('a piece that was compacted meanwhile is confirmed too', async () => {
   expect(await tables.java.digestCommitted(target.table)).toEqual(written);
 });
 
+test('a compacted file that is still in the directory reopens no region', async () => {
+  const target = tables.name();
+  const attributes = { 'hbase.hstore.compaction.min': '2' };
+  await tables.java.createTable({
+    ...target,
+    families: [{ name: 'a' }],
+    compaction: true,
+    attributes,
+  });
+  await tables.write(`${target.source}-0`, { 'a/old': { rows: [0, 100], qualifierPrefix: 'old' } });
+  await loads.client.load({ ...target, source: `${target.source}-0` });
+  // It ends in a delete marker, which the compaction drops, so no sample can confirm it.
+  await tables.writeCells(`${target.source}/a/part`, [
+    { row: 1 },
+    { row: 2, type: 'DeleteFamily' },
+  ]);
+  const signal = new AbortController().signal;
+  const { bulkLoad } = HBase.prototype;
+  vi.spyOn(HBase.prototype, 'bulkLoad').mockImplementationOnce(async function (region, ...rest) {
+    await bulkLoad.call(this, region, ...rest);
+    // An open scanner keeps the files that it reads from being archived.
+    const scan = { columns: [], startRow: Buffer.of(), stopRow: Buffer.of(), maxResultSize: 1 };
+    await this.rpc.call(
+      region.server,
+      'Scan',
+      { region: specify(region), scan, numberOfRows: 1 },
+      signal,
+    );
+    await this.compact(region, 'a', 'major', signal);
+    await expect
+      .poll(() => this.storeFiles(region, 'a', signal), { timeout: 30_000 })
+      .toHaveLength(1);
+    throw lost();
+  });
+  const moves = vi.spyOn(HBase.prototype, 'moveRegion');
+
+  const { notices } = await loads.client.load({ ...target, failWhenStuck: true });
+
+  expect(notices).toContainEqual(expect.stringContaining('serves or has compacted'));
+  expect(moves).not.toHaveBeenCalled();
+});
+
+test('a region that holds a file which HBase cannot read is not reopened', async () => {
+  const { target } = await prepare();
+  const [before] = await tables.java.regions(target.table);
+  const unreadable = `${await tables.dirOf(target.table, 0)}/def456`;
+  await tables.java.writeFile(unreadable, 'x', { user: 'hdfs' });
+  await tables.java.chmod(unreadable, 0o600, { user: 'hdfs' });
+  await leaveUnopenedAtNextCall(target.table);
+
+  const { obstacles } = await loads.untilStuck(target);
+
+  expect(obstacles).toMatchObject([
+    { code: 'Unconfirmed', remedy: expect.stringContaining(`unable to read ${unreadable}`) },
+  ]);
+  expect(await tables.java.regions(target.table)).toEqual([before]);
+  await tables.java.remove(unreadable, { user: 'hdfs' });
+});
+
 test('a file in the store that is not served has its region reopened', async () => {
   const { target, written } = await prepare();
   const [before] = await tables.java.regions(target.table);
@@ -88,6 +148,8 @@ test('a file deleted from staging is never reported as loaded, until an operator
     return send();
   });
 
+  const moves = vi.spyOn(HBase.prototype, 'moveRegion');
+
   const { id, obstacles } = await loads.untilStuck(target);
   const again = await loads.untilStuck(target);
   const { notices } = await (await loads.client.retry(id, { accept: true })).result();
@@ -96,6 +158,7 @@ test('a file deleted from staging is never reported as loaded, until an operator
     { code: 'Unconfirmed', cause: expect.stringContaining('of a/part') },
   ]);
   expect(again.obstacles[0].code).toBe('Unconfirmed');
+  expect(moves).not.toHaveBeenCalled();
   expect(notices).toContainEqual(
     expect.stringMatching(/1 file .* accepted by an operator, and may be missing/),
   );

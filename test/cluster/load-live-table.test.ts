@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
 import { BulkLoadError } from '../../src/errors';
 import { HBase } from '../../src/hbase';
@@ -5,10 +7,25 @@ import { Throttle } from '../../src/load/throttle';
 import { atNextCall, lost } from '../support/faults';
 import { addDigests, rowKey } from '../support/java-tool';
 import { failureOf, useLoads } from '../support/loads';
+import { settingsOf } from '../support/sandbox';
 import { useTables } from '../support/tables';
 
 const tables = useTables();
-const loads = useLoads();
+const loads = useLoads(undefined, (cluster) => ({
+  clusters: { hasty: settingsOf(cluster, cluster.user, { 'hbase.rpc.timeout': '2000' }) },
+}));
+
+/** Listens in place of a server, and delays what it answers. */
+async function slowProxy(server: string, delayMs: number): Promise<string> {
+  const [host, port] = server.split(':');
+  const proxy = createServer((client) => {
+    const upstream = connect(Number(port), host).on('error', () => client.destroy());
+    client.on('error', () => upstream.destroy()).pipe(upstream);
+    upstream.on('data', (bytes) => setTimeout(() => client.write(bytes), delayMs));
+  }).unref();
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  return `127.0.0.1:${proxy.address().port}`;
+}
 
 const overlapping = (prefix: string, amount: number) =>
   Object.fromEntries(
@@ -45,6 +62,49 @@ test('a store at its blocking number of files is compacted before it gets more',
 
   expect(held.map((files) => files < 5)).toEqual([true]);
   expect(await tables.java.digestCommitted(target.table)).toEqual(addDigests(first, second));
+});
+
+test("a READONLY table's full store is loaded, with a warning", async () => {
+  const attributes = { 'hbase.hstore.blockingStoreFiles': '5', READONLY: 'true' };
+  const target = await createTable({ compaction: true, attributes });
+  const first = await tables.write(target.source, overlapping('x', 5));
+  await loads.client.load(target);
+  const second = await tables.write(target.source, overlapping('y', 1));
+
+  const { notices } = await loads.client.load(target);
+
+  expect(notices).toContainEqual(expect.stringMatching(/READONLY, so HBase does not compact/));
+  await tables.expectHolds(target.table, addDigests(first, second));
+});
+
+test('a call that takes longer than hbase.rpc.timeout is waited for', async () => {
+  const { target, written } = await tables.prepareAligned();
+  const { bulkLoad } = HBase.prototype;
+  const calls = vi.spyOn(HBase.prototype, 'bulkLoad').mockImplementationOnce(async function (
+    region,
+    ...rest
+  ) {
+    const proxy = await slowProxy(region.server, 3000);
+    return bulkLoad.call(this, { ...region, server: proxy }, ...rest);
+  });
+
+  const { notices } = await loads.client.load({ ...target, cluster: 'hasty' });
+
+  expect(calls).toHaveBeenCalledTimes(4);
+  expect(notices).not.toContainEqual(expect.stringContaining('without confirming'));
+  await tables.expectHolds(target.table, written);
+});
+
+test('a call that is never answered is given up once its region has moved', async () => {
+  const { target, written } = await tables.prepareAligned();
+  atNextCall(async (_send, region) => {
+    await tables.java.moveRegion(target.table, region.startKey || rowKey(0));
+    return new Promise(() => {});
+  });
+
+  await loads.client.load(target);
+
+  await tables.expectHolds(target.table, written);
 });
 
 test('compact asks for one major compaction afterwards', async () => {
@@ -144,6 +204,21 @@ describe('with the FILE store file tracker', () => {
     await tables.expectHolds(target.table, written);
     for (const { path } of await tables.java.storeFiles(target.table))
       expect(path).toMatch(/_SeqId_\d+_$/);
+  });
+
+  test('a call that is cut off leaves no copy in the store', async () => {
+    const { target, written } = await prepare({ writable: true });
+    atNextCall(async (_send, region, [{ family, uri }]) => {
+      const store = `${await tables.dirOf(target.table)}/${region.encodedName}/${family}`;
+      await tables.java.writeFile(`${store}/${uri.split('/').at(-1)}`, 'the first bytes');
+      throw lost();
+    });
+
+    await loads.client.load(target);
+
+    const names = await tables.filesIn(await tables.dirOf(target.table));
+    expect(names.filter((name) => /^\w+\/[ab]\/[^.]/.test(name))).toHaveLength(8);
+    await tables.expectHolds(target.table, written);
   });
 
   test('a lost answer repeats the files, and loses none', async () => {

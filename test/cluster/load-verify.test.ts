@@ -75,6 +75,27 @@ test('delete markers, empty values and keys that two files share are compared to
   expect((await loads.client.load({ ...target, verify: true })).verifiedCells).toBe(4);
 });
 
+test('markers that a compaction has dropped, and the cells that they deleted, fail nothing', async () => {
+  const target = await tables.create();
+  await tables.writeCells(
+    `${target.source}/a/puts`,
+    [1, 2, 3, 4].map((row) => ({ row, value: 'x' })),
+  );
+  await tables.writeCells(`${target.source}/a/deletes`, [
+    { row: 1, type: 'DeleteFamily' },
+    { row: 2, type: 'Delete' },
+    { row: 3, type: 'DeleteColumn', timestamp: 5 },
+  ]);
+  loads.before('compareCells', () => tables.java.majorCompact(target.table));
+
+  const { verifiedCells, notices } = await loads.client.load({ ...target, verify: true });
+
+  expect(verifiedCells).toBe(2);
+  expect(notices).toContainEqual(
+    expect.stringContaining('Nothing can be concluded about 5 of the 7 cells'),
+  );
+});
+
 test.each([
   [
     'is missing',

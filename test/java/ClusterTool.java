@@ -85,6 +85,10 @@ public final class ClusterTool extends JsonLines {
       case "rename" -> file.rename(text(args, "to"));
       case "setNameQuota" -> file.setNameQuota(args.get("names").getAsLong());
       case "createEncryptionZone" -> file.createEncryptionZone(text(args, "key"));
+      case "copy" -> file.copy(text(args, "to"));
+      case "setAcl" -> file.setAcl(text(args, "entries"));
+      case "setSpaceQuota" -> file.setSpaceQuota(args.get("sizeBytes").getAsLong());
+      case "snapshotDirectory" -> file.snapshot(text(args, "name"));
       case "copyToLocal" -> file.copyToLocal(text(args, "localPath"));
       default -> throw new IllegalArgumentException("Unknown operation " + op);
     }
@@ -101,6 +105,7 @@ public final class ClusterTool extends JsonLines {
       case "grant" -> admin.grant(
           new UserPermission(text(args, "user"), Permission.newBuilder(name).withActionCodes(text(args, "rights").getBytes()).build()),
           false);
+      case "operate" -> new Operator(admin, name).run(text(args, "action"), args);
       case "disableTable" -> admin.disableTable(name);
       case "enableTable" -> admin.enableTable(name);
       case "truncateTable" -> table.truncate();

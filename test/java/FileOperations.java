@@ -7,7 +7,9 @@ import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.AclEntry;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants;
@@ -68,6 +70,23 @@ final class FileOperations {
 
   void setNameQuota(long names) throws IOException {
     ((DistributedFileSystem) fs).setQuota(path, names, HdfsConstants.QUOTA_DONT_SET);
+  }
+
+  void setSpaceQuota(long sizeBytes) throws IOException {
+    ((DistributedFileSystem) fs).setQuota(path, HdfsConstants.QUOTA_DONT_SET, sizeBytes);
+  }
+
+  void setAcl(String entries) throws IOException {
+    fs.modifyAclEntries(path, AclEntry.parseAclSpec(entries, true));
+  }
+
+  void snapshot(String name) throws IOException {
+    ((DistributedFileSystem) fs).allowSnapshot(path);
+    fs.createSnapshot(path, name);
+  }
+
+  void copy(String to) throws IOException {
+    FileUtil.copy(fs, path, fs, new Path(to), false, fs.getConf());
   }
 
   boolean exists() throws IOException {

@@ -28,6 +28,8 @@ final class TableSpec {
     boolean replicated;
     /** Only for creating. */
     Integer blockSize;
+    /** Only for creating. */
+    Map<String, String> attributes;
 
     static Family of(ColumnFamilyDescriptor descriptor) {
       Family family = new Family();
@@ -41,7 +43,9 @@ final class TableSpec {
     }
 
     ColumnFamilyDescriptor toDescriptor() {
-      return ColumnFamilyDescriptorBuilder.newBuilder(Bytes.toBytes(name))
+      ColumnFamilyDescriptorBuilder builder = ColumnFamilyDescriptorBuilder.newBuilder(Bytes.toBytes(name));
+      if (attributes != null) attributes.forEach(builder::setValue);
+      return builder
           .setCompressionType(compression)
           .setDataBlockEncoding(encoding)
           .setBloomFilterType(bloom)

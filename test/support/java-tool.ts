@@ -73,7 +73,25 @@ export interface FamilySpec {
   replicated?: boolean;
   /** @default 65536 */
   blockSize?: number;
+  attributes?: Record<string, string>;
 }
+
+/** The snapshot is the table's only one. Rows are in hex. */
+export type Operation =
+  | { action: 'snapshot' | 'restoreSnapshot' | 'flush' }
+  | { action: 'truncateRegion'; row: string }
+  | { action: 'dropFamily' | 'addFamily'; family: string }
+  | {
+      action: 'put';
+      rows: string[];
+      family: string;
+      qualifier: string;
+      timestamp: number;
+      value: string;
+    }
+  | { action: 'switchCompaction'; on: boolean }
+  | { action: 'throttleReads'; perSecond: number }
+  | { action: 'limitSpace'; sizeBytes: number };
 
 export interface TableSpec {
   /** `name` or `namespace:name`. A missing namespace is created. */
@@ -87,7 +105,7 @@ export interface TableSpec {
 }
 
 export interface TableDescription extends Required<TableSpec> {
-  families: Required<Omit<FamilySpec, 'blockSize'>>[];
+  families: Required<Omit<FamilySpec, 'blockSize' | 'attributes'>>[];
 }
 
 export interface Region {
@@ -252,6 +270,11 @@ export class JavaTool {
     return this.call('grant', { user, table, rights });
   }
 
+  /** Does these to the table in turn. Servers learn of a quota some seconds later. */
+  async operate(table: string, ...operations: Operation[]): Promise<void> {
+    for (const operation of operations) await this.call('operate', { table, ...operation });
+  }
+
   disableTable(table: string): Promise<void> {
     return this.call('disableTable', { table });
   }
@@ -350,6 +373,26 @@ export class JavaTool {
   /** -1 lifts it. */
   setNameQuota(path: string, names: number): Promise<void> {
     return this.call('setNameQuota', { path, names, user: 'hdfs' });
+  }
+
+  /** -1 lifts it. */
+  setSpaceQuota(path: string, sizeBytes: number): Promise<void> {
+    return this.call('setSpaceQuota', { path, sizeBytes, user: 'hdfs' });
+  }
+
+  /** Adds entries, spelled as for `hdfs dfs -setfacl -m`. */
+  setAcl(path: string, entries: string): Promise<void> {
+    return this.call('setAcl', { path, entries, user: 'hdfs' });
+  }
+
+  /** Makes `path/.snapshot/name`. */
+  snapshotDirectory(path: string, name: string): Promise<void> {
+    return this.call('snapshotDirectory', { path, name, user: 'hdfs' });
+  }
+
+  /** Copies a file or a directory within HDFS. */
+  copy(path: string, to: string, as?: AsUser): Promise<void> {
+    return this.call('copy', { path, to, ...as });
   }
 
   /** Recursive. A missing path is no error. */

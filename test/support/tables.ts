@@ -3,12 +3,28 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import type { NewCell } from '../../src/hfile';
 import type { Sandbox } from '../../src/sandbox';
-import { type Digest, type HFileSpec, JavaTool, rowKey, type TableSpec } from './java-tool';
+import { writeHFile } from './hfile-memory';
+import {
+  type Digest,
+  type HFileSpec,
+  JavaTool,
+  rowKey,
+  type TableSpec,
+  TIMESTAMP,
+} from './java-tool';
 import { sandbox } from './sandbox';
 
 export type FileSpec = Omit<HFileSpec, 'path' | 'family' | 'rows'> & {
   rows: [from: number, to: number] | HFileSpec['rows'];
+};
+
+type CellSpec = Pick<NewCell, 'type' | 'tags'> & {
+  row: number;
+  qualifier?: string;
+  timestamp?: number;
+  value?: string;
 };
 
 /** A table and a source directory that belong to one test. */
@@ -74,6 +90,21 @@ export class Tables {
       rows: typeof rows[0] === 'number' ? { from: rows[0], to: rows[1] } : rows,
     }));
     return this.java.writeHFiles(specs);
+  }
+
+  /** Writes one file of family `a` with these cells, which may be delete markers. */
+  async writeCells(path: string, cells: CellSpec[]): Promise<void> {
+    const whole = cells.map(
+      ({ row, qualifier = 'q0', timestamp = TIMESTAMP, value = '', ...rest }) => ({
+        row: Buffer.from(rowKey(row), 'hex'),
+        family: Buffer.from('a'),
+        qualifier: Buffer.from(rest.type?.startsWith('DeleteFamily') ? '' : qualifier),
+        timestamp: BigInt(timestamp),
+        value: Buffer.from(value),
+        ...rest,
+      }),
+    );
+    await this.java.writeFile(path, await writeHFile(whole));
   }
 
   /** The store files hold exactly these cells, and a client sees them all. */
