@@ -106,8 +106,9 @@ export function createActivities(
       onJournal(load, (context, journal) => writeReceipt(context, journal, compact)),
     planImport: checked(parseImportInput, async (context, input) => {
       await assertInputAllowed(context, input);
-      if (input.mapper !== undefined) crew.mapperNamed(input.mapper);
-      return remembered(context, input, await planImport(context, input));
+      const runner = input.mapper === undefined ? undefined : crew.mapperNamed(input.mapper);
+      const discovery = await planImport(context, input, { mapper: runner?.mapper });
+      return remembered(context, input, discovery);
     }),
     partitionKeys: (load) =>
       onJournal(load, (context, journal) => partitionKeys(context, journal, load)),

@@ -37,4 +37,7 @@ export interface Mutation {
  * once for a record, on any worker, and must give the same answer each time. One that takes more
  * than 10 seconds for a record is stopped.
  */
-export type Mapper = (record: ImportRecord) => Iterable<Mutation>;
+export type Mapper = ((record: ImportRecord) => Iterable<Mutation>) & {
+  /** Files that were imported with another version, or with none, are imported again. */
+  version?: string | number;
+};

@@ -4,6 +4,7 @@ import type { Cluster } from '../load/cluster';
 import type { AnyInput } from '../workflows/contract';
 import { DEFAULT_TASK_QUEUE } from '../workflows/names';
 import type { BulkLoadResult } from '../workflows/types';
+import { loadMappers } from './mappers';
 import { columns, Interrupted, tell } from './output';
 import { assertSameQueue, ownQueue, Session, type SessionOptions } from './session';
 import type { Temporal } from './temporal';
@@ -59,7 +60,8 @@ export class LoadRun {
     const context = { ...(await session.context(taskQueue)), searchAttributes };
     const display = await session.display();
     await session.serve(taskQueue, input.cluster, input.concurrency);
-    const handle = await (input.dryRun ? planLoad : startLoad)(context, load);
+    const mappers = await loadMappers(this.options.mappers);
+    const handle = await (input.dryRun ? planLoad : startLoad)({ ...context, mappers }, load);
     this.started = true;
     if (handle.attached) display.sayOnce(detach ? ATTACHED_AND_LEAVING : ATTACHED);
     if (detach) return undefined;

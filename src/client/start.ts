@@ -5,6 +5,7 @@ import {
   type Client,
 } from '@temporalio/client';
 import { BulkLoadError, orElse } from '../errors';
+import type { KnownMapper } from '../import/mapper-version';
 import type { StepContext } from '../load/cluster';
 import type { AnyInput, Discovery } from '../workflows/contract';
 import {
@@ -27,6 +28,8 @@ export interface StartContext extends Omit<StepContext, 'cluster'> {
   client: Client;
   taskQueue: string;
   searchAttributes?: boolean;
+  /** Those of the worker, if it runs in this process. */
+  mappers?: Record<string, KnownMapper>;
 }
 
 export async function startLoad(
@@ -89,7 +92,8 @@ async function discoverLocally(
   const step = { ...context, cluster: upload.cluster };
   if (isImport(input)) {
     const { planImport } = await import('../import/plan.js');
-    return planImport(step, input, { mayReadDisk: true });
+    const mapper = input.mapper === undefined ? undefined : context.mappers?.[input.mapper];
+    return planImport(step, input, { mayReadDisk: true, mapper });
   }
   const { discoverQueue } = await import('../load/discover.js');
   return discoverQueue(step, input, upload.source);

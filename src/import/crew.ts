@@ -10,6 +10,7 @@ import type { ImportOutcome } from '../journal';
 import type { Cluster, StepContext } from '../load/cluster';
 import { perform, type Job } from './job';
 import { MapperRunner } from './mapper-runner';
+import { assertSameVersion } from './mapper-version';
 import type { ThreadReply, ThreadRequest } from './thread';
 import { errorOf } from './verdict';
 
@@ -47,8 +48,9 @@ export class Crew {
     const { mapper: name } = job.rules;
     if (name === undefined || job.task.kind !== 'sort') return this.runOnThread(context, job);
     // A function cannot go to another thread. Two at once here would only take twice the memory.
-    const mapper = this.mapperNamed(name);
-    const mapping = this.lastMapping.then(() => perform(context, job, mapper));
+    const runner = this.mapperNamed(name);
+    assertSameVersion(job.journalDir, job.rules, runner.mapper);
+    const mapping = this.lastMapping.then(() => perform(context, job, runner));
     this.lastMapping = mapping.catch(() => undefined);
     return abortable(mapping, context.signal);
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { familyOf, isCellColumn } from '../cells/columns';
 import { BulkLoadError } from '../errors';
-import type { ImportPlan, InputsRecord, Journal } from '../journal';
+import type { ImportInputs, ImportPlan, InputsRecord, Journal } from '../journal';
 import { sum } from '../lists';
 import type { StepContext } from '../load/cluster';
 import { createTableFor, creationNotice } from '../load/new-table';
@@ -53,8 +53,9 @@ async function draftInputs(
   journal: Journal,
 ): Promise<InputsRecord | undefined> {
   const { importLog } = journal;
-  const [plan, last] = await Promise.all([
+  const [plan, { mapperVersion }, last] = await Promise.all([
     journal.plan.require(),
+    importLog.rules.require(),
     importLog.lastRoundNumber().then((number) => importLog.readRound(number)),
   ]);
   const { rules, files, ...common } = plan;
@@ -95,7 +96,14 @@ async function draftInputs(
     path: `${file.family}/part-${String(index).padStart(5, '0')}`,
     needsChmod: false,
   }));
-  const record = { ...common, claimId, inputs, familyIds: {}, imported };
+  const record: ImportInputs = {
+    ...common,
+    claimId,
+    inputs,
+    familyIds: {},
+    imported,
+    mapperVersion,
+  };
   if (rules.output) await prepareOutput(context, journal, record);
   return rules.formats ? record : createTable(context, plan, record, last.head.splitKeys);
 }

@@ -17,22 +17,28 @@ import { createLoadDir, resolveLoadDir } from '../load/work-dir';
 import type { Discovery } from '../workflows/contract';
 import { sourceOf } from '../workflows/names';
 import type { ImportInput } from '../workflows/types';
+import { assertSameVersion, versionOf, type KnownMapper } from './mapper-version';
 import { comparedNotices, type Earlier } from './repeat';
 import { plannedResult, writtenResult } from './results';
 import { survey } from './survey';
 import { assertUploadsCurrent, uploadLocalFiles } from './upload';
-import { isHandedOver } from './verdict';
+import { isHandedOver, unlessOvertaken } from './verdict';
+
+interface PlanOptions {
+  /** Only for a client. A worker imports the local files that one has uploaded. */
+  mayReadDisk?: boolean;
+  /** The input's. Absent for a client whose workers run elsewhere. */
+  mapper?: KnownMapper;
+}
 
 /**
  * Finds out what there is to do for some inputs: finish an unfinished journal, else check the
  * files that no earlier run has imported and begin a journal for them.
- *
- * @param mayReadDisk only for a client. A worker imports the local files that one has uploaded.
  */
 export async function planImport(
   context: StepContext,
   input: ImportInput,
-  { mayReadDisk = false } = {},
+  { mayReadDisk = false, mapper }: PlanOptions = {},
 ): Promise<Discovery> {
   const { cluster, signal } = context;
   await cluster.assertIs(input.clusterId, signal);
@@ -58,6 +64,7 @@ export async function planImport(
     isReadable ? (locations as Location[]) : undefined,
     output,
     loadDir,
+    mapper,
   );
   for (;;) {
     const discovery = await planner.plan();
@@ -73,11 +80,12 @@ class Planner {
     private readonly locations: Location[] | undefined,
     private readonly output: Location | undefined,
     private readonly loadDir: string,
+    private readonly mapper: KnownMapper | undefined,
   ) {}
 
   /** `undefined` if a journal was begun or ended meanwhile, which calls for another look. */
   async plan(): Promise<Discovery | undefined> {
-    const { context, input, locations, output, loadDir } = this;
+    const { context, input, locations, output, loadDir, mapper } = this;
     const { begun, next } = await Journal.list(context.cluster.hdfs, loadDir, context.signal);
     const receipts = await pMap(begun, (journal) => journal.receipt.read(), SMALL_CALLS);
     if (begun.length > 0 && !receipts.at(-1)) return this.resume(begun.at(-1)!);
@@ -87,20 +95,25 @@ class Planner {
     if (!locations && !last) throw notUploaded(sourceOf(input));
     if (!locations) return this.repeat(last!);
 
-    const found = await survey(context, { input, locations, output, loadDir, history }).catch(
-      async (error: unknown) => {
-        // A rival may have made the output directory.
-        if (hasCode(error, 'ChecksFailed') && (await next.plan.read())) return undefined;
-        throw error;
-      },
-    );
+    const found = await survey(context, {
+      input,
+      locations,
+      output,
+      loadDir,
+      history,
+      mapper,
+    }).catch(async (error: unknown) => {
+      // A rival may have made the output directory.
+      if (hasCode(error, 'ChecksFailed') && (await next.plan.read())) return undefined;
+      throw error;
+    });
     if (!found) return undefined;
     if ('journal' in found) return this.repeat(found);
     return input.dryRun ? { result: plannedResult(found) } : this.begin(next, found);
   }
 
   private async resume(journal: Journal): Promise<Discovery | undefined> {
-    const { context, input, locations } = this;
+    const { context, input, locations, mapper } = this;
     const plan = await journal.plan.require();
     if (input.dryRun) {
       const notice = `An unfinished import of these files, in ${journal.dir}, would be finished first.`;
@@ -112,6 +125,12 @@ class Planner {
       return undefined;
     }
     if (!claim && locations) await assertUploadsCurrent(context, journal, plan.files);
+    if (!claim && mapper) {
+      const rules = await unlessOvertaken(context, journal, () =>
+        journal.importLog.rules.publish({ ...plan.rules, mapperVersion: versionOf(mapper) }),
+      );
+      if (rules) assertSameVersion(journal.dir, rules, mapper);
+    }
     if (input.verify && !plan.verify) plan.notices.push(NO_CHECKSUMS);
     if ((input.maxBadRows ?? 0) !== plan.rules.maxBadRows) {
       plan.notices.push(
@@ -142,7 +161,7 @@ class Planner {
 
   private async repeat({ journal, receipt }: Earlier): Promise<Discovery> {
     const { context, input } = this;
-    const compared = comparedNotices(input);
+    const compared = comparedNotices(input, this.locations && this.mapper);
     if (receipt.outcome === 'loaded') {
       const result = await repeatedResult(context, journal, receipt, input.verify);
       return { result: { ...result, notices: [...result.notices, ...compared] } };

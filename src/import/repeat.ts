@@ -4,8 +4,10 @@ import type { Location } from '../hdfs';
 import type { ImportPlan, Journal, Receipt, TextFile } from '../journal';
 import { SMALL_CALLS, type StepContext } from '../load/cluster';
 import type { Findings } from '../load/findings';
+import { count } from '../text';
 import type { FileReport, ImportInput } from '../workflows/types';
 import { identityAt, liveUri } from './identity';
+import { versionOf, versionUsedBy, type KnownMapper } from './mapper-version';
 import { hasSameContents } from './text-source';
 import type { FoundFile } from './walk';
 
@@ -31,8 +33,7 @@ interface Sorted {
 export async function setAsideImported(
   context: StepContext,
   found: FoundFile[],
-  history: Earlier[],
-  output: Location | undefined,
+  { history, output, mapper }: { history: Earlier[]; output?: Location; mapper?: KnownMapper },
   findings: Findings,
 ): Promise<Sorted> {
   // An output directory that has been removed can be written again, since the table is untouched.
@@ -46,7 +47,9 @@ export async function setAsideImported(
     );
   });
   const taken = new Map<string, Taken[]>();
+  const outdated = new Set<Earlier>();
   for (const by of counted) {
+    if (mapper && (await versionUsedBy(by.journal)) !== versionOf(mapper)) outdated.add(by);
     const { files }: ImportPlan = await by.journal.plan.require();
     for (const file of files)
       taken.set(file.identity, [{ file, by }, ...(taken.get(file.identity) ?? [])]);
@@ -63,7 +66,7 @@ export async function setAsideImported(
     const { uri, status } = candidate;
     const match = matches[index];
     const obstacle = match && obstacleTo(candidate, match);
-    if (!match) sorted.fresh.push(candidate);
+    if (!match || outdated.has(match.by)) sorted.fresh.push(candidate);
     else if (obstacle) {
       const remedy =
         'Take it out of the inputs, or pass --key with a new value to import all of it again.';
@@ -74,14 +77,29 @@ export async function setAsideImported(
       vouchers.add(match.by);
     }
   }
+  const redone = matches.filter((match) => match && outdated.has(match.by)).length;
+  if (redone > 0) {
+    findings.notices.push(
+      `This import takes ${count(redone, 'file')} again that another version of the mapper has imported. Cells which only that version made stay in the table.`,
+    );
+  }
   return { ...sorted, vouching: counted.findLast((earlier) => vouchers.has(earlier)) };
 }
 
 /** For whoever has corrected a mapper, and finds files passed over. */
-export function comparedNotices({ mapper }: ImportInput): string[] {
-  if (mapper === undefined) return [];
+export function comparedNotices({ mapper: name }: ImportInput, mapper?: KnownMapper): string[] {
+  if (name === undefined) return [];
+  const [compared, otherWay] = mapper
+    ? [
+        `the name and version of mapper ${name} were compared, but not its code`,
+        ', or give the mapper a new version',
+      ]
+    : [
+        `the name of mapper ${name} were compared, but not its code or version, since no worker checks local files`,
+        '',
+      ];
   return [
-    `To tell what was imported before, the files, the options and the name of mapper ${mapper} were compared, but not its code. To import the same files again, pass --key with a new value.`,
+    `To tell what was imported before, the files, the options and ${compared}. To import the same files again, pass --key with a new value${otherWay}.`,
   ];
 }
 

@@ -15,6 +15,7 @@ import { sourceOf } from '../workflows/names';
 import type { ImportInput } from '../workflows/types';
 import { examineFiles } from './examine';
 import { formatOf, maxFileBytesOf, newFormatOf } from './formats';
+import { versionOf, type KnownMapper } from './mapper-version';
 import { checkOutput } from './output';
 import { comparedNotices, setAsideImported, type Earlier } from './repeat';
 import { MAX_RANGES, rangeBytesOf, textBytesOf } from './sizes';
@@ -28,12 +29,13 @@ interface SurveyRequest {
   loadDir: string;
   /** This import's finished journals, oldest first. */
   history: Earlier[];
+  mapper: KnownMapper | undefined;
 }
 
 /** Finds the files to import and runs every check. Without new ones, it gives the run that took them. */
 export async function survey(
   context: StepContext,
-  { input, locations, output, loadDir, history }: SurveyRequest,
+  { input, locations, output, loadDir, history, mapper }: SurveyRequest,
 ): Promise<ImportPlan | Earlier> {
   const { cluster, signal } = context;
   const { table, requireSuccess = false } = input;
@@ -48,8 +50,7 @@ export async function survey(
   const { fresh, repeats, vouching } = await setAsideImported(
     context,
     found,
-    history,
-    output,
+    { history, output, mapper },
     findings,
   );
   const { files, layouts } = await examineFiles(context, input, fresh, findings);
@@ -65,7 +66,7 @@ export async function survey(
       'Check the job that should have written them, and the path.',
     );
   }
-  if (vouching) findings.notices.push(...comparedNotices(input));
+  if (vouching) findings.notices.push(...comparedNotices(input, mapper));
   if (vouching?.receipt.outcome === 'loaded') {
     const { receipt } = vouching;
     findings.notices.push(
@@ -104,6 +105,7 @@ export async function survey(
   const rules: ImportRules = {
     layouts,
     mapper: input.mapper,
+    mapperVersion: mapper && versionOf(mapper),
     timestamp: input.timestamp ?? Date.now(),
     skipEmpty: input.skipEmpty ?? false,
     maxBadRows: input.maxBadRows ?? 0,

@@ -42,6 +42,8 @@ export type FamilyFormat = Pick<
 export interface ImportRules {
   layouts: Layout[];
   mapper?: string;
+  /** Absent if it declares none. A worker sets it in the import log's copy, which counts. */
+  mapperVersion?: string;
   timestamp: number;
   skipEmpty: boolean;
   maxBadRows: number;
@@ -65,6 +67,9 @@ export interface ImportPlan extends Omit<
   /** In input order. */
   files: TextFile[];
 }
+
+/** The inputs record of an import, which outlasts its rules. */
+export type ImportInputs = InputsRecord & Pick<ImportRules, 'mapperVersion'>;
 
 /** The records of a file that start after `from` and not after `to`. */
 export interface Slice {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Mapper } from '../../src';
 import { Hdfs } from '../../src/hdfs/hdfs';
 import { runCommand, startCommand } from '../support/command';
@@ -229,6 +229,65 @@ describe('files with one ID', () => {
     expect(imported).toMatchObject({ files: 3, rowsRead: 4, duplicates: 1 });
     expect(again.outcome).toBe('already-loaded');
     expect(await tables.java.storedCells(table)).toHaveLength(3);
+  });
+});
+
+describe("a mapper's version", () => {
+  afterEach(() => void delete plain.version);
+
+  test('imports the files again whenever it changes', async () => {
+    const { table, request } = await prepareFiles(tables, { in: 'a\t1\n' });
+    const outcomes = [];
+
+    for (const version of [undefined, 2, '2', undefined]) {
+      plain.version = version;
+      const input = { ...request, mapper: 'plain', timestamp: undefined };
+      outcomes.push((await loads.client.import(input)).outcome);
+    }
+
+    expect(outcomes).toEqual(['loaded', 'loaded', 'already-loaded', 'loaded']);
+    expect(await tables.java.digestCommitted(table)).toMatchObject({ cells: 3 });
+  });
+
+  test.each(['on HDFS', 'local'])(
+    'is the same for all rows of a file that is %s',
+    async (place) => {
+      const { dir, table, request } = await prepareFiles(tables, { in: 'a\t1\n' });
+      const local = `${await scratchDir()}/in`;
+      await writeFile(local, 'a\t1\n');
+      const inputs = [place === 'local' ? `file://${local}` : dir];
+      plain.version = 1;
+      loads.before('sortRows', async () => (plain.version = 2));
+
+      const { id, obstacles } = await loads.untilStuck({ ...request, inputs, mapper: 'plain' });
+      plain.version = 1;
+      await (await loads.client.retry(id)).result();
+
+      expect(obstacles![0].cause).toContain(
+        'began with version 1 of it, and this worker has version 2',
+      );
+      expect(await tables.java.storedCells(table)).toEqual([stored('a', 'd:v', '1')]);
+    },
+  );
+
+  test("counts for a local file with the command's own worker", { tags: 'long' }, async () => {
+    const { table } = await prepareFiles(tables, {});
+    const cwd = await scratchDir();
+    await writeFile(`${cwd}/in`, 'a\n');
+    const env = { ...tables.sandbox.env, HBASE_BULKLOAD_HOME: cwd };
+
+    for (const version of [1, 2]) {
+      await writeFile(
+        `${cwd}/m.mjs`,
+        `export const m = ({ fields: [row] }) => [{ row, family: 'd', qualifier: 'v${version}' }];
+        m.version = ${version};`,
+      );
+      const args = ['import', './in', table, '--mapper', 'm', '--mappers', 'm.mjs'];
+      const { stdout, stderr } = await runCommand(args, { cwd, env });
+      expect(stdout, stderr).toMatch(/^Imported 1 row/);
+    }
+
+    expect(await tables.java.storedCells(table)).toHaveLength(2);
   });
 });
 
