@@ -132,7 +132,7 @@ function toStatuses(answer: Answer, json: unknown): FileStatus[] {
 
 function toStatus(answer: Answer, json: unknown): FileStatus {
   const type = field(answer, json, 'type', 'string');
-  const { fileId, encBit } = json as { fileId?: unknown; encBit?: unknown };
+  const { fileId, aclBit, encBit } = json as Record<string, unknown>;
   return {
     name: field(answer, json, 'pathSuffix', 'string'),
     type: type === 'FILE' ? 'file' : type === 'DIRECTORY' ? 'directory' : 'other',
@@ -142,6 +142,7 @@ function toStatus(answer: Answer, json: unknown): FileStatus {
     fileId: typeof fileId === 'string' && fileId !== '0' ? fileId : undefined,
     owner: field(answer, json, 'owner', 'string'),
     mode: parseInt(field(answer, json, 'permission', 'string'), 8),
+    ...(aclBit === true && { hasAcl: true }),
     ...(encBit === true && { encrypted: true }),
   };
 }

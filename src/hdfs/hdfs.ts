@@ -160,6 +160,10 @@ export class Hdfs implements WritableFileSystem {
     expectEmpty(await this.ask(path, signal, (client) => client.chmod(path, octal(mode))));
   }
 
+  async removeAcl(path: string, signal?: AbortSignal): Promise<void> {
+    expectEmpty(await this.ask(path, signal, (client) => client.operate('PUT', 'REMOVEACL', path)));
+  }
+
   async canAccess(path: string, action: Access, signal?: AbortSignal): Promise<boolean> {
     const answer = await this.get('CHECKACCESS', path, signal, { fsaction: action });
     try {

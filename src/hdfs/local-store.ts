@@ -69,6 +69,11 @@ export class LocalStore extends LocalFileSystem implements WritableFileSystem {
     return explained(path, chmod(path, mode));
   }
 
+  /** No local file is reported as having one. */
+  removeAcl(): Promise<void> {
+    return Promise.resolve();
+  }
+
   async canAccess(path: string, action: Access): Promise<boolean> {
     const bits = [constants.R_OK, constants.W_OK, constants.X_OK].filter(
       (_, i) => action[i] !== '-',

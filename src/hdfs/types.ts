@@ -8,6 +8,8 @@ export interface FileStatus {
   fileId?: string;
   owner: string;
   mode: number;
+  /** Present if ACL entries may give a user other rights than the mode says. */
+  hasAcl?: true;
   /** Present in an encryption zone. */
   encrypted?: true;
 }
@@ -46,6 +48,7 @@ export interface WritableFileSystem extends ReadableFileSystem {
   /** Recursive. `false` means that nothing was there. */
   remove(path: string, signal?: AbortSignal): Promise<boolean>;
   chmod(path: string, mode: number, signal?: AbortSignal): Promise<void>;
+  removeAcl(path: string, signal?: AbortSignal): Promise<void>;
   /** A missing path is `NotFound`. */
   canAccess(path: string, action: Access, signal?: AbortSignal): Promise<boolean>;
   quotaRoom(path: string, signal?: AbortSignal): Promise<QuotaRoom>;

@@ -6,8 +6,9 @@ import type { FileStatus } from '../hdfs';
 import type { StepContext } from './cluster';
 import { LOADABLE_MODE } from './hfile-io';
 
-export function isOpenToAll({ mode }: FileStatus): boolean {
-  return (mode & LOADABLE_MODE) === LOADABLE_MODE;
+/** An ACL entry for HBase's user, or for one of its groups, would outrank the mode. */
+export function isOpenToAll({ mode, hasAcl }: FileStatus): boolean {
+  return (mode & LOADABLE_MODE) === LOADABLE_MODE && !hasAcl;
 }
 
 /** Lets every user read and write a file or directory of ours, and checks that it worked. */
@@ -17,6 +18,7 @@ export async function openToAll(
   status: FileStatus,
 ): Promise<void> {
   if (isOpenToAll(status)) return;
+  if (status.hasAcl) await cluster.hdfs.removeAcl(path, signal);
   await cluster.hdfs.chmod(path, LOADABLE_MODE, signal);
   const now = await cluster.hdfs.stat(path, signal);
   if (!now) throw new BulkLoadError('NotFound', { subject: path, reason: 'it has been moved' });

@@ -31,7 +31,7 @@ export async function planTransfer(
       return `user ${user} may not move ${theirs}'s files out of a directory with the sticky bit`;
     }
     return input.needsChmod
-      ? `user ${user} may not change the mode of ${theirs}'s files, which HBase needs`
+      ? `user ${user} may not change the mode or ACL of ${theirs}'s files, which HBase needs`
       : undefined;
   };
   const firstRestricted = copyAll ? undefined : files.find(restriction);

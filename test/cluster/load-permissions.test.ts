@@ -25,7 +25,7 @@ async function workDirWith(source: string, acl: string) {
   return workDir;
 }
 
-test.each(['default:user:analyst:r-x'])(
+test.each(['default:user:analyst:r-x', 'default:user:hbase:---'])(
   'pieces and copies made under the ACL %s can be read and archived',
   async (acl) => {
     const target = await tables.create([50]);

@@ -153,7 +153,7 @@ test("another user's file is copied, unless its mode is open or we are a superus
   });
 
   expect(result.files.map((file) => file.copied)).toEqual([
-    "user loader may not change the mode of producer's files, which HBase needs",
+    "user loader may not change the mode or ACL of producer's files, which HBase needs",
     undefined,
   ]);
   expect(await tables.filesIn(source)).toEqual(['a/closed']);
