@@ -36,6 +36,7 @@ interface StoreFile extends Piece {
   path: string;
   family: string;
   cells: number;
+  hasTags: boolean;
 }
 
 interface OpenFile {
@@ -45,6 +46,7 @@ interface OpenFile {
   sink: ByteSink;
   writer: CellWriter;
   cells: number;
+  hasTags: boolean;
 }
 
 /** Writes sorted rows as HFiles, one at a time for each family (HFileOutputFormat2). */
@@ -89,6 +91,7 @@ export class StoreWriter implements RowSink {
       const file = this.fileFor(cell);
       file.writer.append(raw);
       file.cells++;
+      file.hasTags ||= cell.ttlAt >= 0;
     }
   }
 
@@ -144,6 +147,7 @@ export class StoreWriter implements RowSink {
       sink,
       writer: new CellWriter(sink, resolveOptions(format)),
       cells: 0,
+      hasTags: false,
     };
     this.sinks.add(sink);
     this.open.push(file);
@@ -157,11 +161,12 @@ export class StoreWriter implements RowSink {
       sink,
       writer,
       cells,
+      hasTags,
     }: OpenFile): Promise<StoreFile> => {
       const piece = await writer.finishPiece();
       await sink.close();
       this.sinks.delete(sink);
-      return { ...piece, path, cells, family: family.toString('utf8', 1) };
+      return { ...piece, path, cells, hasTags, family: family.toString('utf8', 1) };
     };
     const due = this.open.filter(isDue);
     this.open = this.open.filter((file) => !due.includes(file));
