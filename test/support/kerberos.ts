@@ -52,7 +52,9 @@ export async function whoServerActsAs(tables: Tables, { hbase, hdfs, fileSystems
   const { table } = await tables.create();
   const [region] = await hbase.regions(table, signal);
   const token = await hbase.prepareBulkLoad(table, region, signal);
-  const files = [{ family: 'a', uri: `${token}/a/absent` }];
+  // With quotas on, a server refuses a missing file before it makes anything.
+  await tables.java.writeFile(`${stagingPath(token)}/junk`, 'not an HFile');
+  const files = [{ family: 'a', uri: `${token}/junk` }];
   await fileSystems.withToken(signal, (fsToken) =>
     hbase.bulkLoad(region, token, { files, copy: false, fsToken }, signal),
   );
