@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
 
 /**
@@ -30,4 +32,9 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined):
     void work.then(resolve, reject).finally(onAbort(signal, abort));
     if (signal.aborted) abort();
   });
+}
+
+/** Rejects with the signal's reason, which Node's own error would hide. */
+export function pause(delayMs: number, signal: AbortSignal | undefined): Promise<void> {
+  return sleep(delayMs, undefined, { signal }).catch(() => signal?.throwIfAborted());
 }

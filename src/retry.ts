@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { abortable } from './abort';
+import { pause } from './abort';
 import { Deadline } from './deadline';
 
 const DELAYS_MS = [100, 500];
@@ -25,7 +24,7 @@ export async function reconnecting<T>(
     } finally {
       deadline.cancel();
     }
-    await abortable(sleep(delayMs), signal);
+    await pause(delayMs, signal);
   }
   return attempt();
 }

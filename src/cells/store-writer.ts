@@ -2,6 +2,7 @@ import type { ByteSink, HFileWriterOptions } from '../hfile';
 import { ByteWriter } from '../hfile/byte-writer';
 import { commonPrefix, compareBytes, copyBytes, uint16At } from '../hfile/bytes';
 import { CellWriter } from '../hfile/cell-writer';
+import { TYPE_CODES } from '../hfile/keys';
 import { inBackground } from '../hfile/pacing';
 import { RawCell } from '../hfile/raw-cell';
 import type { Piece } from '../hfile/types';
@@ -32,11 +33,17 @@ interface StoreWriterOptions {
   create(): { path: string; sink: ByteSink };
 }
 
-interface StoreFile extends Piece {
+/** What kinds of cell a file holds. */
+interface Contents {
+  hasTags: boolean;
+  hasPuts: boolean;
+  hasMarkers: boolean;
+}
+
+interface StoreFile extends Piece, Contents {
   path: string;
   family: string;
   cells: number;
-  hasTags: boolean;
 }
 
 interface OpenFile {
@@ -46,7 +53,7 @@ interface OpenFile {
   sink: ByteSink;
   writer: CellWriter;
   cells: number;
-  hasTags: boolean;
+  contents: Contents;
 }
 
 /** Writes sorted rows as HFiles, one at a time for each family (HFileOutputFormat2). */
@@ -91,7 +98,9 @@ export class StoreWriter implements RowSink {
       const file = this.fileFor(cell);
       file.writer.append(raw);
       file.cells++;
-      file.hasTags ||= cell.ttlAt >= 0;
+      if (cell.ttlAt >= 0) file.contents.hasTags = true;
+      if (key.bytes[key.length - 1] === TYPE_CODES.Put) file.contents.hasPuts = true;
+      else file.contents.hasMarkers = true;
     }
   }
 
@@ -147,7 +156,7 @@ export class StoreWriter implements RowSink {
       sink,
       writer: new CellWriter(sink, resolveOptions(format)),
       cells: 0,
-      hasTags: false,
+      contents: { hasTags: false, hasPuts: false, hasMarkers: false },
     };
     this.sinks.add(sink);
     this.open.push(file);
@@ -161,12 +170,12 @@ export class StoreWriter implements RowSink {
       sink,
       writer,
       cells,
-      hasTags,
+      contents,
     }: OpenFile): Promise<StoreFile> => {
       const piece = await writer.finishPiece();
       await sink.close();
       this.sinks.delete(sink);
-      return { ...piece, path, cells, hasTags, family: family.toString('utf8', 1) };
+      return { ...piece, ...contents, path, cells, family: family.toString('utf8', 1) };
     };
     const due = this.open.filter(isDue);
     this.open = this.open.filter((file) => !due.includes(file));

@@ -1,3 +1,4 @@
+import { pause } from '../abort';
 import { BulkLoadError, hasCode } from '../errors';
 import { MAX_TIMEOUT_MS, type Settings } from '../settings';
 import { toError } from './exceptions';
@@ -9,7 +10,7 @@ import { Rpc } from './rpc';
 import { scanStore, timeRangeOf, type StoredCell, type StoreScan } from './scan';
 import { familiesOf, toSchema, toTableNameMessage, type Family } from './schema';
 import { securityOf } from './security';
-import { pause, withinQuota } from './throttling';
+import { withinQuota } from './throttling';
 
 const TABLE_STATES = ['enabled', 'disabled', 'disabling', 'enabling'] as const;
 type TableState = (typeof TABLE_STATES)[number];

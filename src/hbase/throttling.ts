@@ -1,5 +1,5 @@
 // Reading under an RPC quota. A throttled call has done nothing, and says when to try again.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pause } from '../abort';
 import { BulkLoadError, hasCode } from '../errors';
 
 const THROTTLED =
@@ -30,9 +30,4 @@ export async function withinQuota<T>(call: () => Promise<T>, signal: AbortSignal
       await pause(waitMs, signal);
     }
   }
-}
-
-/** Rejects with the signal's reason, which Node's own error would hide. */
-export function pause(delayMs: number, signal: AbortSignal): Promise<void> {
-  return sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
 }

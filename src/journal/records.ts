@@ -35,6 +35,9 @@ export interface Input {
   sample?: Sample;
   /** Whether a cell may have a label, an ACL or a TTL of its own. Since version 2. */
   hasTags?: boolean;
+  /** Whether it may have puts, and whether it is known to have delete markers. Since version 2. */
+  hasPuts?: boolean;
+  hasMarkers?: boolean;
   /** Present if it may share keys with a file that has another sequence id. Since version 2. */
   precedence?: Precedence;
   /** Whether its mode will keep HBase from archiving it. */
@@ -250,6 +253,8 @@ export interface LoadedReceipt {
   tableReplaced?: boolean;
   /** A line for each store file that it has lost. Since version 2. */
   lost?: string[];
+  /** After a failure: the directory that keeps the inputs which were cut or merged. Since version 2. */
+  keptIn?: string;
   /** Whether any input has tags. Since version 2. */
   hasTags?: boolean;
   /** Settled staging directories, for the clean-up. */

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
+import { pause } from '../abort';
 import { BulkLoadError, orElse } from '../errors';
 import { isOpen, regionOf, type Region } from '../hbase';
-import { pause } from '../hbase/throttling';
 import type { CommittedFile, LoadTask } from '../journal';
 import { count } from '../text';
 import { SMALL_CALLS, type StepContext } from './cluster';

@@ -15,6 +15,7 @@ import { count } from '../text';
 import type { TaskInput } from '../workflows/contract';
 import { CHECKSUM_BYTES, writeChecksum } from './checksums';
 import type { StepContext } from './cluster';
+import { keptInputs } from './results';
 import { whyClosed } from './staging';
 import { settleTask } from './task';
 
@@ -89,7 +90,8 @@ export function comparisonNotices({ cells, unseen }: Comparison): string[] {
   ];
 }
 
-export function assertAllFound({ table, source, comparison }: LoadedReceipt): void {
+export function assertAllFound(receipt: LoadedReceipt): void {
+  const { table, source, comparison } = receipt;
   if (!comparison?.firstGap) return;
   const { cells, missing, firstGap } = comparison;
   const [from, to] = [firstGap.firstRow, firstGap.lastRow].map((row) =>
@@ -101,7 +103,8 @@ export function assertAllFound({ table, source, comparison }: LoadedReceipt): vo
       `it took every file of ${source}, but then lacked ${count(missing, 'cell')} of ${cells} or had other values, ` +
       `first in family "${firstGap.family}" between rows "${from}" and "${to}"`,
     remedy:
-      'Expiry, a compaction that dropped old versions, or another write of the same keys looks like this too, so read some of those rows first. Loading again with --key stores every other cell a second time.',
+      'Expiry, a compaction that dropped old versions or deleted cells, or another write of the same keys looks like this too, so read some of those rows first. Loading again with --key stores every other cell a second time.' +
+      keptInputs(receipt),
   });
 }
 

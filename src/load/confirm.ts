@@ -8,6 +8,7 @@ import { Search, type TakenFile } from './evidence';
 import { findUnreadable, openToAll } from './file-modes';
 import { Refusals } from './refusals';
 import { committedFile } from './region-load';
+import { hasExpired } from './sample-cells';
 import { settleTask } from './task';
 
 /** Counts taken files as loaded on evidence, reopening a region to get it, or on an operator's word. */
@@ -87,6 +88,11 @@ class Confirmation {
       this.search.regionOf(file).encodedName !== region
     ) {
       return 'It is not in the directory of the region that holds those rows, so reopening that region would not help.';
+    }
+    const families = await this.context.cluster.hbase.families(this.table, this.context.signal);
+    const family = families.find(({ name }) => name === file.family);
+    if (family && file.sample && hasExpired(file.sample, family)) {
+      return "Its last cell is past the family's TTL, and HBase stops serving a file whose cells have all expired.";
     }
     return findUnreadable(this.context, posix.dirname(storeDir)).then(
       (path) =>

@@ -4,7 +4,9 @@ import { hasCode, invalidInput, orElse } from '../errors';
 import type { TableDescriptor } from '../hbase';
 import type { Location } from '../hdfs';
 import type { HFileInfo, HFileReader } from '../hfile';
-import { printableKey } from '../hfile/keys';
+import { INFO } from '../hfile/file-info';
+import { LATEST_TIMESTAMP, printableKey } from '../hfile/keys';
+import { longEntry } from '../hfile/merged-file-info';
 import type { Input } from '../journal';
 import { count } from '../text';
 import { SMALL_CALLS, type StepContext } from './cluster';
@@ -130,11 +132,29 @@ function describe(
     firstRow: firstKey.row.toString('hex'),
     ...endOf(lastKey),
     hasTags: hasTags(reader),
+    ...kindsOfCell(reader.info),
     needsChmod: !isOpenToAll(status),
   };
   return [
     { input, owner: status.owner, compression, encoding, standing: standingOf(path, reader.info) },
   ];
+}
+
+/** As far as the tail tells. HBase extends the time range to 0 for all but one-version markers. */
+function kindsOfCell({
+  fileInfo,
+  timeRange,
+  firstKey,
+  lastKey,
+}: HFileInfo): Pick<Input, 'hasPuts' | 'hasMarkers'> {
+  const earliestPut = longEntry(fileInfo, INFO.earliestPut);
+  return {
+    hasPuts: earliestPut !== LATEST_TIMESTAMP || lastKey?.type === 'Put',
+    hasMarkers:
+      [firstKey, lastKey].some((key) => key?.type.startsWith('Delete')) ||
+      (longEntry(fileInfo, INFO.deleteFamilyCount) ?? 0n) > 0n ||
+      (timeRange !== undefined && earliestPut !== undefined && timeRange.min < earliestPut),
+  };
 }
 
 async function checkStrays(

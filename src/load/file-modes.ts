@@ -30,7 +30,7 @@ export async function openToAll(
   });
 }
 
-/** A file in a region's stores that would keep the region from opening again, if there is one. */
+/** A file in a region's stores that might keep the region from opening again, if there is one. */
 export async function findUnreadable(
   { cluster, signal }: StepContext,
   regionDir: string,
@@ -40,7 +40,8 @@ export async function findUnreadable(
   for (const store of await hdfs.list(regionDir, signal)) {
     if (store.type !== 'directory' || store.name.startsWith('.')) continue;
     const unreadable = (await hdfs.list(`${regionDir}/${store.name}`, signal)).find(
-      ({ type, owner, mode }) => type === 'file' && !(mode & (owner === hbaseUser ? 0o400 : 0o004)),
+      ({ type, owner, mode, hasAcl }) =>
+        type === 'file' && !(owner === hbaseUser ? mode & 0o400 : mode & 0o004 && !hasAcl),
     );
     if (unreadable) return `${regionDir}/${store.name}/${unreadable.name}`;
   }

@@ -33,11 +33,18 @@ export class HiddenCells {
 /** Whether a marker can still delete this cell or a later one. */
 function reaches(marker: CellKey, cell: CellKey): boolean {
   if (!marker.row.equals(cell.row)) return false;
-  if (marker.type.startsWith('DeleteFamily')) return true;
+  if (deletesFamily(marker.type)) return true;
   return marker.qualifier.equals(cell.qualifier) && deletes(marker, cell);
 }
 
 function deletes({ type, timestamp }: CellKey, cell: CellKey): boolean {
-  const andOlder = type === 'DeleteFamily' || type === 'DeleteColumn';
-  return andOlder ? cell.timestamp <= timestamp : cell.timestamp === timestamp;
+  return deletesOlder(type) ? cell.timestamp <= timestamp : cell.timestamp === timestamp;
+}
+
+export function deletesFamily(marker: CellKey['type']): boolean {
+  return marker === 'DeleteFamily' || marker === 'DeleteFamilyVersion';
+}
+
+export function deletesOlder(marker: CellKey['type']): boolean {
+  return marker === 'DeleteFamily' || marker === 'DeleteColumn';
 }

@@ -1,9 +1,9 @@
 // One BulkLoadHFile call. It may rightly take far longer than `hbase.rpc.timeout`: the server
 // flushes the region, and may verify or copy every byte. Giving up does not stop it, so we wait
 // until hbase:meta shows that the server has lost the region, or until a deadline of our own.
+import { pause } from '../abort';
 import { BulkLoadError, hasCode } from '../errors';
 import { isOpen, regionOf, type OpenRegion } from '../hbase';
-import { pause } from '../hbase/throttling';
 import type { QueuedFile } from '../journal';
 import { sizeOf } from '../lists';
 import { MAX_TIMEOUT_MS } from '../settings';

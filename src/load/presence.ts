@@ -3,14 +3,22 @@
 // that. But each of those closes the region. So a file is still there if its region has been open
 // ever since it took the file, and any other file is judged by its last cell.
 import pMap from 'p-map';
-import { BulkLoadError, orElse } from '../errors';
+import { BulkLoadError, hasCode } from '../errors';
 import type { Family, OpenRegion } from '../hbase';
 import { LATEST_TIMESTAMP } from '../hfile/keys';
 import type { CommittedFile, Input, LoadedReceipt } from '../journal';
 import { count } from '../text';
 import { SMALL_CALLS, type StepContext } from './cluster';
 import { listProblems } from './findings';
-import { describeCell, isInEffect, openRegionOf } from './sample-cells';
+import { keptInputs } from './results';
+import {
+  describeCell,
+  hasExpired,
+  isDefied,
+  isStored,
+  isSuperseded,
+  openRegionOf,
+} from './sample-cells';
 
 type Presence = 'present' | 'lost' | 'unknown';
 
@@ -25,17 +33,27 @@ export async function findLost(
   const regions = await cluster.hbase.regions(table, signal);
   const families = await cluster.hbase.families(table, signal);
 
+  const deleting = inputs.filter((input) => input.hasMarkers);
+
   async function presenceOf(file: CommittedFile): Promise<Presence> {
     const region = await openRegionOf(context, table, regions, file.lastRow);
     const family = families.find(({ name }) => name === file.family);
     if (!family) return 'lost';
     const isSameOpening = region.encodedName === file.region && region.openedAt === file.openedAt;
     if (isSameOpening && file.openedAt !== undefined) return 'present';
-    // Tags can hide a cell or let it expire, and a table's own files may delete each other's cells.
-    const mayVanish = file.inputs.some(
-      (i) => inputs[i]!.hasTags !== false || inputs[i]!.precedence,
-    );
-    return presenceBySample(context, region, family, file, mayVanish);
+    const sources = file.inputs.map((index) => inputs[index]!);
+    return presenceBySample(context, region, family, file, {
+      hasPuts: sources.some((input) => input.hasPuts !== false),
+      // Tags can hide a cell or let it expire, and the load's own markers may have deleted it.
+      mayVanish:
+        sources.some((input) => input.hasTags !== false || input.precedence) ||
+        deleting.some(
+          (input) =>
+            input.family === file.family &&
+            input.firstRow <= file.lastRow &&
+            file.lastRow <= input.lastRow,
+        ),
+    });
   }
 
   // A file that an operator has accepted may never have arrived, as the receipt says.
@@ -50,8 +68,8 @@ export async function findLost(
     });
   const unknown = found.filter((presence) => presence === 'unknown').length;
   const notice =
-    `The table took ${count(unknown, 'file')} into regions that were reopened afterwards, and a sample cell could not be read back, for want of access or because it may have expired or been deleted. ` +
-    'A restore or a truncation in that time would not have been noticed.';
+    `The table took ${count(unknown, 'file')} whose last cell could not be read back, for want of access or because it may have expired or been deleted or replaced. ` +
+    'Their regions may have been reopened during the load, and a restore in that time would not have been noticed.';
   return { lost, notices: unknown > 0 ? [notice] : [] };
 }
 
@@ -60,18 +78,25 @@ async function presenceBySample(
   region: OpenRegion,
   family: Family,
   { lastRow, sample }: CommittedFile,
-  mayVanish: boolean,
+  { hasPuts, mayVanish }: { hasPuts: boolean; mayVanish: boolean },
 ): Promise<Presence> {
-  if (!sample) return 'unknown';
+  // HBase removes a file whose cells have all expired.
+  if (!sample || hasExpired(sample, family)) return 'unknown';
+  const { marker } = sample;
   const cell = { ...sample, row: lastRow, family: family.name };
-  const inEffect = await isInEffect(context, region, family, cell).catch(
-    orElse(undefined, 'PermissionDenied'),
-  );
-  if (inEffect) return 'present';
-  if (sample.marker) return inEffect === false ? 'lost' : 'unknown';
-  if (await isEmptyStore(context, region, family.name)) return 'lost';
-  if (inEffect === undefined || mayVanish) return 'unknown';
-  return (await showsAnyCell(context, region, family.name)) ? 'lost' : 'unknown';
+  try {
+    if (await isStored(context, region, cell)) return 'present';
+    if (marker) {
+      if (await isDefied(context, region, { ...cell, marker })) return 'lost';
+      // A compaction drops a marker together with what it deletes.
+      if (!hasPuts) return 'present';
+    } else if (!mayVanish && !(await isSuperseded(context, region, cell, family))) {
+      if (await showsAnyCell(context, region, family.name)) return 'lost';
+    }
+  } catch (error) {
+    if (!hasCode(error, 'PermissionDenied')) throw error;
+  }
+  return hasPuts && (await isEmptyStore(context, region, family.name)) ? 'lost' : 'unknown';
 }
 
 export async function isEmptyStore(
@@ -94,14 +119,16 @@ async function showsAnyCell(
   return false;
 }
 
-export function tableReplaced({ table, source, lost }: LoadedReceipt): BulkLoadError {
+export function tableReplaced(receipt: LoadedReceipt): BulkLoadError {
+  const { table, source, lost } = receipt;
   return new BulkLoadError('TableReplaced', {
     subject: `table ${table}`,
     reason:
       `it no longer holds ${lost ? `${lost.length} of the store files` : 'some of the files'} that it took from ${source}, ` +
       'as when it is truncated or recreated, a snapshot is restored or a family is dropped during a load',
     remedy:
-      'Rows that were deleted and compacted away meanwhile look the same, so read some first. If they should be there, produce those files again and load them with --key and a new value.',
+      'Rows that were deleted and compacted away meanwhile look the same, so read some first. If they should be there, produce those files again and load them with --key and a new value.' +
+      keptInputs(receipt),
     listing: listProblems(lost ?? []),
   });
 }

@@ -5,8 +5,9 @@ import { count } from '../text';
 import type { BulkLoadResult } from '../workflows/types';
 import { SMALL_CALLS, type StepContext } from './cluster';
 import { compactAfterwards } from './compaction';
-import { assertAllFound, comparisonNotices, sumComparisons } from './comparison';
-import { findLost, tableReplaced } from './presence';
+import { comparisonNotices, sumComparisons } from './comparison';
+import { findLost } from './presence';
+import { assertSucceeded } from './repeat';
 import { reportOf, resultOf, totalsOf } from './results';
 import { discarded, queuedAfter } from './rounds';
 import { spreadSamples } from './samples';
@@ -23,12 +24,14 @@ export async function writeReceipt(
     (await slot.read()) ?? (await slot.publish(await draftReceipt(context, journal, compact)));
   await cleanUp(context, journal, standing);
   if (standing.outcome !== 'loaded') throw discarded(journal);
-  if (standing.tableReplaced) throw tableReplaced(standing);
-  assertAllFound(standing);
+  assertSucceeded(standing);
   return resultOf('loaded', standing, slot.path);
 }
 
-/** The `files` directory goes last, so its absence shows that nothing is left to clean. */
+/**
+ * The `files` directory goes last, so its absence shows that nothing is left to clean.
+ * It stays if it may hold the only copy of cells that the table lacks.
+ */
 export async function cleanUp(
   context: StepContext,
   journal: Journal,
@@ -47,7 +50,7 @@ export async function cleanUp(
       if (!hasCode(error, 'TableNotFound', 'TableDisabled')) throw error;
     }
   }
-  await cluster.hdfs.remove(journal.filesDir, signal);
+  if (!('keptIn' in receipt && receipt.keptIn)) await cluster.hdfs.remove(journal.filesDir, signal);
 }
 
 async function draftReceipt(
@@ -85,6 +88,7 @@ async function draftReceipt(
   const presence = await findLost(context, table, inputs, committed);
   notices.push(...presence.notices);
   if (compact) notices.push(await compactAfterwards(context, table, committed));
+  const lacksCells = presence.lost.length > 0 || comparison?.firstGap !== undefined;
   const files = [...reports, ...skipped];
   return {
     outcome: 'loaded',
@@ -104,6 +108,7 @@ async function draftReceipt(
     fingerprint: claim.fingerprint,
     tableReplaced: presence.lost.length > 0,
     lost: presence.lost,
+    keptIn: lacksCells && committed.some((file) => file.made) ? journal.filesDir : undefined,
     hasTags: inputs.some((input) => input.hasTags),
     tokens: outcomes.flatMap((outcome) => outcome.token ?? []),
   };

@@ -62,6 +62,12 @@ export function reportOfRepeat({ file, receipt }: Repeat): FileReport {
   return { path: file.path, outcome: 'skipped', sizeBytes: file.status.sizeBytes, reason };
 }
 
+/** Throws the failure that a receipt records, if there is one. */
+export function assertSucceeded(receipt: LoadedReceipt): void {
+  if (receipt.tableReplaced) throw tableReplaced(receipt);
+  assertAllFound(receipt);
+}
+
 /** The answer to a run that finds nothing new. */
 export async function repeatedResult(
   context: StepContext,
@@ -93,8 +99,7 @@ export async function checkStillLoaded(
   context: StepContext,
   receipt: LoadedReceipt,
 ): Promise<string[]> {
-  if (receipt.tableReplaced) throw tableReplaced(receipt);
-  assertAllFound(receipt);
+  assertSucceeded(receipt);
   const { table, samples } = receipt;
   try {
     const missing = await missingAmong(context, table, samples);

@@ -93,3 +93,9 @@ export function listingOf(
   const { files } = fitListing(reports);
   return { files, filesOmitted: totals.files + totals.skipped - files.length };
 }
+
+/** Ends the remedy of a load whose table lacks some of its cells. */
+export function keptInputs({ keptIn }: LoadedReceipt): string {
+  if (keptIn === undefined) return '';
+  return ` The inputs that were cut or merged are kept below ${keptIn}, numbered from 0 in the receipt's order; remove it when they are no longer needed.`;
+}

@@ -12,6 +12,7 @@ import {
 import { LATEST_TIMESTAMP, printableKey, TYPE_CODES } from '../hfile/keys';
 import type { Sample } from '../journal';
 import { SMALL_CALLS, type StepContext } from './cluster';
+import { deletesFamily, deletesOlder } from './hidden-cells';
 import { whyClosed } from './staging';
 
 export type SampleCell = Sample & Pick<CellAddress, 'row' | 'family'>;
@@ -57,38 +58,30 @@ export async function isStored(
   return found.some((other) => other.type === type && hex(other.qualifier) === cell.qualifier);
 }
 
-/**
- * Whether readers see what they would if the region had kept the cell. For a put, that is so if it
- * is there, has expired, or is hidden by a delete marker or by newer versions. For a delete marker,
- * it is so if nothing that it deletes can be read, since a compaction drops the marker itself.
- */
-export async function isInEffect(
+/** Whether a reader sees a cell that this delete marker deletes. */
+export function isDefied(
+  { cluster, signal }: StepContext,
+  region: OpenRegion,
+  { marker, qualifier, ...cell }: SampleCell & Required<Pick<Sample, 'marker'>>,
+): Promise<boolean> {
+  const deleted = { ...cell, qualifier: deletesFamily(marker) ? undefined : qualifier };
+  return cluster.hbase.hasCell(region, { ...deleted, orOlder: deletesOlder(marker) }, signal);
+}
+
+export function hasExpired({ timestamp }: Sample, { settings }: Family): boolean {
+  return Number(timestamp) + 1000 * Number(settings.TTL ?? Infinity) <= Date.now();
+}
+
+/** Whether the region stores a delete marker or newer versions that let a compaction drop this put. */
+export async function isSuperseded(
   context: StepContext,
   region: OpenRegion,
-  { settings }: Family,
   cell: SampleCell,
+  { settings }: Family,
 ): Promise<boolean> {
-  const { cluster, signal } = context;
-  const { marker, ...address } = cell;
-  if (marker) {
-    const qualifier = marker.startsWith('DeleteFamily') ? undefined : cell.qualifier;
-    const orOlder = marker === 'DeleteFamily' || marker === 'DeleteColumn';
-    return !(await cluster.hbase.hasCell(region, { ...address, qualifier, orOlder }, signal));
-  }
-  const ttlMs = 1000 * Number(settings.TTL ?? Infinity);
-  if (Number(cell.timestamp) + ttlMs <= Date.now()) return true;
-  if (await cluster.hbase.hasCell(region, cell, signal)) return true;
-  let newerVersions = 0;
-  for (const other of await storedBeside(context, region, cell, LATEST_TIMESTAMP - 1n)) {
-    const { type, timestamp } = other;
-    const isSameTime =
-      (BigInt(timestamp.high >>> 0) << 32n) + BigInt(timestamp.low >>> 0) ===
-      BigInt(cell.timestamp);
-    if (isSameTime || type === TYPE_CODES.DeleteFamily || type === TYPE_CODES.DeleteColumn)
-      return true;
-    if (type === TYPE_CODES.Put) newerVersions++;
-  }
-  return newerVersions >= Number(settings.VERSIONS ?? 1);
+  const later = await storedBeside(context, region, cell, LATEST_TIMESTAMP - 1n);
+  const puts = later.filter(({ type }) => type === TYPE_CODES.Put).length;
+  return puts < later.length || puts >= Number(settings.VERSIONS ?? 1);
 }
 
 export function describeCell({ row, family, qualifier = '', timestamp }: CellAddress): string {

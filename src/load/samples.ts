@@ -5,6 +5,7 @@ import { groupBy } from '../lists';
 import { count } from '../text';
 import type { LoadAddress, Verification } from '../workflows/types';
 import type { StepContext } from './cluster';
+import { assertSucceeded } from './repeat';
 import { describeCell, missingAmong } from './sample-cells';
 import { journalsAt } from './work-dir';
 
@@ -38,6 +39,7 @@ export async function verifySamples(
       reason: `the load ${receipt ? `was ${receipt.outcome}` : 'has not finished'}, so it has no samples`,
     });
   }
+  assertSucceeded(receipt);
   const { table, finishedAt, samples } = receipt;
   const missing = await missingAmong(context, table, samples);
   if (missing.length === 0)

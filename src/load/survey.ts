@@ -90,7 +90,7 @@ export async function survey(
     tree &&
     !tree.hasSuccessMarker &&
     (input.requireSuccess || !regionDirs) &&
-    !(await hasMarkerAbove(context, source, tree))
+    !(await hasMarkerAbove(context, source, input.table, tree))
   ) {
     noteMissingMarker(source.uri, input.requireSuccess, findings);
   }

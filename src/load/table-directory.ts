@@ -143,8 +143,10 @@ export async function checkOneTable(
 export async function hasMarkerAbove(
   { signal }: StepContext,
   source: Location,
+  table: string,
   { candidates }: SourceTree,
 ): Promise<boolean> {
+  if (![table, parseTableName(table).qualifier].includes(posix.basename(source.path))) return false;
   // A marker that is older than a file speaks of another job.
   const writtenMs = candidates.reduce((ms, { status }) => Math.max(ms, status.modifiedMs), 0);
   for (const dir of ['..', '../..']) {

@@ -83,10 +83,11 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
         return await activity();
       } catch (error) {
         const refusal = refusalIn(error);
-        const { retryable, claiming } = refusal;
-        if (isVerdict(refusal.code) || !(retryable || claiming || this.state.queue)) throw error;
+        const { code, retryable, claiming } = refusal;
         if (claiming && !this.state.claiming) this.progress.noteJournal(claiming);
         this.state.claiming ??= claiming;
+        const hasFiles = this.state.queue ?? this.state.claiming;
+        if (isVerdict(code) || !(retryable || hasFiles)) throw error;
         await this.afterSetback([refusal]);
       }
     }

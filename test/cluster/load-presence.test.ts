@@ -82,7 +82,7 @@ test('a load of delete markers succeeds, although a split and a compaction have 
   const { outcome, notices } = await loads.client.load(target);
 
   expect(outcome).toBe('loaded');
-  expect(notices).not.toContainEqual(expect.stringContaining('reopened'));
+  expect(notices).not.toContainEqual(expect.stringContaining('could not be read back'));
   expect((await tables.java.digestStoreFiles(target.table)).cells).toBe(98 * 4);
 });
 
@@ -94,6 +94,44 @@ test('a restore that brings back deleted rows fails the load of their markers', 
   );
 
   expect(lostPaths(await failureOf(loads.client.load(target)))).toEqual(['a/deletes']);
+});
+
+test('a truncation is noticed although the only file ends in a delete marker', async () => {
+  const target = await tables.create();
+  await tables.writeCells(`${target.source}/a/changes`, [
+    { row: 1 },
+    { row: 2, type: 'DeleteFamily' },
+  ]);
+  loads.before('writeReceipt', () => tables.java.truncateTable(target.table));
+
+  expect(lostPaths(await failureOf(loads.client.load(target)))).toEqual(['a/changes']);
+});
+
+test("a last cell that the load's own marker has deleted is no loss", async () => {
+  const target = await tables.create();
+  await tables.writeCells(`${target.source}/a/puts`, [{ row: 1 }, { row: 2 }]);
+  await tables.writeCells(`${target.source}/a/deletes`, [{ row: 2, type: 'DeleteColumn' }]);
+  loads.before('writeReceipt', () => tables.java.majorCompact(target.table));
+
+  const { notices } = await loads.client.load(target);
+
+  expect(notices).toContainEqual(expect.stringContaining('took 1 file whose last cell could not'));
+});
+
+test('a failed load keeps the input that it cut, and verify repeats its failure', async () => {
+  const target = await tables.create([50]);
+  await tables.write(target.source, { 'a/all': { rows: [0, 100] } });
+  const input = await tables.java.readFile(`${target.source}/a/all`);
+  loads.before('writeReceipt', () => tables.java.truncateTable(target.table));
+  const handle = await loads.client.start(target);
+
+  const { message } = await failureOf(handle.result());
+  await failureOf(loads.client.load(target));
+
+  const [, dir] = /are kept below (\S+),/.exec(message);
+  const kept = (await tables.filesIn(dir)).find((path) => /^claim-.*\/0$/.test(path));
+  expect((await tables.java.readFile(`${dir}/${kept}`)).equals(input)).toBe(true);
+  expect((await failureOf(loads.client.verify(handle.id))).code).toBe('TableReplaced');
 });
 
 test("an application's deletes and newer versions are no loss, also in a region that has moved", async () => {
