@@ -156,7 +156,15 @@ export class HBase {
       bulkToken,
       copyFile: copy,
     };
-    return (await this.rpc.call(region.server, 'BulkLoadHFile', request, signal, timeoutMs)).loaded;
+    try {
+      return (await this.rpc.call(region.server, 'BulkLoadHFile', request, signal, timeoutMs))
+        .loaded;
+    } catch (error) {
+      // Wherever quotas are on, a server reports a file that it cannot find as a quota's violation.
+      if (hasCode(error, 'QuotaExceeded') && error.reason.includes('Could not verify length'))
+        return false;
+      throw error;
+    }
   }
 
   /** Deletes the staging directory with all that is still in it. */

@@ -89,10 +89,11 @@ test("HBase's space quota parks the load, which a retry finishes", async () => {
   const target = await tables.create();
   const written = await tables.write(target.source, { 'a/part': { rows: [0, 1000] } });
   await tables.java.operate(target.table, { action: 'limitSpace', sizeBytes: 1000 });
-  // Under a space quota, a server refuses a file whose size it cannot find.
-  const files = [{ family: 'a', uri: '/tmp/no-such-file' }];
+  // The server looks at a file's size first, and answers false once it finds that this is no HFile.
+  const files = [{ family: 'a', uri: `/tmp/${target.table}` }];
+  await tables.java.writeFile(files[0].uri, Buffer.alloc(2000));
   await untilRefused(target.table, (hbase, region, signal) =>
-    hbase.bulkLoad(region, '/tmp/none', { files, copy: false }, signal),
+    hbase.bulkLoad(region, `/tmp/${target.table}-staging`, { files, copy: false }, signal),
   );
 
   const { id, obstacles } = await loads.untilStuck(target);
