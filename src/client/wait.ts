@@ -7,6 +7,7 @@ import {
   type Client,
   type WorkflowHandle,
 } from '@temporalio/client';
+import { NamespaceNotFoundError } from '@temporalio/common';
 import { hasCode } from '../errors';
 import type { BulkLoadResult } from '../workflows/types';
 import { describeLoad, isOpen, wasDiscarded } from './describe';
@@ -57,7 +58,7 @@ async function untilEnded(
     } catch (error) {
       if (!(error instanceof WorkflowFailedError)) {
         const failure = toLoadError(handle.workflowId, error);
-        if (!hasCode(failure, 'Unavailable')) throw failure;
+        if (!mayPass(failure)) throw failure;
         await sleep(POLL_MS, undefined, { signal });
         continue;
       }
@@ -75,12 +76,17 @@ async function untilHalted(client: Client, id: string, signal: AbortSignal): Pro
   for (let answeredMs = Date.now(); ;) {
     await sleep(POLL_MS, undefined, { signal });
     const description = await describeLoad(client, id).catch((error: unknown) => {
-      if (!hasCode(error, 'Unavailable') || Date.now() - answeredMs > MAX_OUTAGE_MS) throw error;
+      if (!mayPass(error) || Date.now() - answeredMs > MAX_OUTAGE_MS) throw error;
     });
     if (!description) continue;
     answeredMs = Date.now();
     if (description.halt && isOpen(description)) throw haltError(id, description.halt);
   }
+}
+
+/** An overloaded server can fail to find the namespace in which it is running the load. */
+function mayPass(error: unknown): boolean {
+  return hasCode(error, 'Unavailable') || error instanceof NamespaceNotFoundError;
 }
 
 async function explain(client: Client, { workflowId }: Handle, error: unknown): Promise<unknown> {
