@@ -65,7 +65,7 @@ function describeImport(result: BulkLoadResult, imported: ImportReport): string[
 /** A result may be shown long after its load, so this says when. */
 function verified({ outcome, verifiedCells, finishedAt }: BulkLoadResult, id = 'ID'): string[] {
   if (!verifiedCells) return [];
-  const found = `the table had all ${count(verifiedCells, 'distinct cell')}`;
+  const found = `the table had all ${count(verifiedCells, 'distinct cell')} that could be checked`;
   if (outcome !== 'already-loaded') return [`Verified at ${finishedAt}: ${found}.`];
   return [
     `The cells were not verified now. At ${finishedAt} ${found}.`,

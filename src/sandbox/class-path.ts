@@ -4,7 +4,7 @@ import { mkdir, readFile, rename } from 'node:fs/promises';
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { BulkLoadError } from '../errors';
-import { cacheDir } from '../user-dirs';
+import { cacheDir, cannotWrite } from '../user-dirs';
 import { assetPath } from './assets';
 import { DEFAULT_HBASE } from './mode';
 import { requireJava, runTool } from './tools';
@@ -36,7 +36,7 @@ async function listsExistingJars(cacheFile: string): Promise<boolean> {
 }
 
 async function resolveWithMaven(pom: string, hbase: string, cacheFile: string): Promise<void> {
-  await mkdir(path.dirname(cacheFile), { recursive: true });
+  await mkdir(path.dirname(cacheFile), { recursive: true }).catch(cannotWrite(cacheDir()));
   const draft = `${cacheFile}.${randomUUID()}`;
   const args = [
     '-B',

@@ -4,7 +4,7 @@ import { mkdir, readdir, readFile, rm, rmdir, writeFile } from 'node:fs/promises
 import { createServer } from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BulkLoadError } from '../errors';
+import { BulkLoadError, invalidInput, messageOf } from '../errors';
 import { pickPorts } from '../loopback-ports';
 import { tryLock } from '../socket-lock';
 import { createCertificate } from './certificates';
@@ -43,7 +43,10 @@ export async function withDirectory(
 
 /** Taking a sandbox down deletes its folders, which must not be somebody's own. */
 async function refuseForeignDirectory(dir: string): Promise<void> {
-  await mkdir(dir, { recursive: true });
+  await mkdir(dir, { recursive: true }).catch((error: unknown) => {
+    const remedy = 'Name another directory with --dir.';
+    throw invalidInput(dir, `it cannot be created (${messageOf(error)})`, remedy);
+  });
   const entries = await readdir(dir);
   if (entries.length === 0 || entries.includes(LOCK_FOLDER) || existsSync(identityFile(dir)))
     return;

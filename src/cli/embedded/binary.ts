@@ -4,7 +4,7 @@ import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { BulkLoadError, messageOf } from '../../errors';
-import { cacheDir } from '../../user-dirs';
+import { cacheDir, cannotWrite } from '../../user-dirs';
 
 const INSTALL_TIMEOUT_MS = 15 * 60_000;
 
@@ -22,7 +22,7 @@ export async function temporalBinary(log?: (line: string) => void): Promise<stri
 
 /** Commands that race each install into a directory of their own, and publish by renaming. */
 async function install(target: string): Promise<void> {
-  await mkdir(path.dirname(target), { recursive: true });
+  await mkdir(path.dirname(target), { recursive: true }).catch(cannotWrite(path.dirname(target)));
   const scratch = await mkdtemp(`${target}-install-`);
   try {
     const micromamba = findOnPath('micromamba');

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import path from 'node:path';
+import { Deadline } from '../../deadline';
 import { BulkLoadError } from '../../errors';
 import { connectToHolder } from '../../socket-lock';
 import { temporalBinary } from './binary';
@@ -60,9 +61,9 @@ function startKeeper(dir: string, binary: string): Socket {
 function readGreeting(socket: Socket): Promise<Greeting | undefined> {
   return new Promise((resolve) => {
     const failure = `its keeper process did not answer in ${GREETING_TIMEOUT_MS} ms`;
-    const timer = setTimeout(resolve, GREETING_TIMEOUT_MS, { failure });
+    const deadline = new Deadline(GREETING_TIMEOUT_MS, () => resolve({ failure }));
     const settle = (greeting?: Greeting): void => {
-      clearTimeout(timer);
+      deadline.cancel();
       resolve(greeting);
     };
     if (socket.destroyed) settle();
