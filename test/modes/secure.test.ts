@@ -9,7 +9,7 @@ import { Cluster } from '../../src/load/cluster';
 import { loadSettings } from '../../src/settings';
 import { runCommand, startCommand } from '../support/command';
 import { SAMPLE_COLUMNS } from '../support/imports';
-import { TIMESTAMP } from '../support/java-tool';
+import { rowKey, TIMESTAMP } from '../support/java-tool';
 import {
   GUEST,
   isAccepted,
@@ -259,6 +259,16 @@ describe('each fault gives its cause and remedy', () => {
       await tables.expectHolds(table, written);
     },
   );
+
+  test('a user who may not read the table is told what could not be checked', async () => {
+    const { table, source, written } = await prepareForGuest(tables, 'C');
+    loads.before('writeReceipt', () => tables.java.moveRegion(table, rowKey(0)));
+
+    const { notices } = await loads.client.load({ source, table, cluster: 'privacy' });
+
+    expect(notices).toContainEqual(expect.stringMatching(/took 2 files .* for want of access/));
+    await tables.expectHolds(table, written);
+  });
 
   test('an expired ticket parks a load, which goes on after kinit', { tags: 'long' }, async () => {
     const { sandbox } = tables;
