@@ -7,34 +7,24 @@
 // Because the file is already in staging, the server has one move to make, and that rename races
 // with our fencing rename for the same file. HDFS lets one of them win. A server that is asked to
 // copy leaves the file in staging, so there the fence always wins, and may repeat a file.
-import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import pMap from 'p-map';
 import { BulkLoadError, hasCode, orElse } from '../errors';
 import type { OpenRegion, Region } from '../hbase';
-import type { FileStatus } from '../hdfs';
 import type { CommittedFile, Journal, LoadTask, OutcomeRecord, QueuedFile } from '../journal';
 import { count } from '../text';
 import type { Refusal, TaskInput, TaskRef } from '../workflows/contract';
 import { SMALL_CALLS, type StepContext } from './cluster';
 import { awaitRoomInStores } from './compaction';
 import { diagnose, findLastingCause } from './diagnosis';
-import { openToAll } from './file-modes';
-import { LOADABLE_MODE } from './hfile-io';
 import { callBulkLoad, SlowCall } from './load-call';
 import { refusalOf, Refusals } from './refusals';
+import { stagedUri, stageFiles, type Parcel } from './stage-files';
 import { stagingPath, storeDirOf } from './staging';
 import { settleTask } from './task';
 
 /** A call that fails after this long may have timed out while the server was retrying a rename. */
 const SLOW_CALL_MS = 10_000;
-
-/** A file, and its name within the task. */
-interface Parcel {
-  file: QueuedFile;
-  name: string;
-  region: OpenRegion;
-}
 
 interface Call {
   region: OpenRegion;
@@ -74,7 +64,7 @@ class RegionLoad {
   private readonly parcels: Parcel[];
   private readonly loaded = new Set<Parcel>();
   /** Those that this attempt set out to stage, and did not find or found unfit. */
-  private readonly unstaged = new Set<Parcel>();
+  private unstaged = new Set<Parcel>();
   private readonly refusals = new Refusals();
   private readonly parked = new Map<OpenRegion, Refusal>();
   private readonly slow = new Set<OpenRegion>();
@@ -106,7 +96,9 @@ class RegionLoad {
         const { cluster, signal } = this.context;
         await cluster.hbase.cleanupBulkLoad(mine.region, mine.token, signal);
       } else if (mine) {
-        await this.stage(mine.token);
+        const { context, journal, parcels, refusals } = this;
+        this.unstaged = await stageFiles(context, journal, mine.token, parcels, refusals);
+        await journal.markStaged(this.ref);
         await this.callServer(mine.token);
       }
     }
@@ -146,66 +138,6 @@ class RegionLoad {
     return undefined;
   }
 
-  private async stage(token: string): Promise<void> {
-    const { cluster, signal } = this.context;
-    for (const family of new Set(this.parcels.map(({ file }) => file.family))) {
-      const dir = `${stagingPath(token)}/${family}`;
-      const parcels = this.parcels.filter(({ file }) => file.family === family);
-      await cluster.hdfs.mkdirs(dir, LOADABLE_MODE, signal);
-      await this.tryEach(parcels, (parcel) => this.moveToStaging(parcel, token));
-      const [status, entries] = await Promise.all([
-        cluster.hdfs.stat(dir, signal),
-        cluster.hdfs.list(dir, signal),
-      ]);
-      if (status) await openToAll(this.context, dir, status);
-      const staged = new Map(entries.map((entry) => [`${dir}/${entry.name}`, entry]));
-      await this.tryEach(parcels, (parcel) => {
-        const path = stagingPath(stagedUri(token, parcel));
-        return this.checkStaged(parcel, path, staged.get(path));
-      });
-    }
-    await this.journal.markStaged(this.ref);
-  }
-
-  /** A file for which the step fails, or gives `false`, is offered to no server. */
-  private async tryEach(
-    parcels: Parcel[],
-    step: (parcel: Parcel) => Promise<boolean>,
-  ): Promise<void> {
-    const tryOne = async (parcel: Parcel): Promise<void> => {
-      try {
-        if (await step(parcel)) return;
-      } catch (error) {
-        if (hasCode(error, 'PermissionDenied', 'QuotaExceeded', 'CorruptHFile'))
-          this.refusals.note(error);
-        else if (!hasCode(error, 'NotFound')) throw error;
-      }
-      this.unstaged.add(parcel);
-    };
-    await pMap(parcels, tryOne, SMALL_CALLS);
-  }
-
-  /** False if the file was not where it was queued, as when a later visitor is fencing. */
-  private async moveToStaging(parcel: Parcel, token: string): Promise<boolean> {
-    const { cluster, signal } = this.context;
-    const queuedAt = this.journal.locate(parcel.file.path);
-    if (parcel.file.needsChmod) await cluster.hdfs.chmod(queuedAt, LOADABLE_MODE, signal);
-    return cluster.hdfs.rename(queuedAt, stagingPath(stagedUri(token, parcel)), signal);
-  }
-
-  private async checkStaged(parcel: Parcel, path: string, status?: FileStatus): Promise<boolean> {
-    if (!status) return false;
-    if (status.sizeBytes !== parcel.file.sizeBytes) {
-      throw new BulkLoadError('CorruptHFile', {
-        subject: `table ${this.table}`,
-        reason: `a file that had ${count(parcel.file.sizeBytes, 'byte')} when it was queued now has ${status.sizeBytes}`,
-        remedy: `Replace it in ${this.journal.filesDir} with an undamaged copy; or discard the load, and produce the data again.`,
-      });
-    }
-    await openToAll(this.context, path, status);
-    return true;
-  }
-
   private async callServer(token: string): Promise<void> {
     for (const [index, call] of this.calls.entries()) {
       if (call.parcels.some((parcel) => this.unstaged.has(parcel))) continue;
@@ -239,12 +171,8 @@ class RegionLoad {
       const isIdle = this.notices.size > 0;
       const warning = await awaitRoomInStores(context, call, blockingFiles, isIdle);
       if (warning) this.notices.add(warning);
-      const loaded = await callBulkLoad(
-        context,
-        call,
-        parcels.map((p) => stagedUri(token, p)),
-      );
-      if (!loaded) return await diagnose(context, call);
+      const uris = parcels.map((parcel) => stagedUri(token, parcel));
+      if (!(await callBulkLoad(context, call, uris))) return await diagnose(context, call);
     } catch (error) {
       if (!(error instanceof BulkLoadError)) throw error;
       return (
@@ -313,16 +241,6 @@ class RegionLoad {
   private fencedPath({ name }: Parcel): string {
     return `${this.journal.taskFolder(this.ref)}/${name}`;
   }
-}
-
-/**
- * In the token's own spelling: with any other, the server would copy or move the file again. With
- * the FILE tracker it first copies the file into the store under this name, so that is unique to
- * the token. Its dashes make the server rename it, which adds the sequence id.
- */
-function stagedUri(token: string, { file, name }: Parcel): string {
-  const prefix = createHash('sha256').update(token).digest('hex').slice(0, 16);
-  return `${token}/${file.family}/${prefix}-${name}`;
 }
 
 function filesLost(paths: string[]): BulkLoadError {

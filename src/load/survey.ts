@@ -9,15 +9,10 @@ import { examineFiles } from './examine';
 import { Findings } from './findings';
 import { creationNotice, planTable, type TablePlan } from './new-table';
 import { checkDiscarded, checkStillLoaded, reportOfRepeat, setAsideRepeats } from './repeat';
+import { checkOneTable, hasMarkerAbove } from './several-tables';
+import { noteFewerVersions, readDescriptor, schemaToCopy } from './source-schema';
 import { fingerprint, noteMissingMarker, walkSource, type SourceTree } from './source-tree';
 import { checkTable, noteMissingTable, readFamilies } from './table-checks';
-import {
-  checkOneTable,
-  hasMarkerAbove,
-  noteFewerVersions,
-  readDescriptor,
-  schemaToCopy,
-} from './table-directory';
 import { planTransfer } from './transfer';
 import { checkWorkDir } from './work-dir';
 
