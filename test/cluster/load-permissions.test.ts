@@ -60,6 +60,18 @@ test("so can an import's files", async () => {
   await expectHealthy(table, served);
 });
 
+test("so can a file of mode 777 whose ACL shuts HBase's user out", async () => {
+  const target = await tables.create();
+  const written = await tables.write(target.source, { 'a/part': { rows: [0, 100] } });
+  await tables.java.chmod(`${target.source}/a/part`, 0o777);
+  await tables.java.setAcl(`${target.source}/a/part`, 'user:hbase:---');
+
+  const { notices } = await loads.client.load({ ...target, failWhenStuck: true });
+
+  expect(notices).not.toContainEqual(expect.stringContaining('without confirming'));
+  await tables.expectHolds(target.table, written);
+});
+
 test("a staging directory's mode is set too", async () => {
   const { target, written } = await tables.prepareAligned();
   const { mkdirs } = Hdfs.prototype;

@@ -48,6 +48,24 @@ function edit({ hdfs }: Model, path: string, change: (record) => void): void {
   hdfs.complete(path, Buffer.from(JSON.stringify(record)));
 }
 
+test("of two runs in step, the one that loses the race for a record goes by the winner's", async () => {
+  const model = await prepare();
+  const { wire } = model;
+  let lostRaces = 0;
+  model.wire = async (name, perform) => {
+    const answer = await wire(name, perform, []);
+    if (name === 'publish' && !answer) lostRaces++;
+    return answer;
+  };
+
+  const [first, second] = await Promise.all([load(), load()]);
+
+  expect(lostRaces).toBeGreaterThan(0);
+  expect(second.finishedAt).toBe(first.finishedAt);
+  expect(model.hbase.committed).toHaveLength(2);
+  expect(await model.hbase.servedCells()).toHaveLength(20);
+});
+
 test('a file that is replaced while it is being copied is not loaded', async () => {
   const model = await prepare();
   const other = await rowsFile('a', 'z', 0, 10);
@@ -79,8 +97,12 @@ test('a file that vanishes before it was staged is lost, and not taken, also to 
     tryAtomicRegionLoad(model, journal) {
       model.hdfs.remove(claimed(model, journal, 0));
       // The first attempt ends before it has staged anything.
-      model.wire = (name, perform, [path]) =>
-        name === 'mkdirs' && path.includes('token-2/') ? Promise.reject(lost()) : perform();
+      const { wire } = model;
+      model.wire = (name, perform, [path]) => {
+        if (name !== 'mkdirs' || !path.includes('/staging/')) return perform();
+        model.wire = wire;
+        return Promise.reject(lost());
+      };
     },
   });
 
