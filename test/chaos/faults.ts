@@ -133,13 +133,19 @@ export const FAULTS = {
     },
   },
   'kill DataNode': {
-    // It stays dead until the load has ended, and the NameNode goes on offering it.
-    inflict({ sandbox, watchdog, below, strike, ended }) {
+    // It stays dead until the load has ended, and the NameNode goes on offering it. But an HBase
+    // daemon can abort over it, and HDFS may then leave the recovery of its log to the dead node.
+    inflict({ sandbox, watchdog, below, strike, running }) {
       const daemon = pick(below, sandbox.dataNodes);
+      const pids = async () =>
+        String(
+          await Promise.all([...REGION_SERVERS, 'master' as const].map((d) => sandbox.pid(d))),
+        );
       return watchdog.restartAfter(daemon, async () => {
+        const before = pids();
         await sandbox.kill(daemon);
         strike();
-        await ended;
+        while (!running.aborted && (await pids()) === (await before)) await sleep(1000);
       });
     },
   },
