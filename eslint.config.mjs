@@ -1,66 +1,79 @@
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
 import js from '@eslint/js';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-/** Each folder of src/, and the folders it may import. Files directly in src/ are open to all. */
-const LAYERS = {
-  hfile: [],
-  cells: ['hfile'],
-  kerberos: [],
-  settings: ['kerberos'],
-  hdfs: ['settings', 'kerberos', 'hfile'],
-  hbase: ['settings', 'kerberos'],
-  journal: ['hdfs'],
-  load: ['settings', 'hdfs', 'hbase', 'hfile', 'journal', 'workflows'],
-  import: ['load', 'cells', 'settings', 'hdfs', 'hbase', 'hfile', 'journal', 'workflows'],
-  workflows: [],
-  activities: ['load', 'import', 'journal', 'workflows'],
-  worker: ['activities', 'load', 'import', 'cells', 'settings', 'workflows'],
-  client: ['load', 'import', 'settings', 'hdfs', 'workflows'],
-  sandbox: [],
-  cli: [
-    'client',
-    'worker',
-    'workflows',
-    'sandbox',
-    'load',
-    'settings',
-    'hdfs',
-    'hbase',
-    'hfile',
-    'cells',
-  ],
-};
-const WITHOUT_TEMPORAL = [
-  'hfile',
-  'kerberos',
-  'settings',
-  'hdfs',
-  'hbase',
-  'journal',
-  'load',
-  'cells',
-  'import',
-  'sandbox',
-];
+const ROOT = fileURLToPath(new URL('.', import.meta.url));
 
-function forbiddenImports(layer) {
-  const others = Object.keys(LAYERS).filter((l) => l !== layer && !LAYERS[layer].includes(l));
-  const patterns = [
-    {
-      regex: `^(\\.\\./)+(${others.join('|')})(/|$)`,
-      message: `See LAYERS in eslint.config.mjs for what ${layer}/ may import.`,
-      allowTypeImports: layer === 'journal',
-    },
-  ];
-  const forbid = (regex, message) => patterns.push({ regex, message });
-  if (WITHOUT_TEMPORAL.includes(layer)) forbid('^@temporalio/', 'Libraries know no Temporal.');
-  if (layer === 'client') forbid('^@temporalio/worker', 'The client loads no worker code.');
-  if (layer === 'hfile') forbid('^node:(fs|http)', 'hfile/ knows no file system.');
-  if (layer === 'workflows') forbid('^node:', 'Workflows run in a sandbox without Node.');
-  if (layer !== 'hdfs') forbid('^webhdfs$', 'Only hdfs/ knows this package.');
-  return patterns;
+/** Imports run down these floors, never up and never across. */
+const FLOORS = [
+  ['cli'],
+  ['client', 'worker'],
+  ['workflows', 'activities', 'sandbox'],
+  ['contract'],
+  ['lib'],
+];
+const FOLDERS = FLOORS.flat();
+
+/** Each folder of lib/, and those that it may import. The rest of lib/ is open to all. */
+const LIBRARIES = {
+  kerberos: [],
+  hfile: [],
+  settings: ['kerberos'],
+  hbase: ['settings', 'kerberos'],
+  fs: ['settings', 'kerberos', 'hfile'],
+  cells: ['hfile', 'records'],
+  records: ['hfile'],
+  mapping: ['records', 'cells', 'hfile', 'settings'],
+};
+
+/** Packages, and the only folders that may import them. */
+const PACKAGES = {
+  '@temporalio/workflow': ['workflows'],
+  '@temporalio/activity': ['activities'],
+  '@temporalio/worker': ['worker', 'cli/embedded'],
+  '@temporalio/client': ['client', 'cli'],
+  '@temporalio/': ['workflows', 'activities', 'worker', 'client', 'cli', 'contract'],
+  webhdfs: ['lib/fs/hdfs'],
+};
+
+/** What is wrong with an import of `target` in `file`, if anything. Both are relative to the root. */
+function faultInImport(file, target) {
+  const [[from, ownLibrary], [to, library]] = [file.split('/'), target.split('/')];
+  const floorOf = (folder) => FLOORS.findIndex((floor) => floor.includes(folder));
+  if (from !== to && floorOf(to) <= floorOf(from)) return `${from}/ may not import ${to}/`;
+  if (to === 'sandbox' && !['sandbox', 'cli'].includes(from)) return 'only cli/ uses sandbox/';
+  if (from !== 'lib' || library === ownLibrary || !(library in LIBRARIES)) return undefined;
+  if (LIBRARIES[ownLibrary]?.includes(library)) return undefined;
+  return `lib/${ownLibrary} may not import lib/${library}`;
 }
+
+function faultInPackage(file, name) {
+  if (file.startsWith('workflows/') && name.startsWith('node:')) return 'workflows have no Node';
+  const owners = Object.entries(PACKAGES).find(([prefix]) => name.startsWith(prefix))?.[1];
+  if (!owners || owners.some((folder) => file.startsWith(`${folder}/`))) return undefined;
+  return `only ${owners.join(', ')} may import ${name}`;
+}
+
+/** Unlike no-restricted-imports, it resolves paths, and also sees `import()`. */
+const floors = {
+  create(context) {
+    const file = path.relative(ROOT, context.filename);
+    function check(node) {
+      const name = node.source?.value;
+      if (typeof name !== 'string') return;
+      const fault = name.startsWith('.')
+        ? faultInImport(file, path.join(file, '..', name))
+        : faultInPackage(file, name);
+      if (fault) context.report({ node, message: `${fault}; see eslint.config.mjs.` });
+    }
+    return {
+      'ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration, TSImportType':
+        check,
+    };
+  },
+};
 
 export default tseslint.config(
   { ignores: ['dist/'] },
@@ -71,18 +84,14 @@ export default tseslint.config(
     extends: [tseslint.configs.recommended],
   },
   {
-    files: ['src/**/*.ts'],
+    files: FOLDERS.map((folder) => `${folder}/**/*.ts`),
+    plugins: { layout: { rules: { floors } } },
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
+      'layout/floors': 'error',
       '@typescript-eslint/consistent-type-imports': ['error', { disallowTypeAnnotations: false }],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
-  Object.keys(LAYERS).map((layer) => ({
-    files: [`src/${layer}/**/*.ts`],
-    rules: {
-      '@typescript-eslint/no-restricted-imports': ['error', { patterns: forbiddenImports(layer) }],
-    },
-  })),
 );

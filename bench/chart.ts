@@ -1,4 +1,4 @@
-import { formatBytes } from '../src/text';
+import { formatBytes } from '../lib/text';
 import { type Measured, median, ratiosOf } from './report';
 
 const WIDTH = 780;

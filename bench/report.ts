@@ -1,4 +1,4 @@
-import { formatBytes } from '../src/text';
+import { formatBytes } from '../lib/text';
 import type { Run } from './rig';
 import type { Workload } from './workloads';
 

@@ -3,8 +3,8 @@ const { writeFile } = require('node:fs/promises');
 const path = require('node:path');
 const prettier = require('prettier');
 const { z } = require('zod');
-const { bulkLoadInput, importInput } = require('../dist/input-schemas');
-const { bulkLoadProgress, bulkLoadResult } = require('../dist/result-schemas');
+const { bulkLoadInput, importInput } = require('../dist/contract/inputs');
+const { bulkLoadProgress, bulkLoadResult } = require('../dist/contract/results');
 
 /** As `input`, objects stay open to the fields that a later release adds, unless they are strict. */
 function toJson(schema) {

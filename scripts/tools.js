@@ -127,7 +127,7 @@ function provide(tools) {
   }
 }
 
-/** Below `cacheDir` of src/user-dirs.ts, which is not compiled yet. */
+/** Below `cacheDir` of lib/user-dirs.ts, which is not compiled yet. */
 function condaDir() {
   const base = process.env.XDG_CACHE_HOME ?? '';
   const cache = path.isAbsolute(base) ? base : path.join(homedir(), '.cache');

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../src/errors';
-import type { Sandbox } from '../../src/sandbox';
-import type { Daemon } from '../../src/sandbox/daemons';
+import { messageOf } from '../../lib/errors';
+import type { Sandbox } from '../../sandbox';
+import type { Daemon } from '../../sandbox/daemons';
 import type { Ended, Running } from '../support/command';
 import { rowKey } from '../support/java-tool';
 import { type Dice, pick } from './plan';

@@ -1,7 +1,7 @@
 // Loads under faults on a real cluster. docs/guarantees.md describes the method.
 import { Option, program } from 'commander';
-import { positiveInteger } from '../../src/cli/options';
-import { shellWord } from '../../src/text';
+import { positiveInteger } from '../../cli/options/options';
+import { shellWord } from '../../lib/text';
 import { startSandbox } from '../support/servers';
 import { CHAOS_MODE, COMMANDS, runChaos } from './chaos';
 import { FAULTS } from './faults';

@@ -1,6 +1,6 @@
-import { messageOf } from '../../src/errors';
-import type { Sandbox } from '../../src/sandbox';
-import type { Daemon } from '../../src/sandbox/daemons';
+import { messageOf } from '../../lib/errors';
+import type { Sandbox } from '../../sandbox';
+import type { Daemon } from '../../sandbox/daemons';
 
 const WATCH_MS = 4000;
 const MAX_ROUNDS = 5;

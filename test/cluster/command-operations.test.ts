@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { pickPorts } from '../../src/loopback-ports';
+import { pickPorts } from '../../lib/loopback-ports';
 import { runCommand, startCommand } from '../support/command';
 import { scratchDir, useTables } from '../support/tables';
 import { TemporalServer } from '../support/temporal-server';

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { Cluster } from '../../src/load/cluster';
-import { loadSettings } from '../../src/settings';
+import { Cluster } from '../../activities/common/cluster';
+import { loadSettings } from '../../lib/settings';
 import { sandbox, settingsOf } from '../support/sandbox';
 
 /** Longer than every deadline below, and than ZooKeeper's and that for connecting to HBase. */

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { Cluster } from '../../src/load/cluster';
-import { loadSettings } from '../../src/settings';
+import { Cluster } from '../../activities/common/cluster';
+import { loadSettings } from '../../lib/settings';
 import { contractTests } from '../model/contract';
 import { useTables } from '../support/tables';
 

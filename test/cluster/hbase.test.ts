@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { HBase, isOpen, type OpenRegion, regionIndexOf } from '../../src/hbase';
-import type { Sandbox } from '../../src/sandbox';
-import { loadSettings } from '../../src/settings';
+import { HBase, isOpen, type OpenRegion, regionIndexOf } from '../../lib/hbase';
+import type { Sandbox } from '../../sandbox';
+import { loadSettings } from '../../lib/settings';
 import { JavaTool } from '../support/java-tool';
 import { sandbox } from '../support/sandbox';
 

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import type { Mapper } from '../../src';
+import type { Mapper } from '../../worker';
 import { openHFile } from '../support/hfile-memory';
 import { prepareFiles, prepareSample, stored } from '../support/imports';
 import { rowKey, TIMESTAMP } from '../support/java-tool';

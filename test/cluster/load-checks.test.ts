@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { BulkLoadRequest } from '../../src/client';
+import type { BulkLoadRequest } from '../../client';
 import { failureOf, useLoads } from '../support/loads';
 import { useTables } from '../support/tables';
 

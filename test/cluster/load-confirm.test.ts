@@ -1,10 +1,10 @@
 // Files that leave staging without a `loaded=true`.
 import { expect, test, vi } from 'vitest';
-import { BulkLoadError } from '../../src/errors';
-import { HBase } from '../../src/hbase';
-import { specify } from '../../src/hbase/regions';
-import { Hdfs } from '../../src/hdfs';
-import { stagingPath } from '../../src/load/staging';
+import { BulkLoadError } from '../../lib/errors';
+import { HBase } from '../../lib/hbase';
+import { specify } from '../../lib/hbase/regions';
+import { Hdfs } from '../../lib/fs';
+import { stagingPath } from '../../activities/common/table/staging';
 import { atNextCall, lost } from '../support/faults';
 import { useLoads } from '../support/loads';
 import { useTables } from '../support/tables';

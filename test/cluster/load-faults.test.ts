@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { HBase } from '../../src/hbase';
-import { Hdfs } from '../../src/hdfs';
+import { HBase } from '../../lib/hbase';
+import { Hdfs } from '../../lib/fs';
 import { atNextCall, lost } from '../support/faults';
 import { rowKey } from '../support/java-tool';
 import { failureOf, useLoads } from '../support/loads';

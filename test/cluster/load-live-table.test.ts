@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
-import { BulkLoadError } from '../../src/errors';
-import { HBase } from '../../src/hbase';
-import { Throttle } from '../../src/load/throttle';
+import { BulkLoadError } from '../../lib/errors';
+import { HBase } from '../../lib/hbase';
+import { Throttle } from '../../lib/throttle';
 import { atNextCall, lost } from '../support/faults';
 import { addDigests, rowKey } from '../support/java-tool';
 import { failureOf, useLoads } from '../support/loads';

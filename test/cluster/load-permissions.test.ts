@@ -1,6 +1,6 @@
 // ACLs, sticky bits and snapshots on HDFS.
 import { expect, test, vi } from 'vitest';
-import { Hdfs } from '../../src/hdfs';
+import { Hdfs } from '../../lib/fs';
 import { atNextCall } from '../support/faults';
 import { rowKey } from '../support/java-tool';
 import { useLoads } from '../support/loads';

@@ -1,7 +1,7 @@
 // An operator or an application changes the table between a load's calls and its receipt.
 import { expect, test, vi } from 'vitest';
-import { BulkLoadError } from '../../src/errors';
-import { HBase } from '../../src/hbase';
+import { BulkLoadError } from '../../lib/errors';
+import { HBase } from '../../lib/hbase';
 import { rowKey, TIMESTAMP } from '../support/java-tool';
 import { failureOf, useLoads } from '../support/loads';
 import { useTables } from '../support/tables';

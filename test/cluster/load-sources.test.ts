@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { BulkLoadClient } from '../../src/client';
+import { BulkLoadClient } from '../../client';
 import { addDigests } from '../support/java-tool';
 import { failureOf, useLoads } from '../support/loads';
 import { forwardTo } from '../support/proxy';

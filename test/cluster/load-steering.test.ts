@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Hdfs } from '../../src/hdfs';
+import { Hdfs } from '../../lib/fs';
 import { atNextCall, gate, lost } from '../support/faults';
 import { addDigests } from '../support/java-tool';
 import { failureOf, useLoads } from '../support/loads';

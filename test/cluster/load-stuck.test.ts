@@ -1,6 +1,6 @@
 // Each cause is provoked on the real cluster, explained, mended and retried to the end.
 import { expect, test, vi } from 'vitest';
-import { HBase } from '../../src/hbase';
+import { HBase } from '../../lib/hbase';
 import { atNextCall } from '../support/faults';
 import { failureOf, useLoads } from '../support/loads';
 import { useTables } from '../support/tables';

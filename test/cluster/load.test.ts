@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
-import { FileSystems } from '../../src/hdfs';
-import { loadSettings } from '../../src/settings';
+import { FileSystems } from '../../lib/fs';
+import { loadSettings } from '../../lib/settings';
 import { addDigests, rowKey } from '../support/java-tool';
 import { useLoads } from '../support/loads';
 import { useTables } from '../support/tables';

@@ -1,7 +1,7 @@
 // The workflows as other languages see them: JSON in, JSON out.
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { temporalBinary } from '../../src/cli/embedded/binary';
+import { temporalBinary } from '../../cli/embedded/binary';
 import { start } from '../support/command';
 import { prepareFiles, stored } from '../support/imports';
 import { TIMESTAMP } from '../support/java-tool';

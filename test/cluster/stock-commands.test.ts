@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { loadSettings } from '../../src/settings';
+import { loadSettings } from '../../lib/settings';
 import { runCommand, startCommand } from '../support/command';
 import { openHFile } from '../support/hfile-memory';
 import { stored } from '../support/imports';

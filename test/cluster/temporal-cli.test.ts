@@ -1,6 +1,6 @@
 // Loads that Temporal's own command starts, under IDs of the caller's choosing.
 import { describe, expect, test } from 'vitest';
-import { temporalBinary } from '../../src/cli/embedded/binary';
+import { temporalBinary } from '../../cli/embedded/binary';
 import { runCommand, start } from '../support/command';
 import { failureOf, useLoads } from '../support/loads';
 import { temporalAddress } from '../support/sandbox';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { pickPorts } from '../../src/loopback-ports';
+import { pickPorts } from '../../lib/loopback-ports';
 import { runCommand, startCommand } from '../support/command';
 import { listenersOf } from '../support/processes';
 import { temporalAddress } from '../support/sandbox';

@@ -1,7 +1,7 @@
-import { createActivities } from '../../src/activities';
-import { perform } from '../../src/import/job';
-import { Cluster } from '../../src/load/cluster';
-import { loadSettings } from '../../src/settings';
+import { createActivities } from '../../activities';
+import { perform } from '../../activities/import/sort/job';
+import { Cluster } from '../../activities/common/cluster';
+import { loadSettings } from '../../lib/settings';
 import { ModelHBase } from './hbase';
 import { ModelHdfs } from './hdfs';
 

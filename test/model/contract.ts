@@ -1,8 +1,8 @@
 // What the load protocol relies on. These tests run on the model and on the real cluster.
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import type { Cluster } from '../../src/load/cluster';
-import { stagingPath, storeDirOf } from '../../src/load/staging';
+import type { Cluster } from '../../activities/common/cluster';
+import { stagingPath, storeDirOf } from '../../activities/common/table/staging';
 import { rowKey } from '../support/java-tool';
 import { rowsFile } from './files';
 

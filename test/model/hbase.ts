@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { BulkLoadError } from '../../src/errors';
-import { type CellAddress, type Family, type OpenRegion, regionIndexOf } from '../../src/hbase';
-import type { Cell } from '../../src/hfile';
+import { BulkLoadError } from '../../lib/errors';
+import { type CellAddress, type Family, type OpenRegion, regionIndexOf } from '../../lib/hbase';
+import type { Cell } from '../../lib/hfile';
 import { openHFile, readCells } from '../support/hfile-memory';
 import type { ModelHdfs } from './hdfs';
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { BulkLoadError } from '../../src/errors';
-import type { FileStatus } from '../../src/hdfs';
+import { BulkLoadError } from '../../lib/errors';
+import type { FileStatus } from '../../lib/fs';
 
 export interface Inode {
   fileId: string;

@@ -1,7 +1,7 @@
 // What the sweep runs. The table has the families a and b, and is split at rows 10 and 20.
 import { expect } from 'vitest';
-import type { Cell } from '../../src/hfile';
-import { type BulkLoadResult, hbaseBulkLoad, hbaseImport } from '../../src/workflows';
+import type { Cell } from '../../lib/hfile';
+import { type BulkLoadResult, hbaseBulkLoad, hbaseImport } from '../../workflows';
 import { readCells } from '../support/hfile-memory';
 import { rowKey } from '../support/java-tool';
 import { rowsFile } from './files';

@@ -1,9 +1,9 @@
 // The tests build on each other: what one kills, a later one may find dead or restarted.
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { BulkLoadClient } from '../../src/client';
-import { Transport } from '../../src/hdfs/transport';
-import { Cluster } from '../../src/load/cluster';
-import { loadSettings } from '../../src/settings';
+import { BulkLoadClient } from '../../client';
+import { Transport } from '../../lib/fs/hdfs/transport';
+import { Cluster } from '../../activities/common/cluster';
+import { loadSettings } from '../../lib/settings';
 import { atNextCall } from '../support/faults';
 import { prepareSample } from '../support/imports';
 import { addDigests } from '../support/java-tool';

@@ -1,7 +1,7 @@
 import { readdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { BulkLoadClient } from '../../src/client';
+import { BulkLoadClient } from '../../client';
 import { runCommand } from '../support/command';
 import { atNextCall, lost } from '../support/faults';
 import { failureOf, useLoads } from '../support/loads';

@@ -3,7 +3,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { expect, vi } from 'vitest';
-import { LOOPBACK, pickPorts } from '../../src/loopback-ports';
+import { LOOPBACK, pickPorts } from '../../lib/loopback-ports';
 import { type Running, start, succeed } from './command';
 import { PYTHON_EXAMPLES, pythonWith } from './python';
 

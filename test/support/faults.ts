@@ -1,6 +1,6 @@
 import { vi } from 'vitest';
-import { BulkLoadError } from '../../src/errors';
-import { HBase, type OpenRegion } from '../../src/hbase';
+import { BulkLoadError } from '../../lib/errors';
+import { HBase, type OpenRegion } from '../../lib/hbase';
 
 const { bulkLoad } = HBase.prototype;
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import type { HFileWriterOptions } from '../../src/hfile';
+import type { HFileWriterOptions } from '../../lib/hfile';
 import { compareCells, put } from './hfile-cells';
 import { BLOOMS, CODECS, ENCODINGS } from './hfile-formats';
 

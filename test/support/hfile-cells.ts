@@ -1,5 +1,5 @@
-import type { Cell, CellKey, CellType, Tag } from '../../src/hfile';
-import type { RowRange } from '../../src/hfile/split';
+import type { Cell, CellKey, CellType, Tag } from '../../lib/hfile';
+import type { RowRange } from '../../lib/hfile/rewrite/split';
 
 const TYPES_IN_ORDER = ['DeleteFamily', 'DeleteColumn', 'DeleteFamilyVersion', 'Delete', 'Put'];
 const FAMILY = Buffer.from('cf');

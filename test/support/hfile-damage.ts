@@ -1,6 +1,6 @@
-import { decodeMessage, encodeMessage } from '../../src/hfile/messages';
-import { ByteReader } from '../../src/hfile/byte-reader';
-import { TRAILER_BYTES } from '../../src/hfile/trailer';
+import { decodeMessage, encodeMessage } from '../../lib/hfile/format/messages';
+import { ByteReader } from '../../lib/hfile/format/byte-reader';
+import { TRAILER_BYTES } from '../../lib/hfile/format/trailer';
 import { blocksOf, HEADER_BYTES, repairChecksums, type StoredBlock } from './hfile-blocks';
 import type { Random } from './hfile-cells';
 

@@ -1,4 +1,4 @@
-import type { BloomSettings, Encoding, HFileWriterOptions } from '../../src/hfile';
+import type { BloomSettings, Encoding, HFileWriterOptions } from '../../lib/hfile';
 
 export const CODECS: Pick<HFileWriterOptions, 'compression' | 'zstdFraming'>[] = [
   { compression: 'NONE' },

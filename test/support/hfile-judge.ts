@@ -9,7 +9,7 @@ import type {
   Compression,
   Encoding,
   ZstdFraming,
-} from '../../src/hfile';
+} from '../../lib/hfile';
 import { cellLines, keyLine, within } from './hfile-cells';
 import { cutHFile, rangesAt } from './hfile-memory';
 import { type JavaProcess, startJava } from './java-process';

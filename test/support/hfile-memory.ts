@@ -6,9 +6,9 @@ import {
   HFileWriter,
   type HFileWriterOptions,
   type NewCell,
-} from '../../src/hfile';
-import { mergeHFiles } from '../../src/hfile/merge';
-import { type Piece, type RowRange, splitHFile } from '../../src/hfile/split';
+} from '../../lib/hfile';
+import { mergeHFiles } from '../../lib/hfile/rewrite/merge';
+import { type Piece, type RowRange, splitHFile } from '../../lib/hfile/rewrite/split';
 
 /** A file in memory that records what is asked of it. */
 export class MemorySource implements ByteSource {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { request as httpRequest } from 'node:http';
 import { expect, onTestFinished } from 'vitest';
-import type { ImportRequest } from '../../src/client';
+import type { ImportRequest } from '../../client';
 import { type TableSpec, TIMESTAMP } from './java-tool';
 import type { Tables } from './tables';
 

@@ -5,8 +5,8 @@ import { mkdir, mkdtemp, readdir, readFile, rename, rm } from 'node:fs/promises'
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
-import { clientJvmFlags, resolveClassPath } from '../../src/sandbox';
-import { cacheDir } from '../../src/user-dirs';
+import { clientJvmFlags, resolveClassPath } from '../../sandbox';
+import { cacheDir } from '../../lib/user-dirs';
 
 const SOURCE_DIR = path.join(__dirname, '..', 'java');
 const KEPT_STDERR_CHARS = 8_000;

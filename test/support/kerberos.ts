@@ -4,9 +4,9 @@ import https from 'node:https';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import type { Cluster } from '../../src/load/cluster';
-import { stagingPath } from '../../src/load/staging';
-import type { Sandbox } from '../../src/sandbox';
+import type { Cluster } from '../../activities/common/cluster';
+import { stagingPath } from '../../activities/common/table/staging';
+import type { Sandbox } from '../../sandbox';
 import type { Tables } from './tables';
 
 /** A user without rights but those that a test grants. */

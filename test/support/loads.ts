@@ -4,7 +4,7 @@ import path from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { afterAll, afterEach, beforeAll, expect, vi } from 'vitest';
-import { HBaseBulkLoadPlugin, type HBaseBulkLoadPluginOptions, type Mapper } from '../../src';
+import { HBaseBulkLoadPlugin, type HBaseBulkLoadPluginOptions, type Mapper } from '../../worker';
 import {
   BulkLoadClient,
   type BulkLoadError,
@@ -13,8 +13,8 @@ import {
   type BulkLoadStatus,
   type ImportRequest,
   type SettingsOptions,
-} from '../../src/client';
-import type { Sandbox } from '../../src/sandbox';
+} from '../../client';
+import type { Sandbox } from '../../sandbox';
 import { ROOT } from './command';
 import { gate } from './faults';
 import { sandbox, settingsOf, temporalAddress } from './sandbox';

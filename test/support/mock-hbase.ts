@@ -1,6 +1,6 @@
 import net from 'node:net';
 import { Reader, Writer } from 'protobufjs';
-import { messageType, type Messages, type Method, METHODS } from '../../src/hbase/messages';
+import { messageType, type Messages, type Method, METHODS } from '../../lib/hbase/rpc/messages';
 import { framed, int32, listen, type Listening, onFrames } from './mock-server';
 
 const PREAMBLE_BYTES = 6;

@@ -1,5 +1,5 @@
 import http from 'node:http';
-import { LOOPBACK } from '../../src/loopback-ports';
+import { LOOPBACK } from '../../lib/loopback-ports';
 import { listen, type Listening } from './mock-server';
 
 export interface WebHdfsRequest {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { onTestFinished } from 'vitest';
-import { LOOPBACK } from '../../src/loopback-ports';
+import { LOOPBACK } from '../../lib/loopback-ports';
 
 export interface Listening {
   host: string;

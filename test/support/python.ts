@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { cacheDir } from '../../src/user-dirs';
+import { cacheDir } from '../../lib/user-dirs';
 import { ROOT, succeed } from './command';
 
 export const PYTHON_EXAMPLES = path.join(ROOT, 'docs', 'examples', 'python');

@@ -1,6 +1,6 @@
 // Preloaded into a command and its threads, to learn the real tokens that nothing else may show.
 const { appendFileSync } = require('node:fs');
-const { Delegation } = require('../../dist/hdfs/delegation.js');
+const { Delegation } = require('../../dist/lib/fs/hdfs/delegation.js');
 
 const { lease } = Delegation.prototype;
 Delegation.prototype.lease = async function (signal) {

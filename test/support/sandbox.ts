@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, inject } from 'vitest';
-import { type Mode, Sandbox } from '../../src/sandbox';
+import { type Mode, Sandbox } from '../../sandbox';
 import { type Servers, startServers } from './servers';
 
 const START_TIMEOUT_MS = 600_000;

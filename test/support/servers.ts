@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
-import { temporalBinary } from '../../src/cli/embedded/binary';
-import { type Mode, Sandbox } from '../../src/sandbox';
+import { temporalBinary } from '../../cli/embedded/binary';
+import { type Mode, Sandbox } from '../../sandbox';
 
 export interface Servers {
   sandbox: Sandbox;

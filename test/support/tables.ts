@@ -3,8 +3,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import type { NewCell } from '../../src/hfile';
-import type { Sandbox } from '../../src/sandbox';
+import type { NewCell } from '../../lib/hfile';
+import type { Sandbox } from '../../sandbox';
 import { writeHFile } from './hfile-memory';
 import {
   type Digest,

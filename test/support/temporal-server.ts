@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
-import { temporalBinary } from '../../src/cli/embedded/binary';
-import { LOOPBACK, pickPorts } from '../../src/loopback-ports';
+import { temporalBinary } from '../../cli/embedded/binary';
+import { LOOPBACK, pickPorts } from '../../lib/loopback-ports';
 import { type Running, start } from './command';
 
 /** A Temporal server on a database file, which can be killed and started again on its port. */

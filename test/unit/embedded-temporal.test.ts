@@ -9,7 +9,7 @@ import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { Client, Connection } from '@temporalio/client';
 import { afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { temporalBinary } from '../../src/cli/embedded/binary';
+import { temporalBinary } from '../../cli/embedded/binary';
 import { listenersOf, processesIn } from '../support/processes';
 
 const BUILT = path.join(__dirname, '../../dist/cli/embedded');

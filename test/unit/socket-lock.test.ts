@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
-import { connectToHolder, tryLock } from '../../src/socket-lock';
+import { connectToHolder, tryLock } from '../../lib/socket-lock';
 
 it('has one holder at a time while many contend, and leaves one file behind', async () => {
   const dir = await mkdtemp(path.join(tmpdir(), 'lock-'));

@@ -1,7 +1,7 @@
 import { appendFile, cp, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { bundleKey } from '../../src/worker/bundle';
+import { bundleKey } from '../../worker/bundle';
 import { ROOT } from '../support/command';
 import { workflowBundle } from '../support/loads';
 import { scratchDir } from '../support/tables';

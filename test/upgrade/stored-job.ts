@@ -5,10 +5,10 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { posix } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import type { BulkLoadResult } from '../../src/client';
-import { Cluster } from '../../src/load/cluster';
-import type { Sandbox } from '../../src/sandbox';
-import { loadSettings } from '../../src/settings';
+import type { BulkLoadResult } from '../../client';
+import { Cluster } from '../../activities/common/cluster';
+import type { Sandbox } from '../../sandbox';
+import { loadSettings } from '../../lib/settings';
 import { type Digest, type JavaTool, rowKey } from '../support/java-tool';
 
 interface Entry {

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Dictionary } from '../../../src/cells/fragment';
-import type { Mutation } from '../../../src/cells/mapper';
-import { MapperEncoder } from '../../../src/cells/mapper-encoder';
-import { mergeRuns } from '../../../src/cells/merge-runs';
-import { extentOf, partition, samplesOf } from '../../../src/cells/partition';
-import { RunWriter } from '../../../src/cells/run-writer';
-import { SortBuffer } from '../../../src/cells/sort-buffer';
-import { StoreWriter } from '../../../src/cells/store-writer';
-import { planMerges } from '../../../src/import/partitioning';
+import { Dictionary } from '../../../lib/cells/fragment';
+import type { Mutation } from '../../../lib/mapping/mapper';
+import { MapperEncoder } from '../../../lib/mapping/mapper-encoder';
+import { mergeRuns } from '../../../lib/cells/merge-runs';
+import { extentOf, partition, samplesOf } from '../../../lib/cells/partition';
+import { RunWriter } from '../../../lib/cells/run-writer';
+import { SortBuffer } from '../../../lib/cells/sort-buffer';
+import { StoreWriter } from '../../../lib/cells/store-writer';
+import { planMerges } from '../../../activities/import/sort/partitioning';
 import { cellLines, compareCells } from '../../support/hfile-cells';
 import { MemorySink, MemorySource, readCells } from '../../support/hfile-memory';
 

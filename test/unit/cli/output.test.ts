@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { renderProgress } from '../../../src/cli/render';
-import type { BulkLoadProgress } from '../../../src/client';
+import { renderProgress } from '../../../cli/output/render';
+import type { BulkLoadProgress } from '../../../client';
 import { runCommand } from '../../support/command';
 import { scratchDir } from '../../support/tables';
 

@@ -1,10 +1,10 @@
 // What the stock tools' command lines become, before any server is asked.
 import { writeFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { hadoopPath, parseStockArguments } from '../../../src/cli/stock/arguments';
-import { LOADER_SYNTAX, toLoadInput } from '../../../src/cli/stock/completebulkload';
-import { IMPORTER_SYNTAX, toImportInput } from '../../../src/cli/stock/importtsv';
-import { StockKeys } from '../../../src/cli/stock/keys';
+import { hadoopPath, parseStockArguments } from '../../../cli/stock/arguments';
+import { LOADER_SYNTAX, toLoadInput } from '../../../cli/stock/completebulkload';
+import { IMPORTER_SYNTAX, toImportInput } from '../../../cli/stock/importtsv';
+import { StockKeys } from '../../../cli/stock/keys';
 import { runCommand } from '../../support/command';
 import { scratchDir } from '../../support/tables';
 

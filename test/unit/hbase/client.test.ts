@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { HBase } from '../../../src/hbase';
-import { loadSettings } from '../../../src/settings';
+import { HBase } from '../../../lib/hbase';
+import { loadSettings } from '../../../lib/settings';
 import { metaRow, mockHBase, type RpcCall } from '../../support/mock-hbase';
 
 const { signal } = new AbortController();

@@ -2,15 +2,15 @@
 import net from 'node:net';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { BulkLoadError } from '../../../src/errors';
-import { toError } from '../../../src/hbase/exceptions';
-import { decodeZnode, FrameSplitter } from '../../../src/hbase/frames';
-import { type Messages, type Method, METHODS } from '../../../src/hbase/messages';
-import { parseRow } from '../../../src/hbase/meta';
-import { toChain } from '../../../src/hbase/regions';
-import { Rpc } from '../../../src/hbase/rpc';
-import { familiesOf, toSchema } from '../../../src/hbase/schema';
-import { readZnode } from '../../../src/hbase/zookeeper';
+import { BulkLoadError } from '../../../lib/errors';
+import { toError } from '../../../lib/hbase/rpc/exceptions';
+import { decodeZnode, FrameSplitter } from '../../../lib/hbase/rpc/frames';
+import { type Messages, type Method, METHODS } from '../../../lib/hbase/rpc/messages';
+import { parseRow } from '../../../lib/hbase/meta';
+import { toChain } from '../../../lib/hbase/regions';
+import { Rpc } from '../../../lib/hbase/rpc/rpc';
+import { familiesOf, toSchema } from '../../../lib/hbase/schema';
+import { readZnode } from '../../../lib/hbase/zookeeper';
 import {
   exceptionFrame,
   marked,

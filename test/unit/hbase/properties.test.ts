@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { FrameSplitter, MAX_FRAME_BYTES } from '../../../src/hbase/frames';
-import { type Region, regionIndexOf, toChain } from '../../../src/hbase/regions';
+import { FrameSplitter, MAX_FRAME_BYTES } from '../../../lib/hbase/rpc/frames';
+import { type Region, regionIndexOf, toChain } from '../../../lib/hbase/regions';
 import { responseFrame } from '../../support/mock-hbase';
 import { int32 } from '../../support/mock-server';
 

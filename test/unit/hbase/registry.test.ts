@@ -1,9 +1,9 @@
 import net from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { BulkLoadError } from '../../../src/errors';
-import { createRegistry, type Registry } from '../../../src/hbase/registry';
-import { Rpc } from '../../../src/hbase/rpc';
-import { loadSettings } from '../../../src/settings';
+import { BulkLoadError } from '../../../lib/errors';
+import { createRegistry, type Registry } from '../../../lib/hbase/registry';
+import { Rpc } from '../../../lib/hbase/rpc/rpc';
+import { loadSettings } from '../../../lib/settings';
 import { mockHBase, znode } from '../../support/mock-hbase';
 import {
   framed,

@@ -1,7 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { toError } from '../../../src/hbase/exceptions';
-import { Rpc } from '../../../src/hbase/rpc';
+import { toError } from '../../../lib/hbase/rpc/exceptions';
+import { Rpc } from '../../../lib/hbase/rpc/rpc';
 import { exceptionFrame, mockHBase, type MockHBase } from '../../support/mock-hbase';
 import { int32, refusingPort } from '../../support/mock-server';
 

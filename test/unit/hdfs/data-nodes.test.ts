@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Hdfs } from '../../../src/hdfs';
+import { Hdfs } from '../../../lib/fs';
 import {
   afterBody,
   answer,

@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { FileSystems, LocalFileSystem } from '../../../src/hdfs';
-import type { Lookup } from '../../../src/hdfs/hosts';
-import { loadSettings } from '../../../src/settings';
+import { FileSystems, LocalFileSystem } from '../../../lib/fs';
+import type { Lookup } from '../../../lib/fs/hdfs/hosts';
+import { loadSettings } from '../../../lib/settings';
 import { json, mockWebHdfs, standby } from '../../support/mock-hdfs';
 
 // Resolving an absolute path contacts nobody, so these hosts exist only in `lookup`.

@@ -6,9 +6,9 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { FileSystems } from '../../../src/hdfs';
-import { failureOf } from '../../../src/hdfs/failures';
-import { loadSettings } from '../../../src/settings';
+import { FileSystems } from '../../../lib/fs';
+import { failureOf } from '../../../lib/fs/hdfs/failures';
+import { loadSettings } from '../../../lib/settings';
 import { fileStatus, json, mockWebHdfs, remoteException } from '../../support/mock-hdfs';
 import { listen } from '../../support/mock-server';
 

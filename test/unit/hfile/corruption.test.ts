@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { HFileReader, type HFileWriterOptions } from '../../../src/hfile';
+import { HFileReader, type HFileWriterOptions } from '../../../lib/hfile';
 import { blocksOf, dataBlocksOf, HEADER_BYTES } from '../../support/hfile-blocks';
 import { put, rowPrefix } from '../../support/hfile-cells';
 import { withBlock, withTrailer } from '../../support/hfile-damage';

@@ -1,8 +1,8 @@
 /** Set SEED and RUNS to search further. A hang ends as a timeout. */
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { BulkLoadError, type Cell, HFileReader } from '../../../src/hfile';
-import { mergeHFiles } from '../../../src/hfile/merge';
-import { splitHFile } from '../../../src/hfile/split';
+import { BulkLoadError, type Cell, HFileReader } from '../../../lib/hfile';
+import { mergeHFiles } from '../../../lib/hfile/rewrite/merge';
+import { splitHFile } from '../../../lib/hfile/rewrite/split';
 import { cellLines, put, rowPrefix, sampleCells, seeded } from '../../support/hfile-cells';
 import { mutate } from '../../support/hfile-damage';
 import { BLOOMS, CODECS, ENCODINGS } from '../../support/hfile-formats';

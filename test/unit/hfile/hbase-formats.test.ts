@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { Cell } from '../../../src/hfile';
+import type { Cell } from '../../../lib/hfile';
 import { format as anyFormat, RUNS, sortedCells, splitRows } from '../../support/hfile-arbitraries';
 import { blocksOf, dataBlocksOf, firstRowsOfBlocks } from '../../support/hfile-blocks';
 import { cellLines, compareCells, rowPrefix, sampleCells, within } from '../../support/hfile-cells';

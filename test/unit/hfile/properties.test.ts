@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Cell } from '../../../src/hfile';
+import type { Cell } from '../../../lib/hfile';
 import { cell, format, range, RUNS, sortedCells, splitRows } from '../../support/hfile-arbitraries';
 import { cellLines, compareCells, within } from '../../support/hfile-cells';
 import {

@@ -1,6 +1,6 @@
 /** Every call on a source may be a remote request, so their number is part of the contract. */
 import { expect, test } from 'vitest';
-import { HFileReader } from '../../../src/hfile';
+import { HFileReader } from '../../../lib/hfile';
 import { dataBlocksOf } from '../../support/hfile-blocks';
 import { put, rowPrefix } from '../../support/hfile-cells';
 import { cutHFile, MemorySource, rangesAt, writeHFile } from '../../support/hfile-memory';

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ByteWriter } from '../../../src/hfile/byte-writer';
-import { writeKey } from '../../../src/hfile/keys';
-import { LastKey } from '../../../src/hfile/last-key';
-import { RawCell } from '../../../src/hfile/raw-cell';
-import { copyWords, countEqual, wordsOf } from '../../../src/hfile/words';
+import { ByteWriter } from '../../../lib/bytes/byte-writer';
+import { writeKey } from '../../../lib/hfile/format/keys';
+import { LastKey } from '../../../lib/hfile/write/last-key';
+import { RawCell } from '../../../lib/hfile/format/raw-cell';
+import { copyWords, countEqual, wordsOf } from '../../../lib/bytes/words';
 import { cell, RUNS } from '../../support/hfile-arbitraries';
 import { compareCells } from '../../support/hfile-cells';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { type Cell, HFileWriter, type HFileWriterOptions } from '../../../src/hfile';
+import { type Cell, HFileWriter, type HFileWriterOptions } from '../../../lib/hfile';
 import { cellLines, put } from '../../support/hfile-cells';
 import { MemorySink, openHFile, readCells, writeHFile } from '../../support/hfile-memory';
 

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { MapperRunner } from '../../../src/import/mapper-runner';
-import { Settings } from '../../../src/settings';
+import { MapperRunner } from '../../../lib/mapping/mapper-runner';
+import { Settings } from '../../../lib/settings';
 
 const limit = { value: '200', origin: '-D' };
 const settings = new Settings('', new Map([['hbase.bulkload.import.mapper.timeout', limit]]));

@@ -1,6 +1,6 @@
 // Guards that only an outsider's meddling sets off. Each test does that between two steps.
 import { expect, test, vi } from 'vitest';
-import { hbaseBulkLoad, hbaseImport } from '../../../src/workflows';
+import { hbaseBulkLoad, hbaseImport } from '../../../workflows';
 import { Model } from '../../model/cluster';
 import { rowsFile } from '../../model/files';
 import { useWorker } from '../../model/temporal';

@@ -1,6 +1,6 @@
 // Faults that no retry cures, on the model.
 import { expect, test, vi } from 'vitest';
-import { hbaseBulkLoad } from '../../../src/workflows';
+import { hbaseBulkLoad } from '../../../workflows';
 import { Model } from '../../model/cluster';
 import { rowsFile } from '../../model/files';
 import { useWorker } from '../../model/temporal';

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Region } from '../../../src/hbase';
-import type { QueuedFile, RowRange } from '../../../src/journal';
-import { planTasks } from '../../../src/load/batching';
-import { groupFiles } from '../../../src/load/grouping';
-import { splitKeysBetween } from '../../../src/load/new-table';
+import type { Region } from '../../../lib/hbase';
+import type { QueuedFile, RowRange } from '../../../activities/journal';
+import { planTasks } from '../../../activities/load/group-or-split/batching';
+import { groupFiles } from '../../../activities/load/group-or-split/grouping';
+import { splitKeysBetween } from '../../../activities/common/table/new-table';
 
 const SEEDED = { seed: 3, numRuns: 300 };
 const RULES = { copy: false, blockingFiles: {} };

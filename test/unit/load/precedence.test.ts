@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { groupFiles, limitCalls } from '../../../src/load/grouping';
-import { deadlineMs } from '../../../src/load/load-call';
-import { hbaseBulkLoad } from '../../../src/workflows';
+import { groupFiles, limitCalls } from '../../../activities/load/group-or-split/grouping';
+import { deadlineMs } from '../../../activities/load/try-atomic-region-load/load-call';
+import { hbaseBulkLoad } from '../../../workflows';
 import { Model } from '../../model/cluster';
 import { useWorker } from '../../model/temporal';
 import { readCells, writeHFile } from '../../support/hfile-memory';

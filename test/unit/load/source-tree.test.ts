@@ -1,9 +1,9 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { locateLocal } from '../../../src/hdfs';
-import { Findings } from '../../../src/load/findings';
-import { walkSource } from '../../../src/load/source-tree';
+import { locateLocal } from '../../../lib/fs';
+import { Findings } from '../../../activities/common/findings';
+import { walkSource } from '../../../activities/load/discover-queue/source-tree';
 import { scratchDir } from '../../support/tables';
 
 const REGION = 'ab'.repeat(16);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { storeRulesOf, warningsAbout } from '../../../src/load/store-rules';
-import { loadSettings } from '../../../src/settings';
+import { storeRulesOf, warningsAbout } from '../../../activities/common/table/store-rules';
+import { loadSettings } from '../../../lib/settings';
 
 const site = (overrides = {}) => ({
   settings: loadSettings({ confDirs: [], overrides: { any: 'x', ...overrides } }),

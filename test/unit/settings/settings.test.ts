@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
 import path from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { hasSettings, loadSettings, type Settings } from '../../../src/settings';
+import { hasSettings, loadSettings, type Settings } from '../../../lib/settings';
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { loadName } from '../../../src/load-name';
-import { fitListing } from '../../../src/workflows/results';
-import { loadSummary } from '../../../src/workflows/summaries';
+import { loadName } from '../../../contract/load-name';
+import { fitListing } from '../../../contract/combine-results';
+import { loadSummary } from '../../../contract/summaries';
 
 test("a load's name never changes, since stored journals are found by it", () => {
   const identity = { cluster: 'c1', table: 'ns:events', source: '/data/out' };

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { parseImportInput } from '../../../src/import/input';
-import { parseInput } from '../../../src/load/input';
+import { parseImportInput } from '../../../contract/parse-import-input';
+import { parseInput } from '../../../contract/parse-input';
 import { ROOT } from '../../support/command';
 import { faultsBy } from '../../support/schemas';
 

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { faultInLimits } from '../../../src/workflows/limits';
-import { freshStall, judgeRound } from '../../../src/workflows/stall';
+import { faultInLimits } from '../../../contract/limits';
+import { freshStall, judgeRound } from '../../../workflows/supervisor/stall';
 
 const refusal = (code, retryable = true) => ({ code, cause: 'Why.', retryable });
 const codesOf = (verdict) => verdict.obstacles?.map(({ code }) => code);

@@ -1,0 +1,79 @@
+import { posix } from 'node:path';
+import pMap from 'p-map';
+import { z } from 'zod';
+import type { AllowLists } from '../../contract/allow-lists';
+import { BulkLoadError, invalidSettings } from '../../lib/errors';
+import { isLocalSpelling } from '../../lib/fs/spelling';
+import type { Journal } from '../journal';
+import { canonicalTableName, parseTableName } from '../../lib/table-name';
+import type { AnyInput } from '../../contract/activities';
+import { isImport } from '../../contract/names';
+import type { StepContext } from './cluster';
+
+const list = z.array(z.string().min(1)).optional();
+const schema = z.strictObject({ tables: list, sources: list, hosts: list });
+
+/** A misspelt list would allow everything, so it is an error. Tables come back canonical. */
+export function checkAllowLists(given: AllowLists): AllowLists {
+  const { data, error } = schema.safeParse(given);
+  if (error) {
+    const reason = error.issues
+      .map(({ path, message }) => [...path, message].join(': '))
+      .join('; ');
+    const remedy = 'Give lists of text as tables, sources and hosts.';
+    throw invalidSettings('allow', reason, remedy);
+  }
+  const local = data.sources?.find(isLocalSpelling);
+  if (local) {
+    throw invalidSettings(
+      `allowed source ${local}`,
+      'a worker never reads its own disk',
+      'Give a directory on HDFS.',
+    );
+  }
+  return {
+    ...data,
+    tables: data.tables?.map((t) => (t.endsWith(':*') ? t : canonicalTableName(t))),
+  };
+}
+
+export function assertTableAllowed({ cluster }: StepContext, table: string): void {
+  const { tables } = cluster.allow ?? {};
+  if (!tables || tables.includes(table) || tables.includes(`${parseTableName(table).namespace}:*`))
+    return;
+  throw new BulkLoadError('NotAllowed', {
+    subject: `table ${table}`,
+    reason: "it is not among the worker's allowed tables",
+    remedy: 'Use another task queue, or have it added with --allow-table.',
+  });
+}
+
+/** The same user may have loaded other tables without this worker. */
+export async function assertJournalAllowed(context: StepContext, journal: Journal): Promise<void> {
+  if (context.cluster.allow?.tables)
+    assertTableAllowed(context, (await journal.opening.require()).table);
+}
+
+export async function assertInputAllowed(context: StepContext, input: AnyInput): Promise<void> {
+  assertTableAllowed(context, input.table);
+  const { cluster, signal } = context;
+  if (!cluster.allow?.sources) return;
+  const asDirectory = async (spelling: string): Promise<string> => {
+    const { uri, path } = await cluster.fileSystems.resolve(spelling, signal);
+    return uri.slice(0, -path.length) + posix.join(path, '/');
+  };
+  const prefixes = await pMap(cluster.allow.sources, asDirectory);
+  const paths = isImport(input)
+    ? [...input.inputs, ...(input.output ? [input.output] : [])]
+    : [input.source];
+  // A local one only names what a client has uploaded as the worker's own user.
+  for (const spelling of paths.filter((path) => !isLocalSpelling(path))) {
+    const dir = await asDirectory(spelling);
+    if (prefixes.some((prefix) => dir.startsWith(prefix))) continue;
+    throw new BulkLoadError('NotAllowed', {
+      subject: spelling,
+      reason: "it is not below any of the worker's allowed sources",
+      remedy: 'Move the files, use another task queue, or have it added with --allow-source.',
+    });
+  }
+}

@@ -1,0 +1,61 @@
+import { BulkLoadError, type ErrorCode } from '../../lib/errors';
+import { count, shorten } from '../../lib/text';
+import type { FileReport } from '../../contract/types';
+
+const MAX_LISTED_PROBLEMS = 100;
+const MAX_PROBLEM_CHARS = 1500;
+
+export function listProblems(problems: string[]): string {
+  const lines = problems.slice(0, MAX_LISTED_PROBLEMS).map((p) => shorten(p, MAX_PROBLEM_CHARS));
+  if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more`);
+  return lines.map((line) => `\n  - ${line}`).join('');
+}
+
+/** Collects what the checks find, so that every problem is reported at once. */
+export class Findings {
+  readonly problems: string[] = [];
+  readonly notices: string[] = [];
+  readonly skipped: FileReport[] = [];
+  private foundNoFiles = false;
+
+  problem(subject: string, reason: string, remedy: string): void {
+    this.problems.push(`${subject}: ${reason}. ${remedy}`);
+  }
+
+  /** A problem that gets a code of its own if it is the only one. */
+  noFiles(source: string, reason: string, remedy: string): void {
+    this.foundNoFiles = true;
+    this.problem(source, reason, remedy);
+  }
+
+  skip(path: string, sizeBytes: number, reason: string): void {
+    this.skipped.push({ path, outcome: 'skipped', sizeBytes, reason });
+  }
+
+  /**
+   * Runs one check. A fault that retrying cannot cure becomes a problem, and gives `undefined`.
+   * @param thrownOn codes that do not
+   */
+  async check<T>(work: () => Promise<T>, thrownOn: ErrorCode[] = []): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof BulkLoadError) || error.retryable || thrownOn.includes(error.code))
+        throw error;
+      this.problems.push(error.message);
+      return undefined;
+    }
+  }
+
+  throwIfProblems(source: string, consequence = 'nothing was loaded'): void {
+    if (this.problems.length === 0) return;
+    throw new BulkLoadError(
+      this.foundNoFiles && this.problems.length === 1 ? 'NoFiles' : 'ChecksFailed',
+      {
+        subject: source,
+        reason: `${consequence}, because of ${count(this.problems.length, 'problem')}`,
+        listing: listProblems(this.problems.toSorted()),
+      },
+    );
+  }
+}

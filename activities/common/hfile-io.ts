@@ -1,0 +1,96 @@
+import type { ReadableFileSystem } from '../../lib/fs';
+import { HFileReader, type ByteSink, type ByteSource, type CellKey } from '../../lib/hfile';
+import { LATEST_TIMESTAMP } from '../../lib/hfile/format/keys';
+import { inBackground } from '../../lib/pacing';
+import type { Journal, QueuedFile } from '../journal';
+import type { StepContext } from './cluster';
+
+interface HFileAt {
+  fs: ReadableFileSystem;
+  path: string;
+  sizeBytes: number;
+  /** What errors call it. @default path */
+  name?: string;
+}
+
+function byteSource({ fs, path, sizeBytes, name }: HFileAt, signal: AbortSignal): ByteSource {
+  return {
+    name: name ?? path,
+    sizeBytes,
+    read: (offset, length) => fs.read(path, offset, length, signal),
+    stream: (offset, length) => fs.stream(path, offset, length, signal),
+  };
+}
+
+export function openHFile(file: HFileAt, signal: AbortSignal): Promise<HFileReader> {
+  return HFileReader.open(byteSource(file, signal));
+}
+
+/** Anyone must be able to write a loaded file, or HBase cannot set its times to archive it. */
+export const LOADABLE_MODE = 0o777;
+
+export function openQueued(
+  { cluster, signal }: StepContext,
+  journal: Journal,
+  { path, sizeBytes }: Pick<QueuedFile, 'path' | 'sizeBytes'>,
+): Promise<HFileReader> {
+  return openHFile({ fs: cluster.hdfs, path: journal.locate(path), sizeBytes }, signal);
+}
+
+/** Creates a file for HBase to take. */
+export function createLoadable(context: StepContext, path: string): Promise<ByteSink> {
+  return createThrottled(context, path, LOADABLE_MODE);
+}
+
+/** Creates a file that is written no faster than the step's throttle allows. */
+export async function createThrottled(
+  { cluster, signal, throttle }: StepContext,
+  path: string,
+  mode: number,
+): Promise<ByteSink> {
+  const sink = await cluster.hdfs.create(path, mode, signal);
+  return {
+    async write(chunks) {
+      await throttle?.pass(chunks, signal);
+      await sink.write(chunks);
+    },
+    close: () => sink.close(),
+    abort: () => sink.abort(),
+  };
+}
+
+/** The same for a caller who cannot wait. A failure to create it shows in the first write. */
+export function createSoon(context: StepContext, path: string, mode: number): ByteSink {
+  const creating = inBackground(createThrottled(context, path, mode));
+  return {
+    write: async (chunks) => (await creating).write(chunks),
+    close: async () => (await creating).close(),
+    abort: () => void inBackground(creating.then((sink) => sink.abort())),
+  };
+}
+
+/** Fills a sink and closes it, or else aborts it. */
+export async function copyInto(sink: ByteSink, chunks: AsyncIterable<Buffer>): Promise<void> {
+  try {
+    for await (const chunk of chunks) await sink.write([chunk]);
+    await sink.close();
+  } catch (error) {
+    sink.abort();
+    throw error;
+  }
+}
+
+/** What the journal keeps of a file's last key. */
+export function endOf({
+  row,
+  qualifier,
+  timestamp,
+  type,
+}: CellKey): Pick<QueuedFile, 'lastRow' | 'sample'> {
+  const lastRow = row.toString('hex');
+  // A time range cannot ask for a negative timestamp or for the largest.
+  if (timestamp < 0n || timestamp >= LATEST_TIMESTAMP) return { lastRow };
+  if (type === 'Minimum' || type === 'Maximum') return { lastRow };
+  const sample = { qualifier: qualifier.toString('hex'), timestamp: String(timestamp) };
+  return { lastRow, sample: type === 'Put' ? sample : { ...sample, marker: type } };
+}

@@ -1,0 +1,137 @@
+import { BulkLoadError, hasCode, orElse } from '../../../lib/errors';
+import type { DiscardedReceipt, Journal, LoadedReceipt } from '../../journal';
+import { count } from '../../../lib/text';
+import type { BulkLoadResult, FileReport } from '../../../contract/types';
+import type { StepContext } from '../cluster';
+import { assertAllFound } from '../../load/verify/compare-cells';
+import type { Findings } from '../findings';
+import { isEmptyStore, tableReplaced } from '../../load/finish/lost-files';
+import { resultOf } from './results';
+import { missingAmong, openRegionOf } from '../table/sample-cells';
+import { identityOf, type SourceFile } from '../../load/discover-queue/source-tree';
+
+export const NO_CHECKSUMS =
+  'The cells cannot be verified, because this load began without --verify.';
+
+/** A file that is still in the source, although an earlier run loaded a copy of it. */
+interface Repeat {
+  file: SourceFile;
+  receipt: LoadedReceipt;
+}
+
+export function setAsideRepeats<F extends SourceFile>(
+  files: F[],
+  receipts: LoadedReceipt[],
+): { candidates: F[]; repeats: Repeat[] } {
+  // Behind a router, files in two namespaces can share a fileId. A receipt lists its inputs first.
+  const listing = new Map(
+    receipts.flatMap((receipt) =>
+      receipt.identities.map((id, index) => [`${id} ${receipt.files[index]!.sizeBytes}`, receipt]),
+    ),
+  );
+  const receiptOf = (file: F): LoadedReceipt | undefined =>
+    listing.get(`${identityOf(file)} ${file.status.sizeBytes}`);
+  return {
+    candidates: files.filter((file) => !receiptOf(file)),
+    repeats: files.flatMap((file) => {
+      const receipt = receiptOf(file);
+      return receipt ? { file, receipt } : [];
+    }),
+  };
+}
+
+/** A kept file would repeat the cells that a discarded load had already put into the table. */
+export function checkDiscarded(
+  source: string,
+  files: SourceFile[],
+  receipts: DiscardedReceipt[],
+  findings: Findings,
+): void {
+  const touched = new Set(receipts.flatMap((receipt) => receipt.identities));
+  const again = files.filter((file) => touched.has(identityOf(file)));
+  if (again.length === 0) return;
+  findings.problem(
+    source,
+    `a load that was discarded had already loaded cells of ${count(again.length, 'file')} in it, such as ${again[0]!.path}`,
+    'Remove those files, or pass --key with a new value to load those cells a second time.',
+  );
+}
+
+export function reportOfRepeat({ file, receipt }: Repeat): FileReport {
+  const reason = `already loaded at ${receipt.finishedAt}`;
+  return { path: file.path, outcome: 'skipped', sizeBytes: file.status.sizeBytes, reason };
+}
+
+/** Throws the failure that a receipt records, if there is one. */
+export function assertSucceeded(receipt: LoadedReceipt): void {
+  if (receipt.tableReplaced) throw tableReplaced(receipt);
+  assertAllFound(receipt);
+}
+
+/** The answer to a run that finds nothing new. */
+export async function repeatedResult(
+  context: StepContext,
+  journal: Journal,
+  receipt: LoadedReceipt,
+  verify = false,
+): Promise<BulkLoadResult> {
+  const notices = await checkStillLoaded(context, receipt);
+  if (receipt.accepted > 0) {
+    notices.push(
+      `An operator accepted ${count(receipt.accepted, 'file')} that may be missing from the table.`,
+    );
+  }
+  if (verify) {
+    notices.push(
+      receipt.comparison
+        ? `The cells were compared with the table when the load finished at ${receipt.finishedAt}, and not again now.`
+        : NO_CHECKSUMS,
+    );
+  }
+  return { ...resultOf('already-loaded', receipt, journal.receipt.path), notices };
+}
+
+/**
+ * Guards against calling a load done after the table was truncated or dropped. Returns notices if
+ * it cannot tell, or if only some samples are missing.
+ */
+export async function checkStillLoaded(
+  context: StepContext,
+  receipt: LoadedReceipt,
+): Promise<string[]> {
+  assertSucceeded(receipt);
+  const { table, samples } = receipt;
+  try {
+    const missing = await missingAmong(context, table, samples);
+    if (missing.length === 0) return [];
+    if (missing.length < samples.length || (await mayBeHidden(context, receipt))) {
+      return [
+        `Of the ${count(samples.length, 'sample cell')} of the earlier load, ${missing.length} cannot be read now. They may have been overwritten, deleted or hidden, or have expired.`,
+      ];
+    }
+  } catch (error) {
+    if (hasCode(error, 'PermissionDenied', 'TableDisabled')) {
+      return [`Could not check that the table still holds the earlier load: ${error.message}`];
+    }
+    if (!hasCode(error, 'TableNotFound')) throw error;
+  }
+  throw new BulkLoadError('CellsMissing', {
+    subject: `table ${receipt.table}`,
+    reason:
+      `${receipt.source} was loaded into it at ${receipt.finishedAt}, but none of that load's ` +
+      'sample cells is there now, as after a truncation or once all were overwritten or expired',
+    remedy: 'To load the same files again, pass --key with a new value.',
+  });
+}
+
+/** Cells with tags may have labels that this user lacks, and loading them again would repeat them. */
+async function mayBeHidden(
+  context: StepContext,
+  { table, samples, hasTags }: LoadedReceipt,
+): Promise<boolean> {
+  if (!hasTags) return false;
+  const { row, family } = samples[0]!;
+  const regions = await context.cluster.hbase.regions(table, context.signal);
+  const region = await openRegionOf(context, table, regions, row);
+  return !(await isEmptyStore(context, region, family).catch(orElse(true, 'NotFound', 'Rejected')));
+}

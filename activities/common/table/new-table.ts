@@ -1,0 +1,76 @@
+import type { Family, TableDescriptor } from '../../../lib/hbase';
+import type { Input, InputsRecord } from '../../journal';
+import { count } from '../../../lib/text';
+import type { StepContext } from '../cluster';
+import type { Examined } from '../../load/discover-queue/read-tails';
+import { Findings } from '../findings';
+import { overlapping } from '../../load/precedence';
+import { checkTable } from './table-checks';
+
+export interface TablePlan {
+  families: Family[];
+  splitKeys: string[];
+  /** The table's own. */
+  settings?: Record<string, string>;
+}
+
+/**
+ * A table that takes these files as they are. A family is set up as `copied` says, or else like
+ * its largest file.
+ * @param families those of the source, with or without files
+ */
+export function planTable(
+  families: string[],
+  files: Examined[],
+  copied?: TableDescriptor,
+): TablePlan {
+  const largest = new Map<string, Examined>();
+  for (const file of files.toSorted((a, b) => a.input.sizeBytes - b.input.sizeBytes)) {
+    largest.set(file.input.family, file);
+  }
+  const described = copied?.families ?? [];
+  const others = [...new Set(families)]
+    .filter((name) => !described.some((family) => family.name === name))
+    .map((name) => {
+      const { compression = 'NONE', encoding = 'NONE' } = largest.get(name) ?? {};
+      return { name, settings: { COMPRESSION: compression, DATA_BLOCK_ENCODING: encoding } };
+    });
+  return {
+    families: [...described, ...others],
+    splitKeys: splitKeysBetween(files.map((file) => file.input)),
+    settings: copied?.settings,
+  };
+}
+
+/** The first row of each group of overlapping files but the first, so that no file is cut. */
+export function splitKeysBetween(files: Pick<Input, 'firstRow' | 'lastRow'>[]): string[] {
+  const groups = overlapping(files, (file) => [file.firstRow, file.lastRow]);
+  return groups.slice(1).map(([first]) => first!.firstRow);
+}
+
+export function creationNotice(table: string, { families, splitKeys }: TablePlan): string {
+  const names = families.map((family) => family.name).join(', ');
+  return `Creating table ${table} with ${count(splitKeys.length + 1, 'region')} and ${families.length > 1 ? 'families' : 'family'} ${names}.`;
+}
+
+/** Returns the record with what the checks of the new table add to it. */
+export async function createTableFor(
+  context: StepContext,
+  record: InputsRecord,
+  plan: TablePlan,
+): Promise<InputsRecord> {
+  const { cluster, signal } = context;
+  await cluster.hbase.createTable(
+    record.table,
+    plan.families,
+    plan.splitKeys,
+    signal,
+    plan.settings,
+  );
+  // Someone else may have created it first, and the Master may have chosen another tracker.
+  const findings = new Findings();
+  const families = await cluster.hbase.families(record.table, signal);
+  const checked = await checkTable(context, record.table, families, record.inputs, findings);
+  findings.throwIfProblems(record.source);
+  return { ...record, ...checked, notices: [...record.notices, ...findings.notices] };
+}

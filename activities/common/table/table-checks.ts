@@ -1,0 +1,97 @@
+import pMap from 'p-map';
+import { BulkLoadError } from '../../../lib/errors';
+import type { Family } from '../../../lib/hbase';
+import type { Input } from '../../journal';
+import { count } from '../../../lib/text';
+import { SMALL_CALLS, type StepContext } from '../cluster';
+import { assertMayCopyInto } from '../../load/try-atomic-region-load/diagnosis';
+import type { Findings } from '../findings';
+import { anyOpenRegion, stagingPath, storeDirOf } from './staging';
+import { isCopied, isTrackedByFile, warningsAbout } from './store-rules';
+
+/** `undefined` if the table does not exist. */
+export async function readFamilies(
+  { cluster, signal }: StepContext,
+  table: string,
+): Promise<Family[] | undefined> {
+  if (!(await cluster.hbase.tableState(table, signal))) return undefined;
+  return cluster.hbase.families(table, signal);
+}
+
+export function noteMissingTable(table: string, findings: Findings): void {
+  findings.problem(
+    `table ${table}`,
+    'it does not exist',
+    'Check the name, or pass --create-table.',
+  );
+}
+
+/** Checks that the table can take these files, and notes what loading them will not do. */
+export async function checkTable(
+  context: StepContext,
+  table: string,
+  families: Family[],
+  files: Pick<Input, 'family'>[],
+  findings: Findings,
+): Promise<{ atLeastOnce: boolean }> {
+  checkFamilies(table, families, files, findings);
+  const token = await findings.check(() => checkStaging(context, table));
+  const names = new Set(files.map((file) => file.family));
+  const loaded = families.filter((family) => names.has(family.name));
+  findings.notices.push(...warningsAbout(table, loaded, context.cluster));
+  const tracked = loaded.filter(isTrackedByFile);
+  if (token && tracked.length > 0 && !context.cluster.fileSystems.isLocal) {
+    await findings.check(() => checkStoreAccess(context, table, token, tracked));
+  }
+  return { atLeastOnce: isCopied(loaded, context.cluster) };
+}
+
+async function checkStoreAccess(
+  context: StepContext,
+  table: string,
+  token: string,
+  families: Family[],
+): Promise<void> {
+  const regions = await context.cluster.hbase.regions(table, context.signal);
+  const dirs = regions
+    .filter((region) => !region.fault)
+    .flatMap((region) => families.map(({ name }) => storeDirOf(token, table, region, name)));
+  await pMap(dirs, (dir) => assertMayCopyInto(context, dir), SMALL_CALLS);
+}
+
+function checkFamilies(
+  table: string,
+  families: Family[],
+  files: Pick<Input, 'family'>[],
+  findings: Findings,
+): void {
+  for (const name of new Set(files.map((file) => file.family))) {
+    if (!families.some((family) => family.name === name)) {
+      const waiting = count(files.filter((file) => file.family === name).length, 'file');
+      findings.problem(
+        `table ${table}`,
+        `it has no column family "${name}", for which the source holds ${waiting}`,
+        `Add the family or remove that directory; the table has ${families.map((f) => f.name).join(', ')}.`,
+      );
+    }
+  }
+}
+
+/**
+ * Tries out a staging directory. That shows that the table is enabled, that the user may bulk
+ * load it, and that HBase stages on the HDFS that the files will be on. Returns its token.
+ */
+async function checkStaging(context: StepContext, table: string): Promise<string> {
+  const { cluster, signal } = context;
+  const region = await anyOpenRegion(context, table);
+  const token = await cluster.hbase.prepareBulkLoad(table, region, signal);
+  const status = await cluster.hdfs
+    .stat(stagingPath(token), signal)
+    .finally(() => cluster.hbase.cleanupBulkLoad(region, token, signal));
+  if (status && token.startsWith('file:') === cluster.fileSystems.isLocal) return token;
+  throw new BulkLoadError('InvalidSettings', {
+    subject: 'hbase.rootdir',
+    reason: `HBase stages files in ${token.replace(/\/[^/]*$/, '')}, which is not on the file system that these settings name`,
+    remedy: "Use the cluster's own hbase-site.xml, core-site.xml and hdfs-site.xml.",
+  });
+}

@@ -1,0 +1,172 @@
+import { posix, resolve } from 'node:path';
+import { BulkLoadError, orElse } from '../../../lib/errors';
+import type { FileStatus, Location } from '../../../lib/fs';
+import { Journal } from '../../journal';
+import type { LoadAddress } from '../../../contract/types';
+import { assertJournalAllowed } from '../allow-checks';
+import type { StepContext } from '../cluster';
+import type { Findings } from '../findings';
+import { zoneConflict, zoneOfHBase } from './zones';
+
+const REMEDY = "Pass --work-dir with a directory on HBase's HDFS that the user may write.";
+
+const WORK_DIR_KEY = 'hbase.bulkload.work.dir';
+
+type Context = Pick<StepContext, 'cluster' | 'signal'>;
+
+/** The path, on HBase's file system, under which loads keep their journals. */
+export async function resolveWorkDir(
+  context: Context,
+  spelling: string | undefined,
+): Promise<string> {
+  const { cluster, signal } = context;
+  const usual =
+    cluster.settings.get(WORK_DIR_KEY) ??
+    posix.join(await cluster.hdfs.home(signal), '.hbase-bulkload');
+  if (!usual.startsWith('/'))
+    throw cluster.settings.invalid(
+      WORK_DIR_KEY,
+      "an absolute path on HBase's file system, without a scheme",
+    );
+  if (spelling === undefined) return posix.resolve(usual);
+  const path = await locate(context, spelling);
+  if (!isFixed(context) || path === posix.resolve(usual)) return path;
+  throw otherWorkDir(spelling);
+}
+
+/** A journal is believed, so a worker with limits must not be led to one that a caller could have written. */
+function isFixed({ cluster: { allow, fileSystems } }: Context): boolean {
+  return fileSystems.isLocal || (allow?.tables ?? allow?.sources) !== undefined;
+}
+
+function otherWorkDir(subject: string): BulkLoadError {
+  return new BulkLoadError('NotAllowed', {
+    subject: `work directory ${subject}`,
+    reason:
+      'a worker with allow-lists, or for a standalone HBase, uses only the one in its own settings',
+    remedy: `Leave out --work-dir, or set ${WORK_DIR_KEY} alike for the worker and the command.`,
+  });
+}
+
+async function locate({ cluster, signal }: Context, spelling: string): Promise<string> {
+  const { fileSystems } = cluster;
+  if (fileSystems.isLocal) return resolve(spelling.replace(/^file:(\/\/)?/i, ''));
+  const { kind, path } = await fileSystems.resolve(spelling, signal);
+  if (kind === 'hbase') return path;
+  throw new BulkLoadError('InvalidInput', {
+    subject: `work directory ${spelling}`,
+    reason: "it is not on HBase's HDFS, so files could not be renamed from it into the table",
+    remedy: REMEDY,
+  });
+}
+
+/** Where a load keeps its journals. */
+export async function resolveLoadDir(
+  context: Context,
+  workDir: string | undefined,
+  name: string,
+): Promise<string> {
+  const loadDir = posix.join(await resolveWorkDir(context, workDir), name);
+  await assertPrivate(context, loadDir);
+  return loadDir;
+}
+
+/** Its name can be foreseen, so another user may have made it since it was resolved. */
+export async function createLoadDir(context: Context, loadDir: string): Promise<void> {
+  await context.cluster.hdfs.mkdirs(loadDir, 0o700, context.signal);
+  await assertPrivate(context, loadDir);
+}
+
+/** The files in a load's directory have mode 777, and its journals are believed. */
+async function assertPrivate({ cluster, signal }: Context, loadDir: string): Promise<void> {
+  // The checks explain these two faults.
+  const status = await cluster.hdfs
+    .stat(loadDir, signal)
+    .catch(orElse(undefined, 'PermissionDenied', 'InvalidInput'));
+  const owner = status && (await cluster.hdfs.owner(signal));
+  if (!status || (status.owner === owner && (status.mode & 0o077) === 0)) return;
+  throw new BulkLoadError('PermissionDenied', {
+    subject: loadDir,
+    reason: `it is not private to ${owner}, as it belongs to ${status.owner} and has mode ${status.mode.toString(8)}`,
+    remedy: 'Upload and load as the same user. If the directory is yours, give it mode 700.',
+  });
+}
+
+export async function assertInWorkDir(context: Context, journalDir: string): Promise<void> {
+  if (!isFixed(context)) return;
+  const workDir = posix.resolve(journalDir, '../..');
+  if (workDir !== (await resolveWorkDir(context, undefined))) throw otherWorkDir(workDir);
+}
+
+/** A load's journals, oldest first. */
+export async function journalsAt(context: StepContext, address: LoadAddress): Promise<Journal[]> {
+  const loadDir = await resolveLoadDir(context, address.workDir, address.id);
+  const { begun } = await Journal.list(context.cluster.hdfs, loadDir, context.signal);
+  if (begun.length > 0) {
+    await assertJournalAllowed(context, begun.at(-1)!);
+    return begun;
+  }
+  throw new BulkLoadError('NotFound', {
+    subject: loadDir,
+    reason: 'no load has a journal here',
+    remedy: 'Check the ID, the acting user and --work-dir.',
+  });
+}
+
+export async function checkWorkDir(
+  context: StepContext,
+  loadDir: string,
+  source: Location | undefined,
+  findings: Findings,
+): Promise<void> {
+  const { cluster, signal } = context;
+  if (source?.kind === 'hbase' && loadDir.startsWith(posix.join(source.path, '/'))) {
+    findings.problem(loadDir, 'the work directory is inside the source', REMEDY);
+  }
+  const { path: nearest, type } = await nearestExisting(context, loadDir);
+  if (type !== 'directory') {
+    findings.problem(nearest, 'it is a file, so it cannot hold the work directory', REMEDY);
+  } else if (!(await cluster.hdfs.canAccess(nearest, '-wx', signal))) {
+    const reason = `user ${cluster.user} has no permission to create the work directory in it`;
+    findings.problem(nearest, reason, REMEDY);
+  } else {
+    await checkZones(context, nearest, findings);
+  }
+}
+
+async function checkZones(
+  context: StepContext,
+  workDir: string,
+  findings: Findings,
+): Promise<void> {
+  const [conflict, staging, data] = await Promise.all([
+    zoneConflict(context, workDir),
+    zoneOfHBase(context),
+    zoneOfHBase(context, 'data'),
+  ]);
+  if (conflict) {
+    const remedy = `Set ${WORK_DIR_KEY} to a directory there that the user may write.`;
+    findings.problem(
+      workDir,
+      `the work directory would be ${conflict}, so files could not be renamed from it`,
+      remedy,
+    );
+  }
+  if (staging && data && staging !== data) {
+    const reason = `its tables are in ${data} and its staging directory in ${staging}, so it cannot bulk load`;
+    findings.problem('HBase', reason, 'Put all of hbase.rootdir in one.');
+  }
+}
+
+/** The path itself if it exists on HBase's HDFS, else the closest directory above it that does. */
+export async function nearestExisting(
+  { cluster, signal }: StepContext,
+  wanted: string,
+): Promise<FileStatus & { path: string }> {
+  for (let path = wanted; ; path = posix.dirname(path)) {
+    const status = await cluster.hdfs.stat(path, signal);
+    if (status) return { ...status, path };
+    if (path === '/')
+      throw new BulkLoadError('NotFound', { subject: path, reason: 'HDFS has no root' });
+  }
+}

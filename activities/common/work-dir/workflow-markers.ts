@@ -1,0 +1,76 @@
+// A caller may run a load under any workflow ID, which Temporal forgets with the history. So that
+// the ID still leads to the journal, the work directory gets an empty directory
+//
+//   workflow-DIGEST/MILLISECONDS-LOAD
+//
+// whenever the ID comes to stand for another load. The latest of them counts.
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { invalidInput, orElse } from '../../../lib/errors';
+import type { Discovery } from '../../../contract/activities';
+import type { LoadAddress } from '../../../contract/types';
+import type { StepContext } from '../cluster';
+import { createLoadDir, resolveLoadDir } from './work-dir';
+
+const LOAD_NAME = /^(load|import)-[\w.-]+$/;
+const MARKER = /^\d{15}-((?:load|import)-[\w.-]+)$/;
+
+export interface WorkflowId {
+  namespace: string;
+  id: string;
+}
+
+/** Notes which load a workflow has found. */
+export async function rememberWorkflow(
+  context: StepContext,
+  workflow: WorkflowId & { atMs: number },
+  workDir: string | undefined,
+  { queue, result }: Discovery,
+): Promise<void> {
+  const receipt = result?.receipts.at(-1);
+  const journalDir = queue?.load.journalDir ?? (receipt && posix.dirname(receipt));
+  const name = journalDir && posix.basename(posix.dirname(journalDir));
+  if (!name || name === workflow.id) return;
+  const dir = await markersDir(context, workDir, workflow);
+  if ((await latestLoad(context, dir)) === name) return;
+  await createLoadDir(context, dir);
+  const marker = `${String(workflow.atMs).padStart(15, '0')}-${name}`;
+  await context.cluster.hdfs.mkdirs(`${dir}/${marker}`, 0o700, context.signal);
+}
+
+/** The same address, with the name of a load's directory in place of a workflow ID. */
+export async function resolveWorkflowId(
+  context: StepContext,
+  namespace: string,
+  address: LoadAddress,
+): Promise<LoadAddress> {
+  const { id, workDir } = address;
+  const isName = LOAD_NAME.test(id);
+  const loadDir = isName && (await resolveLoadDir(context, workDir, id));
+  if (loadDir && (await context.cluster.hdfs.stat(loadDir, context.signal))) return address;
+  const name = await latestLoad(context, await markersDir(context, workDir, { namespace, id }));
+  if (name ?? isName) return { ...address, id: name ?? id };
+  throw invalidInput(
+    `load ${id}`,
+    'the work directory knows no load by this ID',
+    'Check the ID, the acting user and --work-dir, or use the ID that the same load or import prints with --dry-run.',
+  );
+}
+
+function markersDir(
+  context: StepContext,
+  workDir: string | undefined,
+  { namespace, id }: WorkflowId,
+): Promise<string> {
+  const digest = createHash('sha256').update(JSON.stringify([namespace, id]));
+  return resolveLoadDir(context, workDir, `workflow-${digest.digest('hex').slice(0, 32)}`);
+}
+
+async function latestLoad(
+  { cluster, signal }: StepContext,
+  dir: string,
+): Promise<string | undefined> {
+  const entries = await cluster.hdfs.list(dir, signal).catch(orElse([], 'NotFound'));
+  const markers = entries.map(({ name }) => name).filter((name) => MARKER.test(name));
+  return markers.sort().at(-1)?.replace(MARKER, '$1');
+}

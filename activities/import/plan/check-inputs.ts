@@ -1,0 +1,155 @@
+import { posix } from 'node:path';
+import { familyOf, isCellColumn, parseColumns } from '../../../lib/cells/columns';
+import type { Family } from '../../../lib/hbase';
+import type { Location } from '../../../lib/fs';
+import type { ImportPlan, ImportRules } from '../../journal';
+import { sum } from '../../../lib/lists';
+import type { StepContext } from '../../common/cluster';
+import { Findings } from '../../common/findings';
+import { checkStillLoaded } from '../../common/job/repeat';
+import { MAX_LISTED_REPEATS } from '../../load/discover-queue/check-source';
+import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
+import { checkWorkDir } from '../../common/work-dir/work-dir';
+import { formatBytes } from '../../../lib/text';
+import { sourceOf } from '../../../contract/names';
+import type { ImportInput } from '../../../contract/types';
+import { examineFiles } from './read-heads';
+import { formatOf, maxFileBytesOf, newFormatOf } from './family-settings';
+import { versionOf, type KnownMapper } from '../mapper-version';
+import { checkOutput } from '../finish/output';
+import { comparedNotices, setAsideImported, type Earlier } from './imported-before';
+import { MAX_RANGES, rangeBytesOf, textBytesOf } from '../sizes';
+import { walkInputs } from './walk';
+import { onlyFinished } from './open-files';
+
+interface SurveyRequest {
+  input: ImportInput;
+  locations: Location[];
+  output: Location | undefined;
+  loadDir: string;
+  /** This import's finished journals, oldest first. */
+  history: Earlier[];
+  mapper: KnownMapper | undefined;
+}
+
+/** Finds the files to import and runs every check. Without new ones, it gives the run that took them. */
+export async function survey(
+  context: StepContext,
+  { input, locations, output, loadDir, history, mapper }: SurveyRequest,
+): Promise<ImportPlan | Earlier> {
+  const { cluster, signal } = context;
+  const { table, requireSuccess = false } = input;
+  const source = sourceOf(input);
+  const findings = new Findings();
+  const families = await findings.check(() => readFamilies(context, table));
+  if (!families && findings.problems.length === 0 && !input.createTable)
+    noteMissingTable(table, findings);
+
+  const listed = await walkInputs(locations, requireSuccess, findings, signal);
+  const found = await onlyFinished(context, listed, findings);
+  const { fresh, repeats, vouching } = await setAsideImported(
+    context,
+    found,
+    { history, output, mapper },
+    findings,
+  );
+  const { files, layouts } = await examineFiles(context, input, fresh, findings);
+  if (files.length === 0 && findings.problems.length === 0) {
+    if (vouching) return vouching;
+    const hidden =
+      findings.skipped.length > fresh.length
+        ? ', and names that start with _ or . are skipped'
+        : '';
+    findings.noFiles(
+      source,
+      `no file has any rows${hidden}`,
+      'Check the job that should have written them, and the path.',
+    );
+  }
+  if (vouching) findings.notices.push(...comparedNotices(input, mapper));
+  if (vouching?.receipt.outcome === 'loaded') {
+    const { receipt } = vouching;
+    findings.notices.push(
+      ...((await findings.check(() => checkStillLoaded(context, receipt))) ?? []),
+    );
+  }
+
+  if (vouching?.receipt.outcome === 'written' && files.length > 0) {
+    const reason = `it was not among the inputs when the output was written at ${vouching.receipt.finishedAt}`;
+    findings.problem(
+      files[0]!.name,
+      reason,
+      'Remove the output to have it written again with all files.',
+    );
+  }
+
+  const rangeBytes = rangeBytesOf(cluster.settings);
+  if (sum(files, textBytesOf) > MAX_RANGES * rangeBytes) {
+    const reason = `it holds more than ${formatBytes(MAX_RANGES * rangeBytes)} of text`;
+    findings.problem(source, reason, 'Import it in parts.');
+  }
+  const used = families && familiesUsed(input, families, findings);
+  const stores = used?.map(({ name }) => ({ family: name }));
+  const checked =
+    families && !output && (await checkTable(context, table, families, stores!, findings));
+  const around = (path: string): Location | undefined =>
+    locations.find(
+      (l) =>
+        l.kind === 'hbase' &&
+        path.startsWith(posix.join(l.path, '/')) &&
+        !/\/[_.]/.test(path.slice(l.path.length)),
+    );
+  await findings.check(() => checkWorkDir(context, loadDir, around(loadDir), findings));
+  if (output)
+    await findings.check(() => checkOutput(context, output, around(output.path), findings));
+  const rules: ImportRules = {
+    layouts,
+    mapper: input.mapper,
+    mapperVersion: mapper && versionOf(mapper),
+    timestamp: input.timestamp ?? Date.now(),
+    skipEmpty: input.skipEmpty ?? false,
+    maxBadRows: input.maxBadRows ?? 0,
+    newFormat: newFormatOf(cluster.settings),
+    formats: used?.map((family) => [
+      family.name,
+      formatOf(table, family, cluster.settings, findings),
+    ]),
+    maxFileBytes: maxFileBytesOf(families, cluster.settings),
+    rangeBytes,
+    output: output?.path,
+  };
+  findings.throwIfProblems(source, 'nothing was imported');
+
+  if (!families && input.dryRun) findings.notices.push(`Table ${table} would be created.`);
+  const skipped = [...findings.skipped, ...repeats];
+  return {
+    table,
+    source,
+    user: cluster.user,
+    rules,
+    files,
+    skipped: skipped.slice(0, MAX_LISTED_REPEATS),
+    unlistedRepeats: Math.max(0, skipped.length - MAX_LISTED_REPEATS),
+    notices: findings.notices,
+    atLeastOnce: checked ? checked.atLeastOnce : false,
+    verify: input.verify ?? false,
+  };
+}
+
+/** A mapper may use any. */
+function familiesUsed(
+  { table, columns, family }: ImportInput,
+  families: Family[],
+  findings: Findings,
+): Family[] {
+  const named = columns
+    ? parseColumns(columns).filter(isCellColumn).map(familyOf)
+    : family && [family];
+  if (!named) return families;
+  const names = families.map(({ name }) => name);
+  for (const name of new Set(named.filter((name) => !names.includes(name)))) {
+    const remedy = `Check ${columns ? '--columns, where each is FAMILY:QUALIFIER' : '--family'}; the table has ${names.join(', ')}.`;
+    findings.problem(`table ${table}`, `it has no column family "${name}"`, remedy);
+  }
+  return families.filter(({ name }) => named.includes(name));
+}

@@ -1,0 +1,146 @@
+// Reads the top of an input, up to its first rows.
+import { MAX_RECORD_BYTES, scannerOver, type Dialect } from '../../../lib/records/text/scanner';
+import { isGzip, isPacked, type Packing } from '../../../lib/records/unpack';
+import { invalidInput } from '../../../lib/errors';
+import { formatBytes } from '../../../lib/text';
+import { refuseBinary } from './binary-formats';
+import { MARGIN_BYTES, TextSource } from '../text-source';
+import type { FoundFile } from './walk';
+
+export const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+const NOT_TEXT =
+  /\.(bz2|zst|snappy|lz4|lzo|deflate|xz|zip|7z|tar|tgz|xlsx?|ods|parquet|orc|avro)(\.gz)?$/i;
+const SNIFFED_BYTES = 512;
+
+export interface HeadRecord {
+  fields: Buffer[];
+  fault: string | undefined;
+  /** How many lines of the file precede it, and how many precede the next. */
+  line: number;
+  nextLine: number;
+  /** The offset at which the next starts. */
+  end: number;
+}
+
+/** The first bytes of an input, unpacked. */
+export class Head {
+  private bytes: Buffer = Buffer.alloc(0);
+  private ended = false;
+
+  private constructor(
+    private readonly source: TextSource,
+    readonly packing: Packing,
+  ) {}
+
+  static async read(
+    file: FoundFile,
+    encoding: string | undefined,
+    signal: AbortSignal,
+  ): Promise<Head> {
+    const { uri: name, status } = file;
+    const open = async (packing: Packing): Promise<Head> => {
+      const source = new TextSource(
+        file,
+        { name, sizeBytes: status.sizeBytes, ...packing },
+        signal,
+      );
+      return new Head(source, packing).grow();
+    };
+    let head = await open({});
+    if (isGzip(head.bytes)) head = await open({ gzip: true });
+    const { source, bytes, packing } = head;
+    await refuseBinary(source, bytes);
+    checkEnding(name);
+    checkEncoding(name, bytes, encoding);
+    return encoding ? open({ ...packing, encoding }) : head;
+  }
+
+  /** Where the text starts after `lines` lines. */
+  async after(lines: number): Promise<Pick<HeadRecord, 'end' | 'nextLine'>> {
+    for (; ; await this.grow()) {
+      const start = startsWithMark(this.bytes) ? BYTE_ORDER_MARK.length : 0;
+      const scanner = scannerOver(
+        { format: 'tsv', separator: 9 },
+        this.bytes.subarray(start),
+        this.ended,
+      );
+      while (scanner.nextLine < lines && scanner.next());
+      if (scanner.nextLine === lines || this.ended) {
+        return { end: start + scanner.offset, nextLine: scanner.nextLine };
+      }
+    }
+  }
+
+  /** Reads on until it has `least` records that are not blank, or the file ends. */
+  async records(
+    dialect: Dialect,
+    skipLines: number,
+    least: number,
+    most: number,
+  ): Promise<HeadRecord[]> {
+    const top = await this.after(skipLines);
+    for (; ; await this.grow()) {
+      const scanner = scannerOver(dialect, this.bytes.subarray(top.end), this.ended);
+      const records: HeadRecord[] = [];
+      while (records.length < most && scanner.next()) {
+        if (scanner.isBlank) continue;
+        records.push({
+          fields: Array.from({ length: scanner.fieldCount }, (_, i) => scanner.field(i)),
+          fault: scanner.fault,
+          line: top.nextLine + scanner.line,
+          nextLine: top.nextLine + scanner.nextLine,
+          end: top.end + scanner.offset,
+        });
+      }
+      if (records.length >= least || this.ended) return records;
+    }
+  }
+
+  private async grow(): Promise<this> {
+    const { source, bytes } = this;
+    if (bytes.length >= 2 * MAX_RECORD_BYTES) {
+      const reason = `its first row does not end within ${formatBytes(bytes.length)}`;
+      throw invalidInput(
+        source.file.name,
+        reason,
+        'Check that it is text, and that its quotes are closed.',
+      );
+    }
+    const wanted = Math.max(MARGIN_BYTES, 4 * bytes.length);
+    this.bytes = await source.read(0, wanted);
+    this.ended = isPacked(this.packing)
+      ? this.bytes.length < wanted
+      : this.bytes.length === source.file.sizeBytes;
+    return this;
+  }
+}
+
+/** For a file that is damaged, or in a variant of its format that we do not know. */
+function checkEnding(name: string): void {
+  const ending = NOT_TEXT.exec(name)?.[1];
+  if (!ending) return;
+  const remedy = 'Unpack it, or export it as CSV or TSV. If it is text, rename it.';
+  throw invalidInput(name, `a .${ending} file is neither text nor gzipped text`, remedy);
+}
+
+/** Read in the wrong encoding, these would give cells of nonsense instead of an error. */
+function checkEncoding(name: string, bytes: Buffer, given: string | undefined): void {
+  const seen = startsWithMark(bytes) ? 'utf-8' : utf16In(bytes.subarray(0, SNIFFED_BYTES));
+  if (seen === undefined || seen === (given ?? 'utf-8')) return;
+  const remedy = seen === 'utf-8' ? 'Leave out --encoding.' : `Pass --encoding ${seen}.`;
+  throw invalidInput(name, `it is text in ${seen.toUpperCase()}`, remedy);
+}
+
+function utf16In(bytes: Buffer): string | undefined {
+  const zeros = (parity: number): number =>
+    bytes.filter((b, i) => b === 0 && i % 2 === parity).length;
+  const looksLike = (mark: string, high: number): boolean =>
+    bytes.toString('hex', 0, 2) === mark
+      ? zeros(high) > 0
+      : bytes.length >= 8 && zeros(high) > bytes.length / 4 && zeros(1 - high) === 0;
+  return looksLike('fffe', 1) ? 'utf-16le' : looksLike('feff', 0) ? 'utf-16be' : undefined;
+}
+
+function startsWithMark(bytes: Buffer): boolean {
+  return BYTE_ORDER_MARK.equals(bytes.subarray(0, BYTE_ORDER_MARK.length));
+}

@@ -1,0 +1,145 @@
+import pMap from 'p-map';
+import { orElse } from '../../../lib/errors';
+import type { Location } from '../../../lib/fs';
+import type { ImportPlan, Journal, Receipt, TextFile } from '../../journal';
+import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import type { Findings } from '../../common/findings';
+import { count } from '../../../lib/text';
+import type { FileReport, ImportInput } from '../../../contract/types';
+import { identityAt, liveUri } from '../identity';
+import { versionOf, versionUsedBy, type KnownMapper } from '../mapper-version';
+import { hasSameContents } from '../text-source';
+import type { FoundFile } from './walk';
+
+/** A finished journal. */
+export interface Earlier {
+  journal: Journal;
+  receipt: Receipt;
+}
+
+interface Taken {
+  file: TextFile;
+  by: Earlier;
+}
+
+interface Sorted {
+  fresh: FoundFile[];
+  repeats: FileReport[];
+  /** The last run that took any of the repeats. */
+  vouching?: Earlier;
+}
+
+/** Tells the files that earlier runs have put into the table, or into the output, from the rest. */
+export async function setAsideImported(
+  context: StepContext,
+  found: FoundFile[],
+  { history, output, mapper }: { history: Earlier[]; output?: Location; mapper?: KnownMapper },
+  findings: Findings,
+): Promise<Sorted> {
+  // An output directory that has been removed can be written again, since the table is untouched.
+  const outputId = (await output?.fs.stat(output.path, context.signal))?.fileId;
+  const counted = history.filter(({ receipt }) => {
+    if (receipt.outcome === 'written')
+      return outputId !== undefined && receipt.outputId === outputId;
+    return (
+      receipt.outcome === 'loaded' ||
+      (receipt.outcome === 'discarded' && receipt.identities.length > 0)
+    );
+  });
+  const taken = new Map<string, Taken[]>();
+  const outdated = new Set<Earlier>();
+  for (const by of counted) {
+    if (mapper && (await versionUsedBy(by.journal)) !== versionOf(mapper)) outdated.add(by);
+    const { files }: ImportPlan = await by.journal.plan.require();
+    for (const file of files)
+      taken.set(file.identity, [{ file, by }, ...(taken.get(file.identity) ?? [])]);
+  }
+  const matches = await pMap(
+    found,
+    (candidate) => findTaken(context, candidate, taken.get(candidate.identity) ?? []),
+    SMALL_CALLS,
+  );
+
+  const sorted: Sorted = { fresh: [], repeats: [] };
+  const vouchers = new Set<Earlier>();
+  for (const [index, candidate] of found.entries()) {
+    const { uri, status } = candidate;
+    const match = matches[index];
+    const obstacle = match && obstacleTo(candidate, match);
+    if (!match || outdated.has(match.by)) sorted.fresh.push(candidate);
+    else if (obstacle) {
+      const remedy =
+        'Take it out of the inputs, or pass --key with a new value to import all of it again.';
+      findings.problem(uri, obstacle, remedy);
+    } else {
+      const reason = `already imported at ${match.by.receipt.finishedAt}`;
+      sorted.repeats.push({ path: uri, outcome: 'skipped', sizeBytes: status.sizeBytes, reason });
+      vouchers.add(match.by);
+    }
+  }
+  const redone = matches.filter((match) => match && outdated.has(match.by)).length;
+  if (redone > 0) {
+    findings.notices.push(
+      `This import takes ${count(redone, 'file')} again that another version of the mapper has imported. Cells which only that version made stay in the table.`,
+    );
+  }
+  return { ...sorted, vouching: counted.findLast((earlier) => vouchers.has(earlier)) };
+}
+
+/** For whoever has corrected a mapper, and finds files passed over. */
+export function comparedNotices({ mapper: name }: ImportInput, mapper?: KnownMapper): string[] {
+  if (name === undefined) return [];
+  const [compared, otherWay] = mapper
+    ? [
+        `the name and version of mapper ${name} were compared, but not its code`,
+        ', or give the mapper a new version',
+      ]
+    : [
+        `the name of mapper ${name} were compared, but not its code or version, since no worker checks local files`,
+        '',
+      ];
+  return [
+    `To tell what was imported before, the files, the options and ${compared}. To import the same files again, pass --key with a new value${otherWay}.`,
+  ];
+}
+
+/**
+ * Finds what a file was when an earlier run took it, also if it has been renamed since.
+ * @param sameId the files with its ID that earlier runs took, latest first
+ */
+async function findTaken(
+  context: StepContext,
+  { uri, status }: FoundFile,
+  sameId: Taken[],
+): Promise<Taken | undefined> {
+  const possible: Taken[] = [];
+  for (const taken of sameId) {
+    if (!(await isAnother(context, taken.file, uri))) possible.push(taken);
+  }
+  return possible.find(({ file }) => hasSameContents(file, status)) ?? possible[0];
+}
+
+/** A file has one place outside snapshots. So if it is still there, its ID at `uri` is another's. */
+async function isAnother(
+  { cluster, signal }: StepContext,
+  { name, identity }: TextFile,
+  uri: string,
+): Promise<boolean> {
+  if (name === uri || [name, uri].some((one) => liveUri(one) !== one)) return false;
+  const location = await cluster.fileSystems.resolve(name, signal);
+  const status = await location.fs
+    .stat(location.path, signal)
+    .catch(orElse(undefined, 'PermissionDenied', 'InvalidInput'));
+  return status !== undefined && identityAt(location, status) === identity;
+}
+
+/** Why a file that was taken before can be neither passed over nor imported. */
+function obstacleTo({ uri, status }: FoundFile, { file, by }: Taken): string | undefined {
+  const { outcome, finishedAt } = by.receipt;
+  if (outcome === 'discarded')
+    return 'an import that was discarded had already loaded some of its rows';
+  if (hasSameContents(file, status)) return undefined;
+  return liveUri(uri) === liveUri(file.name)
+    ? `it was imported at ${finishedAt}, and has been changed in place since`
+    : `it has the file ID of ${file.name}, which was imported at ${finishedAt}, so it may be that file, moved and changed`;
+}

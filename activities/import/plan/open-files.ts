@@ -1,0 +1,52 @@
+// The length of a file that is open for writing counts only its finished blocks. Its length and
+// time change when it is closed, so the question comes first and the look at its status second.
+import pMap from 'p-map';
+import { BulkLoadError, orElse } from '../../../lib/errors';
+import type { Location } from '../../../lib/fs';
+import type { TextFile } from '../../journal';
+import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import type { Findings } from '../../common/findings';
+import { count } from '../../../lib/text';
+import { assertSame, sourceChanged } from '../text-source';
+import type { FoundFile } from './walk';
+
+/** Leaves out, as problems, the files that are being written or have changed since the listing. */
+export async function onlyFinished(
+  context: StepContext,
+  found: FoundFile[],
+  findings: Findings,
+): Promise<FoundFile[]> {
+  const { signal } = context;
+  context.report(`Looking for writers of ${count(found.length, 'file')}`);
+  const check = async (file: FoundFile): Promise<FoundFile> => {
+    const { uri: name, identity, status } = file;
+    if (await hasWriter(file, signal)) {
+      throw new BulkLoadError('SourceChanged', {
+        subject: name,
+        reason: 'it is still open for writing, so its last rows may be missing or cut short',
+        remedy:
+          'Import it once its writer has closed it. If the writer has died, close it with hdfs debug recoverLease, and check its last row.',
+      });
+    }
+    await assertSame(file, { ...status, name, identity }, signal);
+    return file;
+  };
+  const checked = await pMap(found, (file) => findings.check(() => check(file)), SMALL_CALLS);
+  return checked.filter((file) => file !== undefined);
+}
+
+/** Throws `SourceChanged` if a file of the plan has changed, or is open for an append. */
+export async function assertStillFinished(
+  { cluster, signal }: StepContext,
+  file: TextFile,
+): Promise<void> {
+  if (file.upload) return;
+  const location = await cluster.fileSystems.resolve(file.name, signal);
+  if (await hasWriter(location, signal)) throw sourceChanged(file.name, 'open for writing');
+  await assertSame(location, file, signal);
+}
+
+/** A missing file is left for the look at its status to explain. */
+function hasWriter({ fs, path }: Location, signal: AbortSignal): Promise<boolean> {
+  return fs.isBeingWritten(path, signal).catch(orElse(false, 'NotFound'));
+}

@@ -1,0 +1,149 @@
+// Each sort task logs its bad rows. Once all have finished, the logs become files that can be
+// mended and imported with the same options, and a table of reasons.
+import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import type { ByteSink } from '../../lib/hfile';
+import type { BadRow, Journal, Reading, TextFile } from '../journal';
+import type { StepContext } from '../common/cluster';
+import { createSoon } from '../common/hfile-io';
+import { printable } from '../../lib/text';
+import { BYTE_ORDER_MARK } from './plan/head';
+import { linesBefore } from './sort/slices';
+import { TextSource } from './text-source';
+
+const WRITE_BYTES = 256 * 1024;
+const NEWLINE = Buffer.from('\n');
+
+/** A file that is written in large pieces, and created with the first. */
+class Scribe {
+  /** Of what has been sent. */
+  sizeBytes = 0;
+  private sink: ByteSink | undefined;
+  private chunks: Buffer[] = [];
+  private unsentBytes = 0;
+  private isClosed = false;
+
+  constructor(
+    private readonly context: StepContext,
+    private readonly path: string,
+  ) {}
+
+  add(...chunks: Buffer[]): void {
+    this.chunks.push(...chunks);
+    for (const chunk of chunks) this.unsentBytes += chunk.length;
+  }
+
+  async drain(leastBytes = WRITE_BYTES): Promise<void> {
+    if (this.unsentBytes < leastBytes) return;
+    const bytes = Buffer.concat(this.chunks);
+    [this.chunks, this.unsentBytes] = [[], 0];
+    this.sizeBytes += bytes.length;
+    await (this.sink ??= createSoon(this.context, this.path, 0o600)).write([bytes]);
+  }
+
+  async close(): Promise<void> {
+    await this.drain(1);
+    await this.sink?.close();
+    this.isClosed = true;
+  }
+
+  abandon(): void {
+    if (!this.isClosed) this.sink?.abort();
+  }
+}
+
+export class RejectLog {
+  private readonly path = `import/rejects/${randomUUID()}`;
+  private readonly scribe: Scribe;
+
+  constructor(context: StepContext, journal: Journal) {
+    this.scribe = new Scribe(context, journal.locate(this.path));
+  }
+
+  add(row: BadRow, record: Buffer): void {
+    this.scribe.add(
+      Buffer.from(JSON.stringify({ ...row, record: record.toString('base64') })),
+      NEWLINE,
+    );
+  }
+
+  drain(): Promise<void> {
+    return this.scribe.drain();
+  }
+
+  async close(): Promise<Reading['rejects']> {
+    await this.scribe.close();
+    const { sizeBytes } = this.scribe;
+    return sizeBytes > 0 ? { path: this.path, sizeBytes } : undefined;
+  }
+
+  abandon(): void {
+    this.scribe.abandon();
+  }
+}
+
+/** Writes one file for each input with bad rows, which starts as that input does. */
+export async function writeRejects(
+  context: StepContext,
+  journal: Journal,
+  dir: string,
+  files: TextFile[],
+  readings: Reading[],
+): Promise<void> {
+  const before = linesBefore(readings, files);
+  const reasons = new Scribe(context, `${dir}/_reasons.tsv`);
+  reasons.add(Buffer.from('input\tline\treason\n'));
+  let current: { file: TextFile; rows: Scribe } | undefined;
+  try {
+    for (const [place, { rejects, slices }] of readings.entries()) {
+      if (!rejects) continue;
+      for await (const { slice, line, reason, record } of readLog(context, {
+        ...rejects,
+        path: journal.locate(rejects.path),
+      })) {
+        const { number } = slices[slice]!;
+        const file = files[number]!;
+        if (file !== current?.file) {
+          await current?.rows.close();
+          const name = posix
+            .basename(file.name)
+            .replace(/\.gz$/i, '')
+            .replace(/[^\w.-]/g, '_')
+            .slice(-100);
+          current = {
+            file,
+            rows: new Scribe(context, `${dir}/${String(number).padStart(5, '0')}-${name}`),
+          };
+          const source = await TextSource.open(context, journal, file);
+          // The rows are in UTF-8 now, and the mark gets them refused with the old --encoding.
+          if (file.encoding) current.rows.add(BYTE_ORDER_MARK);
+          current.rows.add(await source.read(0, file.preambleBytes));
+        }
+        current.rows.add(Buffer.from(record, 'base64'), NEWLINE);
+        const facts = [file.name, String(before[place]![slice]! + line + 1), reason];
+        reasons.add(Buffer.from(facts.map(printable).join('\t')), NEWLINE);
+        await Promise.all([current.rows.drain(), reasons.drain()]);
+      }
+    }
+    await Promise.all([current?.rows.close(), reasons.close()]);
+  } finally {
+    current?.rows.abandon();
+    reasons.abandon();
+  }
+}
+
+async function* readLog(
+  { cluster, signal }: StepContext,
+  { path, sizeBytes }: { path: string; sizeBytes: number },
+): AsyncGenerator<BadRow & { record: string }> {
+  const input = Readable.from(cluster.hdfs.stream(path, 0, sizeBytes, signal));
+  try {
+    for await (const line of createInterface({ input })) {
+      yield JSON.parse(line) as BadRow & { record: string };
+    }
+  } finally {
+    input.destroy();
+  }
+}

@@ -1,0 +1,61 @@
+import type { BadRow, Failure, ImportOutcome, Journal, Reading, TextFile } from '../../journal';
+import { sum } from '../../../lib/lists';
+import { count } from '../../../lib/text';
+import { linesBefore } from './slices';
+
+const NOTHING_LOADED = 'Nothing was loaded.';
+
+/** Why the import must end, judging by the sort tasks that have finished. */
+export async function findFailure(
+  journal: Journal,
+  sorts: (ImportOutcome | undefined)[],
+  proven: Reading[],
+): Promise<Failure | undefined> {
+  const failure = sorts.find((outcome) => outcome?.failure)?.failure;
+  const rejected = sum(proven, (reading) => reading.rowsRejected);
+  const fatal = proven.at(-1)?.stop?.fatal;
+  if (failure || (rejected === 0 && !fatal)) return failure;
+
+  const { maxBadRows } = await journal.importLog.rules.require();
+  if (rejected <= maxBadRows && !fatal) return undefined;
+  const { files } = await journal.plan.require();
+  if (rejected <= maxBadRows) {
+    const remedy = `${NOTHING_LOADED} Mend it: where it ends is not known, so it cannot be passed over.`;
+    return badRows(files, proven, proven.length - 1, fatal!, remedy);
+  }
+  const remedy =
+    maxBadRows === 0
+      ? `${NOTHING_LOADED} Mend it, or allow bad rows with --max-bad-rows.`
+      : `This is the first of more than ${count(maxBadRows, 'bad row')}. ${NOTHING_LOADED} Mend them, or raise --max-bad-rows.`;
+  return firstBadRow(files, proven, remedy);
+}
+
+/** For an import that has read all its rows and made no cell. */
+export function noCells(source: string, files: TextFile[], readings: Reading[]): Failure {
+  if (readings.some((reading) => reading.rowsRejected > 0)) {
+    return firstBadRow(
+      files,
+      readings,
+      `No other row made a cell. ${NOTHING_LOADED} Check the options.`,
+    );
+  }
+  const remedy = 'Check the files, and --skip-empty or the mapper.';
+  return { code: 'NoFiles', subject: source, reason: 'none of its rows makes a cell', remedy };
+}
+
+function firstBadRow(files: TextFile[], readings: Reading[], remedy: string): Failure {
+  const place = readings.findIndex((reading) => reading.firstBadRow);
+  return badRows(files, readings, place, readings[place]!.firstBadRow!, remedy);
+}
+
+function badRows(
+  files: TextFile[],
+  readings: Reading[],
+  place: number,
+  row: BadRow,
+  remedy: string,
+): Failure {
+  const { name } = files[readings[place]!.slices[row.slice]!.number]!;
+  const line = linesBefore(readings, files)[place]![row.slice]! + row.line + 1;
+  return { code: 'BadRows', subject: `${name}, line ${line}`, reason: row.reason, remedy };
+}

@@ -1,0 +1,84 @@
+// Plans what becomes of sorted runs.
+import pMap from 'p-map';
+import { extentOf, partition, quantiles, samplesOf } from '../../../lib/cells/partition';
+import type { ImportHead, ImportTask, Journal, Run, WriteTask } from '../../journal';
+import { sizeOf } from '../../../lib/lists';
+import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { readIndex } from './runs';
+import { MAX_PIECES_PER_REGION, newRegions, partitionBytes } from '../sizes';
+
+/** Smaller groups would rewrite more bytes to get rid of as many runs. */
+const MIN_RUNS_PER_MERGE = 8;
+
+export interface PlannedRound {
+  head: ImportHead;
+  tasks: ImportTask[];
+}
+
+/** Merges neighbours, which keeps input order, and no more of them than it takes to reach the fan-in. */
+export function planMerges(runs: Run[], fanIn: number): PlannedRound {
+  const each = Math.min(fanIn, Math.max(MIN_RUNS_PER_MERGE, Math.ceil(runs.length / fanIn)));
+  const groups: Run[][] = [];
+  let taken = 0;
+  for (; taken < runs.length && groups.length + runs.length - taken > fanIn; taken += each) {
+    groups.push(runs.slice(taken, taken + each));
+  }
+  const kind = 'mergeRuns';
+  return {
+    head: {
+      tasks: groups.map((group) => ({
+        kind,
+        files: group.length,
+        regions: 0,
+        sizeBytes: sizeOf(group),
+      })),
+      laterRuns: runs.slice(taken),
+    },
+    tasks: groups.map((group) => ({ kind, runs: group })),
+  };
+}
+
+/** Divides the keys by the regions as they are now. The load cuts the files if those change. */
+export async function planWrites(
+  context: StepContext,
+  journal: Journal,
+  table: string,
+  runs: Run[],
+): Promise<PlannedRound> {
+  const [rules, indexes] = await Promise.all([
+    journal.importLog.rules.require(),
+    pMap(runs, (run) => readIndex(context, journal, run), SMALL_CALLS),
+  ]);
+  const [samples, runBytes] = [samplesOf(indexes), sizeOf(runs)];
+  const splitKeys = rules.formats ? undefined : quantiles(samples, newRegions(rules, runBytes));
+  const starts = splitKeys ?? (await regionStarts(context, table));
+  const round: PlannedRound = { head: { tasks: [], splitKeys }, tasks: [] };
+  for (const { sizeBytes, ...range } of partition(
+    samples,
+    starts,
+    partitionBytes(rules, runBytes),
+    MAX_PIECES_PER_REGION,
+  )) {
+    const extents = runs.flatMap(({ path }, i): WriteTask['extents'] => {
+      const extent = extentOf(indexes[i]!, range);
+      return extent ? [{ path, ...extent }] : [];
+    });
+    if (extents.length === 0) continue;
+    round.head.tasks.push({
+      kind: 'write',
+      files: extents.length,
+      regions: range.cuts.length + 1,
+      sizeBytes,
+    });
+    round.tasks.push({ kind: 'write', ...range, extents });
+  }
+  return round;
+}
+
+/** Of all regions but the first. */
+export async function regionStarts(
+  { cluster, signal }: StepContext,
+  table: string,
+): Promise<string[]> {
+  return (await cluster.hbase.regions(table, signal)).slice(1).map(({ startKey }) => startKey);
+}

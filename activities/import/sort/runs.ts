@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import type { RowSink } from '../../../lib/cells/fragment';
+import { RunWriter, type RunIndex } from '../../../lib/cells/run-writer';
+import type { ImportOutcome, Journal, Run } from '../../journal';
+import { decodeLine, encodeLine } from '../../journal/record-store';
+import type { StepContext } from '../../common/cluster';
+import { createSoon } from '../../common/hfile-io';
+import { indexStepBytes } from '../sizes';
+
+/** Gives a sink sorted rows, and returns how many duplicate cells it dropped. */
+export type RowSource = (sink: RowSink) => Promise<number>;
+
+/** @param sizeBytes about how large it will be */
+export async function writeRun(
+  context: StepContext,
+  journal: Journal,
+  sizeBytes: number,
+  rows: RowSource,
+): Promise<ImportOutcome> {
+  const path = `import/runs/${randomUUID()}`;
+  const sink = createSoon(context, journal.locate(path), 0o600);
+  try {
+    const writer = new RunWriter(sink, indexStepBytes(sizeBytes));
+    const duplicates = await rows(writer);
+    const index = await writer.finish();
+    const line = encodeLine(index);
+    await sink.write([line]);
+    await sink.close();
+    return {
+      runs: [
+        {
+          path,
+          sizeBytes: index.sizeBytes,
+          indexBytes: line.length,
+          maxFragmentBytes: writer.maxFragmentBytes,
+        },
+      ],
+      files: [],
+      duplicates,
+    };
+  } catch (error) {
+    sink.abort();
+    throw error;
+  }
+}
+
+export async function readIndex(
+  { cluster, signal }: StepContext,
+  journal: Journal,
+  run: Run,
+): Promise<RunIndex> {
+  const path = journal.locate(run.path);
+  return decodeLine(path, await cluster.hdfs.read(path, run.sizeBytes, run.indexBytes, signal));
+}

@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { availableParallelism } from 'node:os';
+import { MessageChannel } from 'node:worker_threads';
+import { Piscina } from 'piscina';
+import { abortable } from '../../../lib/abort';
+import type { Mapper } from '../../../lib/mapping/mapper';
+import { BulkLoadError } from '../../../lib/errors';
+import { packagePath } from '../../../lib/package-path';
+import type { ImportOutcome } from '../../journal';
+import type { Cluster, StepContext } from '../../common/cluster';
+import { perform, type Job } from './job';
+import { MapperRunner } from '../../../lib/mapping/mapper-runner';
+import { assertSameVersion } from '../mapper-version';
+import type { ThreadReply, ThreadRequest } from './thread';
+import { errorOf } from '../hand-over';
+
+/** Threads need compiled code, even where this module is run from its source. */
+const THREAD_FILE = packagePath('dist/activities/import/sort/thread.js');
+const IDLE_THREAD_MS = 60_000;
+
+/** Runs a worker's import jobs: on a thread for each core, or on its own if a mapper is involved. */
+export class Crew {
+  private readonly mappers: Map<string, Mapper>;
+  private readonly runners = new Map<string, MapperRunner>();
+  private readonly keys = new WeakMap<Cluster, string>();
+  private pool: Piscina<ThreadRequest, ThreadReply> | undefined;
+  private lastMapping: Promise<unknown> = Promise.resolve();
+
+  constructor(mappers: Record<string, Mapper>) {
+    this.mappers = new Map(Object.entries(mappers));
+  }
+
+  mapperNamed(name: string): MapperRunner {
+    const mapper = this.mappers.get(name);
+    if (typeof mapper === 'function') {
+      if (!this.runners.has(name)) this.runners.set(name, new MapperRunner(name, mapper));
+      return this.runners.get(name)!;
+    }
+    const known = [...this.mappers.keys()].join(', ') || 'none';
+    throw new BulkLoadError('InvalidInput', {
+      subject: `mapper ${name}`,
+      reason: `the worker has no function of this name; it has ${known}`,
+      remedy: "Give every worker its module with --mappers, or the plugin's `mappers`.",
+    });
+  }
+
+  run(context: StepContext, job: Job): Promise<ImportOutcome> {
+    const { mapper: name } = job.rules;
+    if (name === undefined || job.task.kind !== 'sort') return this.runOnThread(context, job);
+    // A function cannot go to another thread. Two at once here would only take twice the memory.
+    const runner = this.mapperNamed(name);
+    assertSameVersion(job.journalDir, job.rules, runner.mapper);
+    const mapping = this.lastMapping.then(() => perform(context, job, runner));
+    this.lastMapping = mapping.catch(() => undefined);
+    return abortable(mapping, context.signal);
+  }
+
+  async close(): Promise<void> {
+    const { pool } = this;
+    this.pool = undefined;
+    await pool?.destroy();
+  }
+
+  private async runOnThread(context: StepContext, job: Job): Promise<ImportOutcome> {
+    const { cluster, signal } = context;
+    this.pool ??= new Piscina({
+      filename: THREAD_FILE,
+      name: 'serve',
+      minThreads: 0,
+      maxThreads: availableParallelism(),
+      idleTimeout: IDLE_THREAD_MS,
+      // Blocking between jobs would keep a thread from noticing that its sockets have closed.
+      atomics: 'disabled',
+      recordTiming: false,
+    });
+    if (!this.keys.has(cluster)) this.keys.set(cluster, randomUUID());
+    const { user, entries } = cluster.settings;
+    const { port1: ours, port2: port } = new MessageChannel();
+    ours.on('message', (text: string) => context.report(text));
+    try {
+      const request = {
+        job,
+        port,
+        cluster: { key: this.keys.get(cluster)!, user, entries, allow: cluster.allow },
+      };
+      const reply = await abortable(this.pool.run(request, { transferList: [port] }), signal);
+      if ('failure' in reply) throw errorOf(reply.failure);
+      return reply.outcome;
+    } finally {
+      ours.close();
+    }
+  }
+}

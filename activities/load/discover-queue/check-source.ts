@@ -1,0 +1,162 @@
+import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import type { Location } from '../../../lib/fs';
+import type { DiscardedReceipt, InputsRecord, LoadedReceipt } from '../../journal';
+import { count } from '../../../lib/text';
+import type { BulkLoadInput } from '../../../contract/types';
+import type { StepContext } from '../../common/cluster';
+import { examineFiles } from './read-tails';
+import { Findings } from '../../common/findings';
+import { creationNotice, planTable, type TablePlan } from '../../common/table/new-table';
+import {
+  checkDiscarded,
+  checkStillLoaded,
+  reportOfRepeat,
+  setAsideRepeats,
+} from '../../common/job/repeat';
+import { checkOneTable, hasMarkerAbove } from './several-tables';
+import { noteFewerVersions, readDescriptor, schemaToCopy } from './source-schema';
+import { fingerprint, noteMissingMarker, walkSource, type SourceTree } from './source-tree';
+import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
+import { planTransfer } from './transfer';
+import { checkWorkDir } from '../../common/work-dir/work-dir';
+
+/** A directory that only grows would otherwise have all its past in every receipt. */
+export const MAX_LISTED_REPEATS = 100;
+
+interface SurveyRequest {
+  input: BulkLoadInput;
+  source: Location;
+  loadDir: string;
+  /** Of this load's earlier journals, oldest first. */
+  receipts: LoadedReceipt[];
+  discarded: DiscardedReceipt[];
+}
+
+export interface Survey {
+  record: InputsRecord;
+  /** Present if the table is to be created. */
+  newTable?: TablePlan;
+}
+
+/**
+ * Finds the files to load and runs every check, moving nothing. `undefined` if all that the
+ * source holds, or held when last seen, is loaded already.
+ */
+export async function survey(
+  context: StepContext,
+  request: SurveyRequest,
+): Promise<Survey | undefined> {
+  const { cluster, signal } = context;
+  const { input, source, loadDir, receipts } = request;
+  const findings = new Findings();
+
+  const families = await findings.check(() => readFamilies(context, input.table));
+  const tableIsMissing = !families && findings.problems.length === 0;
+  const tableFamilies = families?.map((family) => family.name) ?? [];
+  const { regionDirs } = input;
+  const tree = await findings.check(() =>
+    walkSource(source, { tableFamilies, regionDirs }, findings, signal),
+  );
+  const found = tree?.candidates ?? [];
+  const known =
+    families && input.skipUnknownFamilies ? skipUnknown(found, tableFamilies, findings) : found;
+  const { candidates, repeats } = setAsideRepeats(known, receipts);
+  checkDiscarded(source.uri, candidates, request.discarded, findings);
+  if (!input.keepSource) checkNotServed(cluster.fileSystems.rootDir, source, findings);
+  const strays = tree?.strays ?? [];
+  const isTableDir = tree && regionDirs;
+  if (isTableDir) await checkOneTable(context, source, input.table, tree, findings);
+  const descriptor = isTableDir
+    ? await findings.check(() => readDescriptor(context, source))
+    : undefined;
+  const [files] = await Promise.all([
+    examineFiles(context, source, { candidates, strays, regionDirs, descriptor }, findings),
+    findings.check(() => checkWorkDir(context, loadDir, source, findings)),
+  ]);
+
+  if (tree && files.length === 0 && findings.problems.length === 0) {
+    const last = receipts.at(-1);
+    if (repeats.length > 0) return undefined;
+    if (last && last.fingerprint === (await fingerprint(source, signal))) return undefined;
+    const since = last
+      ? `, and it has changed since its last load finished at ${last.finishedAt}`
+      : '';
+    const ofFamilies = known.length < found.length ? " for the table's families" : '';
+    const remedy = 'Check the job that should have written them, and the path.';
+    findings.noFiles(source.uri, `it holds no HFiles with cells${ofFamilies}${since}`, remedy);
+  }
+  if (
+    tree &&
+    !tree.hasSuccessMarker &&
+    (input.requireSuccess || !regionDirs) &&
+    !(await hasMarkerAbove(context, source, input.table, tree))
+  ) {
+    noteMissingMarker(source.uri, input.requireSuccess, findings);
+  }
+  const vouching = receipts.findLast((receipt) => repeats.some((r) => r.receipt === receipt));
+  if (vouching) {
+    findings.notices.push(
+      ...((await findings.check(() => checkStillLoaded(context, vouching))) ?? []),
+    );
+  }
+  const skipped = new Set(findings.skipped.map((file) => file.path));
+  const wanted = candidates.filter((file) => !skipped.has(file.path));
+  const checked = families && (await checkTable(context, input.table, families, wanted, findings));
+  if (tableIsMissing && !input.createTable) noteMissingTable(input.table, findings);
+  const keepSource = input.keepSource ?? false;
+  const inputs = await planTransfer(context, source, keepSource, files, findings);
+  findings.throwIfProblems(source.uri);
+
+  const sourceFamilies = [...tree!.familyIds.keys()].map((dir) => posix.basename(dir));
+  if (families) noteFewerVersions(descriptor, families, findings);
+  const schema = !families && regionDirs ? schemaToCopy(descriptor, findings) : undefined;
+  const newTable = families ? undefined : planTable(sourceFamilies, files, schema);
+  if (newTable) findings.notices.push(creationNotice(input.table, newTable));
+  const record = {
+    table: input.table,
+    source: source.uri,
+    user: cluster.user,
+    claimId: randomUUID(),
+    inputs,
+    skipped: [...findings.skipped, ...repeats.slice(0, MAX_LISTED_REPEATS).map(reportOfRepeat)],
+    unlistedRepeats: Math.max(0, repeats.length - MAX_LISTED_REPEATS),
+    familyIds: Object.fromEntries(tree!.familyIds),
+    notices: findings.notices,
+    atLeastOnce: checked?.atLeastOnce ?? false,
+    verify: input.verify ?? false,
+  };
+  return { record, newTable };
+}
+
+/** Returns the files of the table's own families. */
+function skipUnknown(
+  files: SourceTree['candidates'],
+  tableFamilies: string[],
+  findings: Findings,
+): SourceTree['candidates'] {
+  const unknown = files.filter(({ family }) => !tableFamilies.includes(family));
+  for (const { path, status } of unknown) {
+    findings.skip(path, status.sizeBytes, 'the table lacks its family');
+  }
+  if (unknown.length > 0) {
+    const names = [...new Set(unknown.map(({ family }) => family))].join(', ');
+    findings.notices.push(
+      `Leaving ${count(unknown.length, 'file')} in the source, because the table has no family ${names}.`,
+    );
+  }
+  return files.filter(({ family }) => tableFamilies.includes(family));
+}
+
+/** Moving files out of a table that HBase serves, or a snapshot keeps, would take their cells from it. */
+function checkNotServed(rootDir: string | undefined, source: Location, findings: Findings): void {
+  if (source.kind !== 'hbase' || rootDir === undefined) return;
+  const own = ['data/', 'archive/', 'mobdir/'].map((name) => posix.join(rootDir, name));
+  const dataDir = own.find((prefix) => `${source.path}/`.startsWith(prefix));
+  if (!dataDir) return;
+  findings.problem(
+    source.uri,
+    "it is among HBase's own tables, and moving its files would take their cells from that table",
+    `Pass --keep-source to copy them. If no table uses it, move it out of ${dataDir}.`,
+  );
+}

@@ -1,0 +1,249 @@
+// Inputs are taken out of the source before any is loaded, so that neither a rival load nor
+// tomorrow's job can touch them. They are gathered in `claim-ID.open`, which is then renamed to
+// `claim-ID`. Nobody ever creates the first again, so a late rename has nowhere to land and cannot
+// take a newer file of the same name.
+import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import pMap from 'p-map';
+import { BulkLoadError, orElse, type ErrorCode } from '../../../lib/errors';
+import type { FileStatus, Location } from '../../../lib/fs';
+import type { ClaimRecord, Input, InputsRecord, Journal, QueuedFile } from '../../journal';
+import { count } from '../../../lib/text';
+import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { Findings, listProblems } from '../../common/findings';
+import { copyInto, createLoadable } from '../../common/hfile-io';
+import { fingerprint, identityOf } from './source-tree';
+import { createLoadDir } from '../../common/work-dir/work-dir';
+
+const COPIES = { concurrency: 4 };
+/** These say nothing against the source, so the claim stays open until a person has mended them. */
+const MENDABLE: ErrorCode[] = ['QuotaExceeded', 'Unauthenticated'];
+
+const sealedFolder = (claimId: string): string => `claim-${claimId}`;
+const openFolder = (claimId: string): string => `claim-${claimId}.open`;
+
+/** The first round's queue. */
+export function claimedFiles({ claimId, inputs }: InputsRecord, claim?: ClaimRecord): QueuedFile[] {
+  return inputs.map((input, index) => {
+    const { at, family, sizeBytes, firstRow, lastRow, sample, precedence, needsChmod } = input;
+    return {
+      path: at ?? `${sealedFolder(claimId)}/${index}`,
+      family,
+      sizeBytes,
+      firstRow,
+      lastRow,
+      sample,
+      precedence,
+      fileId: claim?.fileIds?.[index],
+      inputs: [index],
+      needsChmod,
+    };
+  });
+}
+
+/** Begins a journal. False if a rival run began it first. */
+export async function beginClaim(
+  { cluster, signal }: StepContext,
+  journal: Journal,
+  record: InputsRecord,
+): Promise<boolean> {
+  const folder = journal.locate(openFolder(record.claimId));
+  await createLoadDir({ cluster, signal }, posix.dirname(journal.dir));
+  await cluster.hdfs.mkdirs(folder, 0o700, signal);
+  if ((await journal.inputs.publish(record)) === record) return true;
+  await cluster.hdfs.remove(folder, signal);
+  return false;
+}
+
+/** Claims every input, or else puts them all back, ends the journal and throws. */
+export async function finishClaim(
+  context: StepContext,
+  journal: Journal,
+  record: InputsRecord,
+  /** Absent where the source cannot be read. */
+  source: Location | undefined,
+): Promise<void> {
+  let verdict = await journal.claim.read();
+  if (!verdict && !source) {
+    throw new BulkLoadError('InvalidInput', {
+      subject: record.source,
+      reason: 'the upload of these local files has not finished',
+      remedy: 'Run hbase-bulkload load again on the machine that has them.',
+    });
+  }
+  const claim = source && new Claim(context, journal, record, source);
+  verdict ??= await journal.claim.publish(await claim!.attempt());
+  if (verdict.problems.length === 0) return;
+
+  await abandon(context, journal, claim);
+  throw new BulkLoadError('SourceChanged', {
+    subject: record.source,
+    reason: 'nothing was loaded, because not all of its files could be claimed',
+    remedy:
+      'Those that were are back in it, named _returned-* if newer files have replaced them. Make sure that nothing else uses it, then load again.',
+    listing: listProblems(verdict.problems),
+  });
+}
+
+/** Ends a journal whose claim is unfinished, putting its files back. False if it has finished. */
+export async function withdrawClaim(context: StepContext, journal: Journal): Promise<boolean> {
+  const { cluster, signal } = context;
+  const record = await journal.inputs.read();
+  // An import takes nothing from its source.
+  const claiming = record && !record.imported;
+  if (claiming) {
+    const [open, sealed] = [openFolder(record.claimId), sealedFolder(record.claimId)];
+    await cluster.hdfs.rename(journal.locate(open), journal.locate(sealed), signal);
+  }
+  const verdict = await journal.claim.publish({ problems: ['The load was discarded.'] });
+  if (verdict.problems.length === 0) return false;
+  const moved = claiming && record.inputs.some((input) => !input.copied);
+  const source = moved ? await cluster.fileSystems.resolve(record.source, signal) : undefined;
+  await abandon(context, journal, source && new Claim(context, journal, record!, source));
+  return true;
+}
+
+/** Ends a journal whose claim has problems. */
+export async function abandon(
+  { cluster, signal }: StepContext,
+  journal: Journal,
+  claim?: Claim,
+): Promise<void> {
+  await claim?.giveBack();
+  await journal.receipt.publish({ outcome: 'abandoned', finishedAt: new Date().toISOString() });
+  await cluster.hdfs.remove(journal.filesDir, signal);
+}
+
+class Claim {
+  private readonly openDir: string;
+  private readonly sealedDir: string;
+
+  constructor(
+    private readonly context: StepContext,
+    private readonly journal: Journal,
+    private readonly record: InputsRecord,
+    private readonly source: Location,
+  ) {
+    this.openDir = journal.locate(openFolder(record.claimId));
+    this.sealedDir = journal.locate(sealedFolder(record.claimId));
+  }
+
+  async attempt(): Promise<ClaimRecord> {
+    const { cluster, signal } = this.context;
+    const findings = new Findings();
+    const gathered = await this.contentsOf(this.openDir);
+    if (gathered) {
+      await this.gather(gathered, findings);
+      await cluster.hdfs.rename(this.openDir, this.sealedDir, signal);
+    }
+    const claimed = await this.contentsOf(this.sealedDir);
+    if (!claimed) {
+      const reason = 'it is missing; another run may have finished this load meanwhile';
+      throw new BulkLoadError('Superseded', { subject: this.sealedDir, reason });
+    }
+    const failed = this.record.inputs.filter((input, i) => !isClaimed(input, claimed.get(i)));
+    if (failed.length === 0) {
+      const fileIds = this.record.inputs.map((_, index) => claimed.get(index)!.fileId);
+      return { problems: [], fingerprint: await fingerprint(this.source, signal), fileIds };
+    }
+    const others =
+      failed.length > 1 ? `, and ${count(failed.length - 1, 'other')} not claimed` : '';
+    const cause = (await this.isUnchanged(failed[0]!))
+      ? 'could not be claimed by an earlier attempt'
+      : 'was removed or replaced after it was checked';
+    const changed = `${failed[0]!.path} ${cause}${others}.`;
+    return { problems: findings.problems.length > 0 ? findings.problems : [changed] };
+  }
+
+  /**
+   * If the producer has run again, a file of its earlier run comes back under a hidden name. The
+   * checks refuse that until a person has chosen, so it is neither lost nor mixed into new output.
+   */
+  async giveBack(): Promise<void> {
+    const { cluster, signal } = this.context;
+    const claimed = (await this.contentsOf(this.sealedDir)) ?? new Map<number, FileStatus>();
+    const giveBack = async ([index, status]: [number, FileStatus]): Promise<void> => {
+      const input = this.record.inputs[index]!;
+      if (input.copied) return;
+      const from = `${this.sealedDir}/${index}`;
+      const to = this.sourcePath(input);
+      const dir = posix.dirname(to);
+      await cluster.hdfs.mkdirs(dir, 0o755, signal);
+      const outdated =
+        status.fileId === input.identity &&
+        (await cluster.hdfs.stat(dir, signal))?.fileId !==
+          this.record.familyIds[posix.dirname(input.path)];
+      const hidden = `${dir}/_returned-${this.record.claimId}-${index}`;
+      for (const target of outdated ? [hidden] : [to, hidden]) {
+        if (await cluster.hdfs.rename(from, target, signal)) return;
+      }
+      if (!(await cluster.hdfs.stat(from, signal))) return;
+      const reason = `HDFS would not move it back to ${to}`;
+      throw new BulkLoadError('Unavailable', { subject: from, reason });
+    };
+    await pMap(claimed, giveBack, SMALL_CALLS);
+  }
+
+  private async gather(gathered: Map<number, FileStatus>, findings: Findings): Promise<void> {
+    const { cluster, signal } = this.context;
+    const wanted = [...this.record.inputs.entries()].filter(([index]) => !gathered.has(index));
+    const moves = wanted.filter(([, input]) => !input.copied);
+    const copies = wanted.filter(([, input]) => input.copied);
+
+    let copied = 0;
+    const copy = async ([index, input]: [number, Input]): Promise<void> => {
+      this.context.report(`Copying file ${++copied} of ${copies.length}, because ${input.copied}`);
+      await findings.check(() => this.copy(input, `${this.openDir}/${index}`), MENDABLE);
+    };
+    await pMap(copies, copy, COPIES);
+
+    const move = async ([index, input]: [number, Input]): Promise<boolean | undefined> => {
+      const target = `${this.openDir}/${index}`;
+      return findings.check(
+        async () =>
+          (await cluster.hdfs.rename(this.sourcePath(input), target, signal)) ||
+          // Another attempt may have moved it.
+          (await cluster.hdfs.stat(target, signal)) !== undefined,
+        MENDABLE,
+      );
+    };
+    // Of two loads racing for one source, the one that loses the first file leaves it the rest.
+    const [first, ...rest] = moves;
+    if (!first || findings.problems.length > 0 || !(await move(first))) return;
+    this.context.report(`Claiming ${count(moves.length, 'file')}`);
+    await pMap(rest, move, SMALL_CALLS);
+  }
+
+  private async copy(input: Input, target: string): Promise<void> {
+    const { cluster, signal } = this.context;
+    const from = this.sourcePath(input);
+    if (!(await this.isUnchanged(input))) return;
+    const draft = this.journal.locate(`copies/${randomUUID()}`);
+    const sink = await createLoadable(this.context, draft);
+    await copyInto(sink, this.source.fs.stream(from, 0, input.sizeBytes, signal));
+    if (await this.isUnchanged(input)) await cluster.hdfs.rename(draft, target, signal);
+  }
+
+  /** Whether the source still has the file that was checked. */
+  private async isUnchanged(input: Input): Promise<boolean> {
+    const status = await this.source.fs.stat(this.sourcePath(input), this.context.signal);
+    return (
+      status?.sizeBytes === input.sizeBytes && identityOf({ ...input, status }) === input.identity
+    );
+  }
+
+  private sourcePath(input: Input): string {
+    return posix.join(this.source.path, input.path);
+  }
+
+  private async contentsOf(dir: string): Promise<Map<number, FileStatus> | undefined> {
+    const { cluster, signal } = this.context;
+    const entries = await cluster.hdfs.list(dir, signal).catch(orElse(undefined, 'NotFound'));
+    return entries && new Map(entries.map((status) => [Number(status.name), status]));
+  }
+}
+
+function isClaimed(input: Input, status: FileStatus | undefined): boolean {
+  if (status?.sizeBytes !== input.sizeBytes) return false;
+  return input.copied !== undefined || status.fileId === input.identity;
+}

@@ -1,0 +1,192 @@
+import { posix } from 'node:path';
+import pMap from 'p-map';
+import { hasCode, invalidInput, orElse } from '../../../lib/errors';
+import type { TableDescriptor } from '../../../lib/hbase';
+import type { Location } from '../../../lib/fs';
+import type { HFileInfo, HFileReader } from '../../../lib/hfile';
+import { INFO } from '../../../lib/hfile/format/file-info';
+import { LATEST_TIMESTAMP, printableKey } from '../../../lib/hfile/format/keys';
+import { longEntry } from '../../../lib/hfile/rewrite/merged-file-info';
+import type { Input } from '../../journal';
+import { count } from '../../../lib/text';
+import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { isOpenToAll } from '../try-atomic-region-load/file-modes';
+import type { Findings } from '../../common/findings';
+import { endOf, openHFile } from '../../common/hfile-io';
+import { hasTags, refersToMobFiles } from './mob-references';
+import { rankFiles, standingOf, type Standing } from '../precedence';
+import {
+  identityOf,
+  layoutOf,
+  type WalkOptions,
+  type SourceFile,
+  type SourceTree,
+} from './source-tree';
+
+/** An HFile with cells, and what its tail says. */
+export interface Examined {
+  input: Input;
+  owner: string;
+  compression: HFileInfo['compression'];
+  encoding: HFileInfo['encoding'];
+  standing: Standing;
+}
+
+type Strays = Pick<SourceTree, 'strays'> & Pick<WalkOptions, 'regionDirs'>;
+
+/** Reads the tail of every file. Only a file that may refer to MOB files has cells read. */
+export async function examineFiles(
+  context: StepContext,
+  source: Location,
+  {
+    candidates,
+    descriptor,
+    ...rest
+  }: Pick<SourceTree, 'candidates'> & Strays & { descriptor?: TableDescriptor },
+  findings: Findings,
+): Promise<Examined[]> {
+  const open = ({ path, status }: SourceFile): Promise<HFileReader> =>
+    openHFile(
+      {
+        fs: source.fs,
+        path: posix.join(source.path, path),
+        sizeBytes: status.sizeBytes,
+        name: `${source.uri}/${path}`,
+      },
+      context.signal,
+    );
+
+  async function openCandidate(file: SourceTree['candidates'][number]): Promise<HFileReader> {
+    const name = `${source.uri}/${file.path}`;
+    const reader = await open(file).catch(async (error: unknown) => {
+      const path = posix.join(source.path, file.path);
+      if (
+        hasCode(error, 'NotAnHFile', 'CorruptHFile') &&
+        (await source.fs.isBeingWritten(path, context.signal))
+      ) {
+        throw invalidInput(
+          name,
+          'it is still being written',
+          'Wait until its writer has closed it.',
+        );
+      }
+      throw error;
+    });
+    const family = descriptor?.families.find((described) => described.name === file.family);
+    if (!(await refersToMobFiles(reader, family))) return reader;
+    throw invalidInput(
+      name,
+      "it comes from a MOB family, and some cells hold the name of a file in HBase's mobdir instead of their value",
+      'Copy the table with ExportSnapshot or CopyTable, which bring the values along.',
+    );
+  }
+
+  context.report(`Reading the tails of ${count(candidates.length, 'file')}`);
+  await checkStrays(source, rest, open, findings);
+  const examined = await pMap(
+    candidates,
+    async (file) => {
+      const reader = await findings.check(() => openCandidate(file));
+      return reader ? describe(source, file, reader, findings) : [];
+    },
+    SMALL_CALLS,
+  );
+  const files = examined.flat();
+  const ranked = rankFiles(files);
+  for (const [{ input }, precedence] of ranked) input.precedence = precedence;
+  if (ranked.size > 0) {
+    findings.notices.push(
+      `Merging ${count(ranked.size, 'file')} that overlap and have sequence ids, so that of cells with one timestamp the same one is served as before.`,
+    );
+  }
+  return files;
+}
+
+function describe(
+  source: Location,
+  file: SourceTree['candidates'][number],
+  reader: HFileReader,
+  findings: Findings,
+): Examined[] {
+  const { firstKey, lastKey, cellCount, compression, encoding } = reader.info;
+  const { path, status, family } = file;
+  if (!firstKey || !lastKey) {
+    findings.skip(path, status.sizeBytes, 'an HFile without cells');
+    return [];
+  }
+  // HBase does not check this, and would serve the cells from the wrong family's store.
+  if (!lastKey.family.equals(Buffer.from(family))) {
+    findings.problem(
+      `${source.uri}/${path}`,
+      `its cells belong to family "${printableKey(lastKey.family)}", not "${family}"`,
+      "Put each file in a directory named after its cells' family.",
+    );
+    return [];
+  }
+  const input: Input = {
+    path,
+    identity: identityOf(file),
+    family,
+    sizeBytes: status.sizeBytes,
+    cells: cellCount,
+    firstRow: firstKey.row.toString('hex'),
+    ...endOf(lastKey),
+    hasTags: hasTags(reader),
+    ...kindsOfCell(reader.info),
+    needsChmod: !isOpenToAll(status),
+  };
+  return [
+    { input, owner: status.owner, compression, encoding, standing: standingOf(path, reader.info) },
+  ];
+}
+
+/** As far as the tail tells. HBase extends the time range to 0 for all but one-version markers. */
+function kindsOfCell({
+  fileInfo,
+  timeRange,
+  firstKey,
+  lastKey,
+}: HFileInfo): Pick<Input, 'hasPuts' | 'hasMarkers'> {
+  const earliestPut = longEntry(fileInfo, INFO.earliestPut);
+  return {
+    hasPuts: earliestPut !== LATEST_TIMESTAMP || lastKey?.type === 'Put',
+    hasMarkers:
+      [firstKey, lastKey].some((key) => key?.type.startsWith('Delete')) ||
+      (longEntry(fileInfo, INFO.deleteFamilyCount) ?? 0n) > 0n ||
+      (timeRange !== undefined && earliestPut !== undefined && timeRange.min < earliestPut),
+  };
+}
+
+async function checkStrays(
+  source: Location,
+  { strays, regionDirs }: Strays,
+  open: (file: SourceFile) => Promise<HFileReader>,
+  findings: Findings,
+): Promise<void> {
+  const isHFile = (file: SourceFile): Promise<boolean> =>
+    open(file).then(() => true, orElse(false, 'NotAnHFile'));
+  const verdicts = await pMap(strays, (file) => findings.check(() => isHFile(file)), SMALL_CALLS);
+
+  const atTop: string[] = [];
+  for (const [index, { path, status, family }] of strays.entries()) {
+    if (!verdicts[index]) findings.skip(path, status.sizeBytes, 'not an HFile');
+    else if (family === undefined) atTop.push(path);
+    else {
+      findings.problem(
+        `${source.uri}/${path}`,
+        'it is an HFile, but Hadoop tools hide names that start with "_" or "."',
+        'Rename it to have it loaded, or remove it.',
+      );
+    }
+  }
+  if (atTop.length > 0) {
+    const guess = atTop[0]!.includes('/')
+      ? 'without regions, leave out --region-dirs or -loadTable'
+      : `the source may be ${source.uri.replace(/\/[^/]*$/, '') || '/'}`;
+    findings.problem(
+      source.uri,
+      `it holds ${count(atTop.length, 'HFile')} outside any family directory, such as ${atTop[0]}`,
+      `The layout is ${layoutOf({ regionDirs })}; ${guess}.`,
+    );
+  }
+}

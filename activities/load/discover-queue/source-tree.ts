@@ -1,0 +1,207 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import type { FileStatus, Location } from '../../../lib/fs';
+import { TRAILER_BYTES } from '../../../lib/hfile/format/trailer';
+import type { Findings } from '../../common/findings';
+
+export interface SourceFile {
+  /** Relative to the source. */
+  path: string;
+  status: FileStatus;
+}
+
+export interface SourceTree {
+  /** Files at `family/name`, which must all be HFiles. */
+  candidates: (SourceFile & { family: string })[];
+  /** Files where a load does not look for data. An HFile among them would be lost silently. */
+  strays: (SourceFile & { family?: string })[];
+  /** The fileId of each family's directory, by its path. */
+  familyIds: Map<string, string | undefined>;
+  hasSuccessMarker: boolean;
+}
+
+export interface WalkOptions {
+  /** Tells a family called `_logs` from Hadoop's directory of that name. */
+  tableFamilies: string[];
+  /** The families' directories are one level down, as in a table's own directory. */
+  regionDirs?: boolean;
+}
+
+/** The names by which a Hadoop job shows that it has finished, and that it has not. */
+export const SUCCESS_MARKER = '_SUCCESS';
+export const TEMPORARY = '_temporary';
+export const REGION_NAME = /^[0-9a-f]{32}$/;
+const RECOVERED_EDITS = 'recovered.edits';
+/** `FILE.REGION` for a Reference, `TABLE=REGION-FILE` for an HFileLink. */
+const POINTER_NAME = /^[0-9a-f]+(_SeqId_\d+_)?\.[0-9a-f]{32}$|=[0-9a-f]{32}-[0-9a-f]+/;
+
+/** HDFS never reuses a file ID. Elsewhere the path, length and time must do. */
+export function identityOf({ path, status }: SourceFile): string {
+  return status.fileId ?? `${path}:${status.sizeBytes}:${status.modifiedMs}`;
+}
+
+/** Changes when a producer touches the directory or one of its families. */
+export async function fingerprint(
+  { fs, path }: Location,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const root = await fs.stat(path, signal);
+  if (root?.type !== 'directory') return undefined;
+  const entries = [{ ...root, name: '' }, ...(await fs.list(path, signal))];
+  const facts = entries.map(({ name, fileId, modifiedMs }) => `${name}/${fileId}/${modifiedMs}`);
+  return createHash('sha256').update(facts.sort().join('/')).digest('hex');
+}
+
+/** Lists `SOURCE/family/file` and notes whatever does not fit that layout. */
+export async function walkSource(
+  source: Location,
+  options: WalkOptions,
+  findings: Findings,
+  signal: AbortSignal,
+): Promise<SourceTree | undefined> {
+  const root = await source.fs.stat(source.path, signal);
+  if (root?.type !== 'directory') {
+    if (!root) findings.noFiles(source.uri, 'no such directory', 'Check the path.');
+    else {
+      const remedy = `Give the directory that holds one directory per ${options.regionDirs ? 'region' : 'column family'}.`;
+      findings.problem(source.uri, 'this is a file, not a directory', remedy);
+    }
+    return undefined;
+  }
+  const walk = new Walk(source, options, findings, signal);
+  await walk.addLevel('', await source.fs.list(source.path, signal));
+  return walk.tree;
+}
+
+export function layoutOf({ regionDirs }: Pick<WalkOptions, 'regionDirs'>): string {
+  return regionDirs ? 'SOURCE/region/family/file' : 'SOURCE/family/file';
+}
+
+class Walk {
+  readonly tree: SourceTree = {
+    candidates: [],
+    strays: [],
+    familyIds: new Map(),
+    hasSuccessMarker: false,
+  };
+
+  constructor(
+    private readonly source: Location,
+    private readonly options: WalkOptions,
+    private readonly findings: Findings,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** @param dir a region's directory, or empty for the source itself */
+  async addLevel(dir: string, entries: FileStatus[]): Promise<void> {
+    const { tree, findings } = this;
+    const { tableFamilies, regionDirs } = this.options;
+    for (const status of entries) {
+      const { name } = status;
+      const path = posix.join(dir, name);
+      if (status.type !== 'directory') {
+        tree.hasSuccessMarker ||= path === SUCCESS_MARKER;
+        this.addFile(path, status);
+      } else if (name === TEMPORARY) refuseTemporary(this.uriOf(path), findings);
+      else if (name.startsWith('.') || (name === '_logs' && !tableFamilies.includes(name))) {
+        findings.skip(path, 0, 'a directory that is not a column family');
+      } else if (name === RECOVERED_EDITS) await this.checkEdits(path);
+      else if (regionDirs && dir === '') await this.addLevel(path, await this.list(path));
+      else {
+        tree.familyIds.set(path, status.fileId);
+        await this.addFamily(path, name);
+      }
+    }
+  }
+
+  private async addFamily(dir: string, family: string): Promise<void> {
+    const { findings, options } = this;
+    const nested: string[] = [];
+    for (const status of await this.list(dir)) {
+      const path = `${dir}/${status.name}`;
+      if (status.type !== 'directory') this.addFile(path, status, family);
+      else if (status.name === TEMPORARY) refuseTemporary(this.uriOf(path), findings);
+      else if (!isHidden(status)) nested.push(status.name);
+      else if (/^\.(filelist$|links-)/.test(status.name))
+        findings.skip(path, 0, "HBase's own records");
+      else if ((await this.list(path)).length === 0) findings.skip(path, 0, 'an empty directory');
+      else {
+        findings.problem(
+          this.uriOf(path),
+          'it is not empty, and may hold the only copy of cells that an interrupted completebulkload split',
+          `Move the HFiles that you still need up into ${dir}/, then remove it.`,
+        );
+      }
+    }
+    if (nested.length === 0) return;
+    const guess = REGION_NAME.test(dir)
+      ? "for a table's own directory, pass --region-dirs"
+      : `the source may be ${this.uriOf(dir.split('/')[0]!)}`;
+    findings.problem(
+      this.uriOf(dir),
+      `it holds directories such as ${nested[0]}, where HFiles were expected`,
+      `The layout is ${layoutOf(options)}; ${guess}.`,
+    );
+  }
+
+  private addFile(path: string, status: FileStatus, family?: string): void {
+    const { tree, findings } = this;
+    if (isMarker(status)) findings.skip(path, status.sizeBytes, 'a marker or checksum file');
+    else if (family === undefined || isHidden(status)) tree.strays.push({ path, status, family });
+    else if (status.sizeBytes < TRAILER_BYTES && POINTER_NAME.test(status.name)) {
+      findings.problem(
+        this.uriOf(path),
+        "it is a reference or link to another region's file, and holds no cells itself",
+        'Run a major compaction of the table before copying it. If that file is in the source too, remove this one.',
+      );
+    } else tree.candidates.push({ path, status, family });
+  }
+
+  /** Every region has this directory, which normally holds only an empty marker. */
+  private async checkEdits(path: string): Promise<void> {
+    if ((await this.list(path)).every(({ sizeBytes }) => sizeBytes === 0)) {
+      return this.findings.skip(path, 0, "HBase's own records");
+    }
+    this.findings.problem(
+      this.uriOf(path),
+      'it holds edits from a log, whose cells may be in no HFile',
+      'Replay them with WALPlayer if you need them, then remove it.',
+    );
+  }
+
+  private async list(path: string): Promise<FileStatus[]> {
+    const { fs, path: root } = this.source;
+    return (await this.findings.check(() => fs.list(posix.join(root, path), this.signal))) ?? [];
+  }
+
+  private uriOf(path: string): string {
+    return `${this.source.uri}/${path}`;
+  }
+}
+
+export function refuseTemporary(uri: string, findings: Findings): void {
+  findings.problem(
+    uri,
+    'the job that writes this directory has not finished, or has failed',
+    'Wait for it or run it again. If the output is known to be whole, remove _temporary.',
+  );
+}
+
+export function noteMissingMarker(
+  uri: string,
+  isRequired: boolean | undefined,
+  findings: Findings,
+): void {
+  const reason = 'it has no _SUCCESS marker, so the job that writes it may not have finished';
+  if (isRequired) findings.problem(uri, reason, 'Wait for it, or run it again.');
+  else findings.notices.push(`${uri}: ${reason}.`);
+}
+
+export function isHidden({ name }: FileStatus): boolean {
+  return /^[_.]/.test(name);
+}
+
+function isMarker(status: FileStatus): boolean {
+  const { name, sizeBytes } = status;
+  return name === SUCCESS_MARKER || name.endsWith('.crc') || (isHidden(status) && sizeBytes === 0);
+}

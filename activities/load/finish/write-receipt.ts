@@ -1,0 +1,154 @@
+import pMap from 'p-map';
+import { BulkLoadError, hasCode } from '../../../lib/errors';
+import type { CommittedFile, Journal, LoadedReceipt, OutcomeRecord, Receipt } from '../../journal';
+import { count } from '../../../lib/text';
+import type { BulkLoadResult } from '../../../contract/types';
+import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { compactAfterwards } from '../try-atomic-region-load/compaction';
+import { comparisonNotices, sumComparisons } from '../verify/compare-cells';
+import { findLost } from './lost-files';
+import { assertSucceeded } from '../../common/job/repeat';
+import { reportOf, resultOf, totalsOf } from '../../common/job/results';
+import { discarded, queuedAfter } from '../group-or-split/group-or-split';
+import { spreadSamples } from '../verify/verify-samples';
+import { anyOpenRegion } from '../../common/table/staging';
+import { atLeastOnceWarning } from '../../common/table/store-rules';
+
+export async function writeReceipt(
+  context: StepContext,
+  journal: Journal,
+  compact: boolean,
+): Promise<BulkLoadResult> {
+  const { receipt: slot } = journal;
+  const standing =
+    (await slot.read()) ?? (await slot.publish(await draftReceipt(context, journal, compact)));
+  await cleanUp(context, journal, standing);
+  if (standing.outcome !== 'loaded') throw discarded(journal);
+  assertSucceeded(standing);
+  return resultOf('loaded', standing, slot.path);
+}
+
+/**
+ * The `files` directory goes last, so its absence shows that nothing is left to clean.
+ * It stays if it may hold the only copy of cells that the table lacks.
+ */
+export async function cleanUp(
+  context: StepContext,
+  journal: Journal,
+  receipt: Receipt,
+): Promise<void> {
+  const { cluster, signal } = context;
+  if (!(await cluster.hdfs.stat(journal.filesDir, signal))) return;
+  if ('tokens' in receipt && receipt.tokens.length > 0) {
+    try {
+      const region = await anyOpenRegion(context, receipt.table);
+      const remove = (token: string): Promise<void> =>
+        cluster.hbase.cleanupBulkLoad(region, token, signal);
+      await pMap(receipt.tokens, remove, SMALL_CALLS);
+    } catch (error) {
+      // Only a region of the table can remove them, and they hold nothing that is needed.
+      if (!hasCode(error, 'TableNotFound', 'TableDisabled')) throw error;
+    }
+  }
+  if (!('keptIn' in receipt && receipt.keptIn)) await cluster.hdfs.remove(journal.filesDir, signal);
+}
+
+async function draftReceipt(
+  context: StepContext,
+  journal: Journal,
+  compact: boolean,
+): Promise<LoadedReceipt> {
+  const [record, claim, outcomes] = await Promise.all([
+    journal.inputs.require(),
+    journal.claim.require(),
+    allOutcomes(journal),
+  ]);
+  const { table, source, user, inputs, skipped, notices } = record;
+
+  const committed = outcomes.flatMap((outcome) => outcome.committed);
+  const holders = inputs.map((): CommittedFile[] => []);
+  for (const file of committed) for (const index of file.inputs) holders[index]!.push(file);
+  const reports = inputs.map((input, index) => {
+    const pieces = holders[index]!;
+    if (pieces.length === 0) throw unfinished(journal, `no cell of ${input.path} has been loaded`);
+    const made = pieces.some((piece) => piece.made === 'merged') ? 'merged' : pieces[0]!.made;
+    return reportOf(input, made ?? 'loaded', pieces.length);
+  });
+
+  const atLeastOnce = outcomes.some((outcome) => outcome.copied);
+  if (atLeastOnce && !record.atLeastOnce) notices.push(atLeastOnceWarning(table, context.cluster));
+  notices.push(...confirmationNotices(committed));
+  notices.push(...new Set(outcomes.flatMap((outcome) => outcome.notices ?? [])));
+  const comparison = record.verify
+    ? sumComparisons(outcomes.flatMap((outcome) => outcome.comparison ?? []))
+    : undefined;
+  if (comparison) notices.push(...comparisonNotices(comparison));
+  // The result speaks of the table as it was at this time.
+  const finishedAt = new Date().toISOString();
+  const presence = await findLost(context, table, inputs, committed);
+  notices.push(...presence.notices);
+  if (compact) notices.push(await compactAfterwards(context, table, committed));
+  const lacksCells = presence.lost.length > 0 || comparison?.firstGap !== undefined;
+  const files = [...reports, ...skipped];
+  return {
+    outcome: 'loaded',
+    finishedAt,
+    table,
+    source,
+    user,
+    totals: totalsOf(record, files),
+    files,
+    identities: inputs.map((input) => input.identity),
+    samples: spreadSamples(committed),
+    notices,
+    atLeastOnce,
+    accepted: committed.filter((file) => file.confirmedBy === 'operator').length,
+    comparison,
+    imported: record.imported,
+    fingerprint: claim.fingerprint,
+    tableReplaced: presence.lost.length > 0,
+    lost: presence.lost,
+    keptIn: lacksCells && committed.some((file) => file.made) ? journal.filesDir : undefined,
+    hasTags: inputs.some((input) => input.hasTags),
+    tokens: outcomes.flatMap((outcome) => outcome.token ?? []),
+  };
+}
+
+function confirmationNotices(files: CommittedFile[]): string[] {
+  const endings = {
+    fileId: 'found among the files that it serves or has compacted',
+    sample: 'found by reading a sample cell',
+    operator: 'accepted by an operator, and may be missing from the table',
+  };
+  return Object.entries(endings).flatMap(([evidence, ending]) => {
+    const amount = files.filter((file) => file.confirmedBy === evidence).length;
+    const verb = amount === 1 ? 'was' : 'were';
+    return amount > 0
+      ? [`${count(amount, 'file')} that HBase took without confirming ${verb} ${ending}.`]
+      : [];
+  });
+}
+
+/** The clean-up destroys whatever is not loaded, so the journal must show that nothing is. */
+async function allOutcomes(journal: Journal): Promise<OutcomeRecord[]> {
+  const rounds = await journal.lastRoundNumber();
+  const all: OutcomeRecord[][] = [];
+  for (let number = 1; number <= rounds; number++) {
+    const round = await journal.readRound(number);
+    if (round.head.discarded) throw discarded(journal);
+    const outcomes = await journal.outcomesOf(round);
+    if (
+      outcomes.includes(undefined) ||
+      (number === rounds && (round.head.compareLater || queuedAfter(round, outcomes).length > 0))
+    ) {
+      throw unfinished(journal, `round ${number} has files that are not loaded`);
+    }
+    all.push(outcomes as OutcomeRecord[]);
+  }
+  return all.flat();
+}
+
+function unfinished(journal: Journal, reason: string): BulkLoadError {
+  const remedy = 'Nothing was removed. Run the load again.';
+  return new BulkLoadError('CorruptJournal', { subject: journal.dir, reason, remedy });
+}

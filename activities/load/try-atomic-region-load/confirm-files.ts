@@ -1,0 +1,142 @@
+import { posix } from 'node:path';
+import { BulkLoadError, orElse } from '../../../lib/errors';
+import type { CommittedFile, ConfirmTask, Journal, OutcomeRecord, Taken } from '../../journal';
+import { count } from '../../../lib/text';
+import type { TaskInput } from '../../../contract/activities';
+import type { StepContext } from '../../common/cluster';
+import { Search, type TakenFile } from './taken-files';
+import { findUnreadable, openToAll } from './file-modes';
+import { Refusals } from '../../common/refusals';
+import { committedFile } from './try-atomic-region-load';
+import { hasExpired } from '../../common/table/sample-cells';
+import { settleTask } from '../../common/run-once';
+
+/** Counts taken files as loaded on evidence, reopening a region to get it, or on an operator's word. */
+export function confirmFiles(
+  context: StepContext,
+  journal: Journal,
+  { load: { table }, task: ref, accept = false }: TaskInput,
+): Promise<OutcomeRecord> {
+  return settleTask(journal, ref, async ({ files }: ConfirmTask) => {
+    const search = await Search.begin(context, table);
+    return new Confirmation(context, journal, table, search).run(files as TakenFile[], accept);
+  });
+}
+
+class Confirmation {
+  private readonly refusals = new Refusals();
+  private readonly reopened = new Set<string>();
+
+  constructor(
+    private readonly context: StepContext,
+    private readonly journal: Journal,
+    private readonly table: string,
+    private readonly search: Search,
+  ) {}
+
+  async run(files: TakenFile[], accept: boolean): Promise<OutcomeRecord> {
+    const committed: CommittedFile[] = [];
+    const queued: TakenFile[] = [];
+    const unseen: TakenFile[] = [];
+    for (const file of files) {
+      try {
+        await this.mendMode(file);
+        const accepted = accept && file.taken.doubt === 'uncertain' ? 'operator' : undefined;
+        const confirmedBy = (await this.search.evidenceFor(file)) ?? accepted;
+        if (confirmedBy)
+          committed.push({ ...committedFile(file, this.search.regionOf(file)), confirmedBy });
+        else unseen.push(file);
+      } catch (error) {
+        this.refusals.note(error);
+        queued.push(file);
+      }
+    }
+    for (const file of unseen) {
+      queued.push({ ...file, taken: { ...file.taken, doubt: await this.escalate(file) } });
+    }
+    const uncertain = queued.filter((file) => file.taken.doubt === 'uncertain');
+    if (uncertain.length > 0) this.refusals.note(await this.unconfirmed(uncertain));
+    if (queued.length > 0 && this.refusals.all.length === 0) {
+      const reason = `looking again for ${count(queued.length, 'file')} that it took without confirming`;
+      this.refusals.note(
+        new BulkLoadError('Superseded', { subject: `table ${this.table}`, reason }),
+      );
+    }
+    return { committed, queued, advanced: committed.length > 0, refusals: this.refusals.all };
+  }
+
+  /** A file that HBase cannot read keeps its region from opening, now or at the next restart. */
+  private async mendMode(file: TakenFile): Promise<void> {
+    const status = await this.search.statusInStore(file);
+    if (!status) return;
+    await openToAll(this.context, `${file.taken.storeDir}/${status.name}`, status).catch(
+      orElse(undefined, 'NotFound', 'PermissionDenied'),
+    );
+  }
+
+  /**
+   * Reopening interrupts the region's users, so it is done only where it is known to help and to be
+   * safe. Otherwise this says what an operator should know first.
+   */
+  private async whyNotReopen(file: TakenFile): Promise<string | undefined> {
+    const { storeDir, region } = file.taken;
+    const reopen = `reopen region ${region} with unassign and assign, and retry.`;
+    const unknown = `If it lies unserved in ${storeDir}, check that HBase's user can read every file of that region. Only then ${reopen}`;
+    if (!(await this.search.listStore(storeDir))) return unknown;
+    if (
+      !(await this.search.statusInStore(file)) ||
+      this.search.regionOf(file).encodedName !== region
+    ) {
+      return 'It is not in the directory of the region that holds those rows, so reopening that region would not help.';
+    }
+    const families = await this.context.cluster.hbase.families(this.table, this.context.signal);
+    const family = families.find(({ name }) => name === file.family);
+    if (family && file.sample && hasExpired(file.sample, family)) {
+      return "Its last cell is past the family's TTL, and HBase stops serving a file whose cells have all expired.";
+    }
+    return findUnreadable(this.context, posix.dirname(storeDir)).then(
+      (path) =>
+        path &&
+        `HBase may be unable to read ${path}, and the region would then not open again. Make that file readable. Only then ${reopen}`,
+      orElse(unknown, 'PermissionDenied', 'NotFound'),
+    );
+  }
+
+  /** The first look may have come between the server's rename and its opening of the file. */
+  private async escalate(file: TakenFile): Promise<Taken['doubt']> {
+    const { doubt } = file.taken;
+    if (doubt !== 'unseen') return doubt ? 'uncertain' : 'unseen';
+    const region = this.search.regionOf(file);
+    if (this.reopened.has(region.name)) return 'reopened';
+    try {
+      if (await this.whyNotReopen(file)) return 'reopened';
+      this.context.report(`Reopening region ${region.encodedName}`);
+      await this.context.cluster.hbase.moveRegion(region, this.context.signal);
+    } catch (error) {
+      if (!(error instanceof BulkLoadError)) throw error;
+      // Without the right there is nothing more to try.
+      if (error.retryable) {
+        this.refusals.note(error);
+        return doubt;
+      }
+    }
+    this.reopened.add(region.name);
+    return 'reopened';
+  }
+
+  private async unconfirmed(files: TakenFile[]): Promise<BulkLoadError> {
+    const file = files[0]!;
+    const { inputs } = await this.journal.inputs.require();
+    const advice =
+      (await this.whyNotReopen(file)) ??
+      `Reopen region ${file.taken.region} with unassign and assign, and retry.`;
+    return new BulkLoadError('Unconfirmed', {
+      subject: `table ${this.table}`,
+      reason:
+        `${count(files.length, 'file')} left HBase's staging directory, but nothing shows that the cells are served. ` +
+        `One holds rows 0x${file.firstRow} to 0x${file.lastRow} of ${inputs[file.inputs[0]!]!.path}; ` +
+        'it may be unopened or deleted, or its cells may have been overwritten or have expired',
+      remedy: `${advice} If the rows are there, or you will load them again, retry with --accept.`,
+    });
+  }
+}

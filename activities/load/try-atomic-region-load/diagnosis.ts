@@ -1,0 +1,130 @@
+// HBase answers `loaded=false` to almost any fault, so we look for the usual causes ourselves.
+import { posix } from 'node:path';
+import { BulkLoadError } from '../../../lib/errors';
+import type { QueuedFile } from '../../journal';
+import { sizeOf } from '../../../lib/lists';
+import { count } from '../../../lib/text';
+import type { StepContext } from '../../common/cluster';
+import type { LoadCall } from './load-call';
+import { stagingPath, storeDirOf } from '../../common/table/staging';
+import { nearestExisting } from '../../common/work-dir/work-dir';
+
+export async function diagnose(context: StepContext, call: LoadCall): Promise<BulkLoadError> {
+  const { region, files } = call;
+  return (
+    (await firstFinding([() => assertStillThere(context, call)])) ??
+    (await findLastingCause(context, call)) ??
+    new BulkLoadError('Refused', {
+      subject: `region ${region.encodedName}`,
+      reason: `it did not take ${count(files.length, 'file')}, and HBase gives no reason`,
+      remedy: `Look for "Failed to complete bulk load" in the log of ${region.server}.`,
+    })
+  );
+}
+
+/** Something that would make this call fail until a person has mended it. */
+export function findLastingCause(
+  context: StepContext,
+  call: LoadCall,
+): Promise<BulkLoadError | undefined> {
+  const { table, region, token, files, copy } = call;
+  const names = [...new Set(files.map((file) => file.family))];
+  const dirs = names.map((family) => storeDirOf(token, table, region, family));
+  return firstFinding([
+    () => assertFamiliesExist(context, table, names),
+    // A standalone HBase copies as its own user.
+    ...(context.cluster.fileSystems.isLocal ? [] : dirs).map(
+      (dir) => () =>
+        copy ? assertMayCopyInto(context, dir) : assertHBaseMayWrite(context, token, dir),
+    ),
+    () => assertQuotasAllow(context, posix.dirname(posix.dirname(dirs[0]!)), files),
+  ]);
+}
+
+async function firstFinding(checks: (() => Promise<void>)[]): Promise<Finding | undefined> {
+  for (const check of checks) {
+    try {
+      await check();
+    } catch (error) {
+      if (error instanceof Finding) return error;
+      // A check that could not be made, as for want of access to HBase's directories, says nothing.
+      if (!(error instanceof BulkLoadError)) throw error;
+    }
+  }
+  return undefined;
+}
+
+/** A cause that a check has established, as opposed to a failure of the check itself. */
+class Finding extends BulkLoadError {}
+
+async function assertStillThere(
+  { cluster, signal }: StepContext,
+  { table, region }: LoadCall,
+): Promise<void> {
+  const regions = await cluster.hbase.regions(table, signal);
+  if (regions.some(({ name, server }) => name === region.name && server === region.server)) return;
+  const reason = 'it was split, merged, moved or closed during the call';
+  throw new Finding('RegionMoved', { subject: `region ${region.encodedName}`, reason });
+}
+
+async function assertFamiliesExist(
+  { cluster, signal }: StepContext,
+  table: string,
+  names: string[],
+): Promise<void> {
+  const families = await cluster.hbase.families(table, signal);
+  const missing = names.find((name) => !families.some((family) => family.name === name));
+  if (missing === undefined) return;
+  const reason = `it no longer has the column family "${missing}"`;
+  throw new Finding('NotFound', { subject: `table ${table}`, reason, remedy: 'Add the family.' });
+}
+
+/** With the FILE tracker, the server writes into the store as the user who calls. */
+export async function assertMayCopyInto(context: StepContext, storeDir: string): Promise<void> {
+  const { cluster, signal } = context;
+  const { path } = await nearestExisting(context, storeDir);
+  if (await cluster.hdfs.canAccess(path, '-wx', signal)) return;
+  throw new Finding('PermissionDenied', {
+    subject: path,
+    reason: `the FILE store file tracker needs user ${cluster.user} to write in it, which is not permitted`,
+    remedy: "Grant that on the table's directory with a default ACL, or load as HBase's own user.",
+  });
+}
+
+/** HBase's user is the one who owns its staging directory. Its groups are not known. */
+async function assertHBaseMayWrite(
+  context: StepContext,
+  token: string,
+  storeDir: string,
+): Promise<void> {
+  const { cluster, signal } = context;
+  const user = (await cluster.hdfs.stat(posix.dirname(stagingPath(token)), signal))?.owner;
+  const { path, owner, mode } = await nearestExisting(context, storeDir);
+  const masks = owner === user ? [0o300] : [0o030, 0o003];
+  if (masks.some((mask) => (mode & mask) === mask)) return;
+  throw new Finding('PermissionDenied', {
+    subject: path,
+    reason: `HBase's user ${user} may not write in it, as it belongs to ${owner} and has mode ${mode.toString(8)}`,
+    remedy: `Make it ${user}'s, with mode 755.`,
+  });
+}
+
+/** Quotas above HBase's root do not count, since the files are already below it. */
+async function assertQuotasAllow(
+  { cluster, signal }: StepContext,
+  tableDir: string,
+  files: QueuedFile[],
+): Promise<void> {
+  const neededBytes = sizeOf(files) * cluster.settings.getNumber('dfs.replication', 3);
+  for (const dir of [tableDir, posix.dirname(tableDir)]) {
+    const { names, sizeBytes } = await cluster.hdfs.quotaRoom(dir, signal);
+    if (names >= files.length && sizeBytes >= neededBytes) continue;
+    const [quota, option] =
+      names < files.length ? ['name', '-setQuota'] : ['space', '-setSpaceQuota'];
+    throw new Finding('QuotaExceeded', {
+      subject: dir,
+      reason: `its HDFS ${quota} quota has no room for ${count(files.length, 'more file')}`,
+      remedy: `Raise it with hdfs dfsadmin ${option}.`,
+    });
+  }
+}

@@ -1,0 +1,110 @@
+// A file that has left staging may still not be served: a server can fail to open it after the
+// rename, a deposed one can rename it after its successor has listed the store, and anyone can
+// delete it. So it counts as loaded only on evidence.
+import { BulkLoadError, orElse } from '../../../lib/errors';
+import { isOpen, regionOf, type OpenRegion, type Region } from '../../../lib/hbase';
+import type { FileStatus } from '../../../lib/fs';
+import { ORIGIN } from '../../../lib/hfile/format/file-info';
+import type { QueuedFile, Taken } from '../../journal';
+import type { StepContext } from '../../common/cluster';
+import { openHFile } from '../../common/hfile-io';
+import { isStored } from '../../common/table/sample-cells';
+import { whyClosed } from '../../common/table/staging';
+
+export type TakenFile = QueuedFile & { taken: Taken };
+
+/** One look at a table, for files that its servers have taken. It changes nothing. */
+export class Search {
+  private readonly listings = new Map<string, FileStatus[] | undefined>();
+  private readonly served = new Map<string, string[]>();
+
+  private constructor(
+    private readonly context: StepContext,
+    private readonly table: string,
+    private readonly regions: Region[],
+  ) {}
+
+  static async begin(context: StepContext, table: string): Promise<Search> {
+    return new Search(context, table, await context.cluster.hbase.regions(table, context.signal));
+  }
+
+  async evidenceFor(file: TakenFile): Promise<'fileId' | 'sample' | undefined> {
+    const { family, lastRow, sample, taken } = file;
+    const region = this.regionOf(file);
+    if (!isOpen(region)) throw await whyClosed(this.context, this.table, [region]);
+    const name = (await this.statusInStore(file))?.name;
+    if (name !== undefined) {
+      const served = await this.servedBy(region, family);
+      // After a split or merge, the names of references and links contain that of the file.
+      if (served.some((other) => other.includes(name))) return 'fileId';
+      // Where the store can tell, it outranks the sample, whose key another file may hold too.
+      const wasCompacted =
+        region.encodedName === taken.region
+          ? await this.wasCompacted(taken.storeDir, name, served)
+          : undefined;
+      if (wasCompacted !== undefined) return wasCompacted ? 'fileId' : undefined;
+    }
+    if (!sample) return undefined;
+    const present = await isStored(this.context, region, { ...sample, row: lastRow, family }).catch(
+      orElse(false, 'PermissionDenied'),
+    );
+    return present ? 'sample' : undefined;
+  }
+
+  regionOf({ lastRow }: QueuedFile): Region {
+    return regionOf(this.regions, lastRow);
+  }
+
+  /** The file itself, if it can be seen in the directory of the store that it was offered to. */
+  async statusInStore({ fileId, taken }: TakenFile): Promise<FileStatus | undefined> {
+    if (fileId === undefined) return undefined;
+    return (await this.listStore(taken.storeDir))?.find((status) => status.fileId === fileId);
+  }
+
+  /** `undefined` if the directory is closed to us. */
+  async listStore(storeDir: string): Promise<FileStatus[] | undefined> {
+    const { cluster, signal } = this.context;
+    if (!this.listings.has(storeDir)) {
+      const entries = await cluster.hdfs
+        .list(storeDir, signal)
+        .catch(orElse([], 'NotFound'))
+        .catch(orElse(undefined, 'PermissionDenied'));
+      this.listings.set(storeDir, entries);
+    }
+    return this.listings.get(storeDir);
+  }
+
+  /**
+   * A file that a compaction has replaced stays in the directory for some minutes, and until then
+   * a served file names it (StoreFileWriter.appendMetadata). `undefined` if one cannot be read.
+   */
+  private async wasCompacted(
+    storeDir: string,
+    name: string,
+    served: string[],
+  ): Promise<boolean | undefined> {
+    const { cluster, signal } = this.context;
+    let verdict: boolean | undefined = false;
+    // Only HBase's own files can be a compaction's. Dots and equals signs mark references and links.
+    for (const other of served.filter((candidate) => !/_SeqId_|[.=]/.test(candidate))) {
+      try {
+        const path = `${storeDir}/${other}`;
+        const { sizeBytes = 0 } = (await cluster.hdfs.stat(path, signal)) ?? {};
+        const { info } = await openHFile({ fs: cluster.hdfs, path, sizeBytes }, signal);
+        if (info.fileInfo.get(ORIGIN.compactionEvent)?.includes(name)) return true;
+      } catch (error) {
+        if (!(error instanceof BulkLoadError) || error.retryable) throw error;
+        verdict = undefined;
+      }
+    }
+    return verdict;
+  }
+
+  private async servedBy(region: OpenRegion, family: string): Promise<string[]> {
+    const { cluster, signal } = this.context;
+    const key = `${region.name}/${family}`;
+    const names = this.served.get(key) ?? (await cluster.hbase.storeFiles(region, family, signal));
+    this.served.set(key, names);
+    return names;
+  }
+}

@@ -1,0 +1,252 @@
+// Loading a file exactly once, although BulkLoadHFile has no nonce and only its `true` means
+// anything. A task's file is always in exactly one of these places, and only moves to the right:
+//
+//   where it was queued  ->  TOKEN/family/  ->  the region's store     (moved by the server)
+//                        \______________\_->  the task's folder      (the fence)
+//
+// Because the file is already in staging, the server has one move to make, and that rename races
+// with our fencing rename for the same file. HDFS lets one of them win. A server that is asked to
+// copy leaves the file in staging, so there the fence always wins, and may repeat a file.
+import { posix } from 'node:path';
+import pMap from 'p-map';
+import { BulkLoadError, hasCode, orElse } from '../../../lib/errors';
+import type { OpenRegion, Region } from '../../../lib/hbase';
+import type { CommittedFile, Journal, LoadTask, OutcomeRecord, QueuedFile } from '../../journal';
+import { count } from '../../../lib/text';
+import type { Refusal, TaskInput, TaskRef } from '../../../contract/activities';
+import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { awaitRoomInStores } from './compaction';
+import { diagnose, findLastingCause } from './diagnosis';
+import { callBulkLoad, SlowCall } from './load-call';
+import { refusalOf, Refusals } from '../../common/refusals';
+import { stagedUri, stageFiles, type Parcel } from './stage-files';
+import { stagingPath, storeDirOf } from '../../common/table/staging';
+import { settleTask } from '../../common/run-once';
+
+/** A call that fails after this long may have timed out while the server was retrying a rename. */
+const SLOW_CALL_MS = 10_000;
+
+interface Call {
+  region: OpenRegion;
+  parcels: Parcel[];
+}
+
+export function tryAtomicRegionLoad(
+  context: StepContext,
+  journal: Journal,
+  { load, task: ref }: TaskInput,
+): Promise<OutcomeRecord> {
+  return settleTask(journal, ref, (task: LoadTask) =>
+    new RegionLoad(context, journal, load.table, ref, task).run(),
+  );
+}
+
+/** Ends a load task without a further call, whether or not an attempt has begun it. */
+export function fenceRegionLoad(
+  context: StepContext,
+  journal: Journal,
+  table: string,
+  ref: TaskRef,
+): Promise<OutcomeRecord> {
+  return settleTask(journal, ref, async (task: LoadTask) => {
+    const { token } = await journal.staging(ref).publish({});
+    return new RegionLoad(context, journal, table, ref, task).conclude(token);
+  });
+}
+
+export function committedFile(file: QueuedFile, { encodedName, openedAt }: Region): CommittedFile {
+  const { family, lastRow, sample, inputs, made, sizeBytes } = file;
+  return { region: encodedName, openedAt, family, lastRow, sample, inputs, made, sizeBytes };
+}
+
+class RegionLoad {
+  private readonly calls: Call[];
+  private readonly parcels: Parcel[];
+  private readonly loaded = new Set<Parcel>();
+  /** Those that this attempt set out to stage, and did not find or found unfit. */
+  private unstaged = new Set<Parcel>();
+  private readonly refusals = new Refusals();
+  private readonly parked = new Map<OpenRegion, Refusal>();
+  private readonly slow = new Set<OpenRegion>();
+  private readonly notices = new Set<string>();
+
+  constructor(
+    private readonly context: StepContext,
+    private readonly journal: Journal,
+    private readonly table: string,
+    private readonly ref: TaskRef,
+    private readonly task: LoadTask,
+  ) {
+    this.calls = task.regions.map(({ region, files }, call) => ({
+      region,
+      parcels: files.map((file, index) => ({ file, region, name: `${call}-${index}` })),
+    }));
+    this.parcels = this.calls.flatMap((call) => call.parcels);
+  }
+
+  /** Only the first visitor stages and calls. A later one fences, and queues the rest again. */
+  async run(): Promise<OutcomeRecord> {
+    const slot = this.journal.staging(this.ref);
+    let staging = await slot.read();
+    if (!staging) {
+      const mine = await this.prepare();
+      const record = { token: mine?.token };
+      staging = await slot.publish(record);
+      if (mine && staging !== record) {
+        const { cluster, signal } = this.context;
+        await cluster.hbase.cleanupBulkLoad(mine.region, mine.token, signal);
+      } else if (mine) {
+        const { context, journal, parcels, refusals } = this;
+        this.unstaged = await stageFiles(context, journal, mine.token, parcels, refusals);
+        await journal.markStaged(this.ref);
+        await this.callServer(mine.token);
+      }
+    }
+    return this.conclude(staging.token);
+  }
+
+  /** @param token absent if nobody will ever stage the files, which can then stay where they are */
+  async conclude(token: string | undefined): Promise<OutcomeRecord> {
+    const unsettled = this.parcels.filter((parcel) => !this.loaded.has(parcel));
+    const queued = token ? await this.fence(unsettled, token) : unsettled.map(({ file }) => file);
+    if (this.refusals.all.length === 0 && queued.some((file) => !file.taken)) {
+      const reason = 'an attempt ended before it had loaded all its files';
+      this.refusals.note(
+        new BulkLoadError('Superseded', { subject: `table ${this.table}`, reason }),
+      );
+    }
+    return {
+      committed: [...this.loaded].map(({ file, region }) => committedFile(file, region)),
+      queued,
+      advanced: this.loaded.size > 0 || queued.some((file) => file.taken),
+      refusals: queued.length > 0 ? this.refusals.all : [],
+      token,
+      copied: this.task.copy,
+      notices: [...this.notices],
+    };
+  }
+
+  private async prepare(): Promise<{ region: OpenRegion; token: string } | undefined> {
+    const { cluster, signal } = this.context;
+    for (const { region } of this.calls) {
+      try {
+        return { region, token: await cluster.hbase.prepareBulkLoad(this.table, region, signal) };
+      } catch (error) {
+        if (this.refusals.note(error).code !== 'RegionMoved') break;
+      }
+    }
+    return undefined;
+  }
+
+  private async callServer(token: string): Promise<void> {
+    for (const [index, call] of this.calls.entries()) {
+      if (call.parcels.some((parcel) => this.unstaged.has(parcel))) continue;
+      this.context.report(`Loading region ${index + 1} of ${this.calls.length}`);
+      const failure = await this.offer(call, token);
+      if (!failure) continue;
+      this.refusals.note(failure);
+      if (failure instanceof SlowCall) this.slow.add(call.region);
+      if (!failure.retryable) this.parked.set(call.region, refusalOf(failure));
+      // Only these two speak of the server, and so of the other regions too.
+      if (hasCode(failure, 'Unavailable', 'ServerBusy')) return;
+    }
+  }
+
+  /**
+   * Returns why the region did not take its files. When HDFS refuses its rename, a server keeps
+   * trying for a minute with the region locked. So such a call is not repeated unasked, and after
+   * one we look for the cause before making the next.
+   */
+  private async offer(
+    { region, parcels }: Call,
+    token: string,
+  ): Promise<BulkLoadError | undefined> {
+    const { context, table } = this;
+    const { copy, blockingFiles } = this.task;
+    const call = { table, region, token, copy, files: parcels.map(({ file }) => file) };
+    const foreseen = this.parked.size > 0 && (await findLastingCause(context, call));
+    if (foreseen) return foreseen;
+    const startMs = Date.now();
+    try {
+      const isIdle = this.notices.size > 0;
+      const warning = await awaitRoomInStores(context, call, blockingFiles, isIdle);
+      if (warning) this.notices.add(warning);
+      const uris = parcels.map((parcel) => stagedUri(token, parcel));
+      if (!(await callBulkLoad(context, call, uris))) return await diagnose(context, call);
+    } catch (error) {
+      if (!(error instanceof BulkLoadError)) throw error;
+      return (
+        (Date.now() - startMs > SLOW_CALL_MS && (await findLastingCause(context, call))) || error
+      );
+    }
+    for (const parcel of parcels) this.loaded.add(parcel);
+    return undefined;
+  }
+
+  /** Moves the files out of every call's reach, and marks those that the server took first. */
+  private async fence(parcels: Parcel[], token: string): Promise<QueuedFile[]> {
+    if (parcels.length === 0) return [];
+    const { cluster, signal } = this.context;
+    const folder = this.journal.taskFolder(this.ref);
+    await cluster.hdfs.mkdirs(this.journal.locate(folder), 0o700, signal);
+    const found = await pMap(parcels, (parcel) => this.takeBack(parcel, token), SMALL_CALLS);
+    if (this.task.copy) await pMap(parcels, (p) => this.removeCopy(p, token), SMALL_CALLS);
+    // Read last: no call is made before the mark exists.
+    const mayBeTaken = found.includes(false) && (await this.journal.isStaged(this.ref));
+
+    const lost: string[] = [];
+    const files = parcels.map((parcel, index): QueuedFile => {
+      const file = { ...parcel.file, path: this.fencedPath(parcel) };
+      if (this.slow.has(parcel.region)) file.slowCalls = (file.slowCalls ?? 0) + 1;
+      if (found[index]) return { ...file, parked: this.parked.get(parcel.region) };
+      if (!mayBeTaken || this.unstaged.has(parcel)) {
+        lost.push(this.journal.locate(file.path));
+        return file;
+      }
+      const storeDir = storeDirOf(token, this.table, parcel.region, file.family);
+      return { ...file, taken: { region: parcel.region.encodedName, storeDir } };
+    });
+    if (lost.length > 0) this.refusals.note(filesLost(lost));
+    return files;
+  }
+
+  /** Looks in the order in which files move, so that a file moving meanwhile is not missed. */
+  private async takeBack(parcel: Parcel, token: string): Promise<boolean> {
+    const { cluster, signal } = this.context;
+    const target = this.journal.locate(this.fencedPath(parcel));
+    const places = [this.journal.locate(parcel.file.path), stagingPath(stagedUri(token, parcel))];
+    for (const place of places) {
+      if (await cluster.hdfs.rename(place, target, signal)) return true;
+      // A rename's `false` has several causes, and only one of them is absence.
+      if (await cluster.hdfs.stat(place, signal)) {
+        const reason = `HDFS would not rename it to ${target}`;
+        throw new BulkLoadError('Unavailable', { subject: place, reason });
+      }
+    }
+    return (await cluster.hdfs.stat(target, signal)) !== undefined;
+  }
+
+  /**
+   * With the FILE tracker, a call that did not finish leaves its copy in the store's directory
+   * under the staged name, which is never served. Removing it also stops a copy that is under way.
+   */
+  private async removeCopy(parcel: Parcel, token: string): Promise<void> {
+    const { cluster, signal } = this.context;
+    const storeDir = storeDirOf(token, this.table, parcel.region, parcel.file.family);
+    await cluster.hdfs
+      .remove(`${storeDir}/${posix.basename(stagedUri(token, parcel))}`, signal)
+      .catch(orElse(false, 'PermissionDenied'));
+  }
+
+  private fencedPath({ name }: Parcel): string {
+    return `${this.journal.taskFolder(this.ref)}/${name}`;
+  }
+}
+
+function filesLost(paths: string[]): BulkLoadError {
+  return new BulkLoadError('FilesLost', {
+    subject: paths[0]!,
+    reason: `${count(paths.length, 'file')} vanished from the work directory before reaching HBase`,
+    remedy: 'Restore the file to this path; or discard the load, and produce the data again.',
+  });
+}

@@ -1,0 +1,196 @@
+import { BulkLoadError } from '../../../lib/errors';
+import { isOpen, regionIndexOf, type StoredCell, type StoreScan } from '../../../lib/hbase';
+import { ByteWriter } from '../../../lib/bytes/byte-writer';
+import { compareKeys, printableKey, rowOf } from '../../../lib/hfile/format/keys';
+import type {
+  Checksums,
+  CompareTask,
+  Comparison,
+  Journal,
+  LoadedReceipt,
+  OutcomeRecord,
+} from '../../journal';
+import { sum } from '../../../lib/lists';
+import { count } from '../../../lib/text';
+import type { TaskInput } from '../../../contract/activities';
+import { CHECKSUM_BYTES, writeChecksum } from './checksum-files';
+import type { StepContext } from '../../common/cluster';
+import { keptInputs } from '../../common/job/results';
+import { whyClosed } from '../../common/table/staging';
+import { settleTask } from '../../common/run-once';
+
+const LIMITS =
+  'Reading cells back cannot show that one is stored twice, nor see tags or what is written later.';
+
+/** Scans the rows that a file of checksums covers, and counts its cells that the table lacks. */
+export function compareCells(
+  context: StepContext,
+  journal: Journal,
+  { load: { table }, task: ref }: TaskInput,
+): Promise<OutcomeRecord> {
+  return settleTask(journal, ref, async ({ checksums }: CompareTask) => {
+    const { cluster, signal } = context;
+    const { family, firstRow, chunks } = checksums;
+    const lastRow = rowOf(Buffer.from(chunks.at(-1)!.lastKey, 'hex')).toString('hex');
+    const [oldest, newest] = [BigInt(checksums.oldest), BigInt(checksums.newest)];
+    const path = journal.locate(checksums.path);
+    const tally = new Tally(checksums, (at, length) => cluster.hdfs.read(path, at, length, signal));
+    const scan = { family, firstRow, lastRow, oldest, newest };
+    for await (const cells of scanTable(context, table, scan)) await tally.add(cells);
+    const comparison = await tally.finish();
+    return { committed: [], queued: [], advanced: true, refusals: [], comparison };
+  });
+}
+
+/**
+ * After a passing fault it goes on from the last row that it saw, whose cells then come twice. A
+ * scanner's lease can end while a quota holds it back, so starting over might never finish.
+ */
+async function* scanTable(
+  context: StepContext,
+  table: string,
+  scan: Required<StoreScan>,
+): AsyncGenerator<StoredCell[], void> {
+  const { cluster, signal } = context;
+  let reached = scan.firstRow;
+  for (;;) {
+    const firstRow = reached;
+    try {
+      const all = await cluster.hbase.regions(table, signal);
+      const regions = all.slice(regionIndexOf(all, firstRow), regionIndexOf(all, scan.lastRow) + 1);
+      for (const [index, region] of regions.entries()) {
+        if (!isOpen(region)) throw await whyClosed(context, table, [region]);
+        context.report(`Reading region ${index + 1} of ${regions.length}`);
+        for await (const cells of cluster.hbase.scan(region, { ...scan, firstRow }, signal)) {
+          yield cells;
+          if (cells.length > 0) reached = asBuffer(cells.at(-1)!.row).toString('hex');
+        }
+      }
+      return;
+    } catch (error) {
+      if (!(error instanceof BulkLoadError && error.retryable) || reached === firstRow) throw error;
+    }
+  }
+}
+
+export function sumComparisons(parts: Comparison[]): Comparison {
+  return {
+    cells: sum(parts, (part) => part.cells),
+    missing: sum(parts, (part) => part.missing),
+    unseen: sum(parts, (part) => part.unseen ?? 0),
+    firstGap: parts.find((part) => part.firstGap)?.firstGap,
+  };
+}
+
+export function comparisonNotices({ cells, unseen }: Comparison): string[] {
+  if (!unseen) return [LIMITS];
+  return [
+    `Nothing can be concluded about ${unseen} of the ${count(cells, 'cell')}. They could not be read back, but they are delete markers or deleted by one, which a compaction drops, or have labels or ACLs that may hide them from this user.`,
+    LIMITS,
+  ];
+}
+
+export function assertAllFound(receipt: LoadedReceipt): void {
+  const { table, source, comparison } = receipt;
+  if (!comparison?.firstGap) return;
+  const { cells, missing, firstGap } = comparison;
+  const [from, to] = [firstGap.firstRow, firstGap.lastRow].map((row) =>
+    printableKey(Buffer.from(row, 'hex')),
+  );
+  throw new BulkLoadError('VerifyFailed', {
+    subject: `table ${table}`,
+    reason:
+      `it took every file of ${source}, but then lacked ${count(missing, 'cell')} of ${cells} or had other values, ` +
+      `first in family "${firstGap.family}" between rows "${from}" and "${to}"`,
+    remedy:
+      'Expiry, a compaction that dropped old versions or deleted cells, or another write of the same keys looks like this too, so read some of those rows first. Loading again with --key stores every other cell a second time.' +
+      keptInputs(receipt),
+  });
+}
+
+/** Ticks off the checksums against the table's cells, which come in the same order. */
+class Tally {
+  private readonly result: Comparison & { unseen: number } = { cells: 0, missing: 0, unseen: 0 };
+  /** The checksums of the values that each key of the current chunk may have. */
+  private readonly awaited = new Map<string, string[]>();
+  /** Those of its keys that a healthy table may not show. */
+  private readonly excused = new Set<string>();
+  private readonly key = new ByteWriter();
+  private readonly checksum = new ByteWriter();
+  private nextChunk = 0;
+  private offset = 0;
+  private firstRow: string;
+  private lastKey: Buffer | undefined;
+
+  constructor(
+    private readonly checksums: Checksums,
+    private readonly read: (offset: number, length: number) => Promise<Buffer>,
+  ) {
+    this.firstRow = checksums.firstRow;
+  }
+
+  async add(cells: StoredCell[]): Promise<void> {
+    for (const cell of cells) {
+      const key = writeStoredKey(this.key.clear(), cell).view();
+      while (this.hasMoreChunks && (!this.lastKey || compareKeys(key, this.lastKey) > 0)) {
+        await this.beginChunk();
+      }
+      const bytes = writeChecksum(this.checksum.clear(), key, asBuffer(cell.value)).view();
+      const [ofKey, ofValue] = halves(bytes, 0);
+      if (this.awaited.get(ofKey)?.includes(ofValue)) this.awaited.delete(ofKey);
+      else this.excused.delete(ofKey);
+    }
+  }
+
+  async finish(): Promise<Comparison> {
+    while (this.hasMoreChunks) await this.beginChunk();
+    this.endChunk();
+    return this.result;
+  }
+
+  private get hasMoreChunks(): boolean {
+    return this.nextChunk < this.checksums.chunks.length;
+  }
+
+  private async beginChunk(): Promise<void> {
+    this.endChunk();
+    const { cells, lastKey } = this.checksums.chunks[this.nextChunk++]!;
+    const entryBytes = CHECKSUM_BYTES + (this.checksums.hasFlags ? 1 : 0);
+    const bytes = await this.read(this.offset, cells * entryBytes);
+    this.offset += bytes.length;
+    this.lastKey = Buffer.from(lastKey, 'hex');
+    for (let at = 0; at < bytes.length; at += entryBytes) {
+      const [ofKey, ofValue] = halves(bytes, at);
+      if (!this.awaited.get(ofKey)?.push(ofValue)) this.awaited.set(ofKey, [ofValue]);
+      if (this.checksums.hasFlags && bytes[at + CHECKSUM_BYTES]) this.excused.add(ofKey);
+    }
+    this.result.cells += this.awaited.size;
+  }
+
+  private endChunk(): void {
+    if (!this.lastKey) return;
+    const { firstRow, checksums, awaited, result } = this;
+    const lastRow = rowOf(this.lastKey).toString('hex');
+    for (const key of this.excused) if (awaited.delete(key)) result.unseen++;
+    this.excused.clear();
+    if (awaited.size > 0) result.firstGap ??= { family: checksums.family, firstRow, lastRow };
+    result.missing += awaited.size;
+    awaited.clear();
+    this.firstRow = lastRow;
+  }
+}
+
+function halves(checksums: Buffer, at: number): [ofKey: string, ofValue: string] {
+  return [checksums.toString('latin1', at, at + 8), checksums.toString('latin1', at + 8, at + 12)];
+}
+
+function writeStoredKey(out: ByteWriter, cell: StoredCell): ByteWriter {
+  const { row, family, qualifier, timestamp, type } = cell;
+  out.uint16(row.length).raw(asBuffer(row)).uint8(family.length).raw(asBuffer(family));
+  return out.raw(asBuffer(qualifier)).int32(timestamp.high).int32(timestamp.low).uint8(type);
+}
+
+/** An empty field is decoded as an array. */
+function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes);
+}

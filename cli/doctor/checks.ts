@@ -1,0 +1,77 @@
+// The checks of a cluster that `doctor` runs. Each returns what it saw, or throws with a remedy.
+import { randomUUID } from 'node:crypto';
+import { BulkLoadError } from '../../lib/errors';
+import { count } from '../../lib/text';
+import type { StepContext } from '../../activities/common/cluster';
+import { Findings } from '../../activities/common/findings';
+import { checkTable, readFamilies } from '../../activities/common/table/table-checks';
+import {
+  checkWorkDir,
+  nearestExisting,
+  resolveWorkDir,
+} from '../../activities/common/work-dir/work-dir';
+
+/** The NameNode picks a DataNode for each, so several writes try several. */
+const PROBES = 5;
+
+export async function checkRegistry({ cluster, signal }: StepContext): Promise<string> {
+  return `cluster ${await cluster.id(signal)}`;
+}
+
+export async function checkHBase({ cluster, signal }: StepContext): Promise<string> {
+  const { master, meta } = await cluster.hbase.ping(signal);
+  return `Master at ${master}, hbase:meta at ${meta}`;
+}
+
+export async function checkWebHdfs({ cluster, signal }: StepContext): Promise<string> {
+  return `the home of ${cluster.user} is ${await cluster.hdfs.home(signal)}`;
+}
+
+export async function checkWorkDirAccess(context: StepContext, spelling?: string): Promise<string> {
+  const dir = await resolveWorkDir(context, spelling);
+  const findings = new Findings();
+  await checkWorkDir(context, dir, undefined, findings);
+  findings.throwIfProblems(dir, 'a load would be refused');
+  return `${context.cluster.user} may write ${dir}`;
+}
+
+export async function checkDataNodes(context: StepContext, spelling?: string): Promise<string> {
+  const { cluster, signal } = context;
+  const { path: dir } = await nearestExisting(context, await resolveWorkDir(context, spelling));
+  for (let probe = 0; probe < PROBES; probe++) {
+    const path = `${dir}/.hbase-bulkload-probe-${randomUUID()}`;
+    try {
+      await cluster.hdfs.writeFile(path, Buffer.from('probe'), 0o600, signal);
+      await cluster.hdfs.readFile(path, signal);
+    } finally {
+      await cluster.hdfs.remove(path, signal).catch(() => undefined);
+    }
+  }
+  const faults = cluster.fileSystems.dataNodeFaults;
+  const done = `wrote and read ${count(PROBES, 'file')}`;
+  return faults.length > 0
+    ? `${done} through other DataNodes, because ${faults.join(', and ')}`
+    : done;
+}
+
+export async function checkTableAccess(context: StepContext, table: string): Promise<string> {
+  const families = await readFamilies(context, table);
+  if (!families) {
+    const remedy = 'Check the name, or load with --create-table.';
+    throw new BulkLoadError('TableNotFound', {
+      subject: `table ${table}`,
+      reason: 'it does not exist',
+      remedy,
+    });
+  }
+  const findings = new Findings();
+  await checkTable(
+    context,
+    table,
+    families,
+    families.map(({ name }) => ({ family: name })),
+    findings,
+  );
+  findings.throwIfProblems(`table ${table}`, 'a load would be refused');
+  return [`${context.cluster.user} may bulk load ${table}.`, ...findings.notices].join(' ');
+}

@@ -1,0 +1,112 @@
+import { commandFor } from '../../client/commands';
+import type { BulkLoadStatus } from '../../client/types';
+import { count, formatBytes } from '../../lib/text';
+import { describePhaseBytes } from '../../contract/summaries';
+import type {
+  BulkLoadProgress,
+  BulkLoadResult,
+  FileReport,
+  ImportReport,
+} from '../../contract/types';
+import { columns } from './output';
+
+/** A finished load lists this many files; a plan and `--json` list all that the result has. */
+const MAX_FILE_LINES = 20;
+
+export function renderResult(result: BulkLoadResult, id?: string): string {
+  return [
+    ...(result.imported ? describeImport(result, result.imported) : describeLoad(result)),
+    ...verified(result, id),
+    ...result.receipts.map((path) => `Receipt: ${path}`),
+  ].join('\n');
+}
+
+function describeLoad(result: BulkLoadResult): string[] {
+  const { outcome, table, totals, files } = result;
+  const what = `${count(totals.files, 'file')} (${count(totals.cells, 'cell')}, ${formatBytes(totals.sizeBytes)})`;
+  if (outcome === 'already-loaded') {
+    return [`Nothing to do: ${what} went into ${table} at ${result.finishedAt}.`];
+  }
+  const shown = outcome === 'planned' ? files : files.slice(0, MAX_FILE_LINES);
+  const hidden = files.length - shown.length + result.filesOmitted;
+  return [
+    outcome === 'planned'
+      ? `Would load ${what} into ${table}. Nothing was changed.`
+      : `Loaded ${what} into ${table}.`,
+    ...columns(shown.map((file) => ['', file.outcome, file.path, remarks(file, outcome)])),
+    ...(hidden > 0 ? [`  and ${count(hidden, 'more file')}`] : []),
+  ];
+}
+
+function describeImport(result: BulkLoadResult, imported: ImportReport): string[] {
+  const { outcome, table, totals, finishedAt } = result;
+  const { rowsImported, rowsRejected, duplicates, output } = imported;
+  const text = `${count(imported.files, 'file')} (${formatBytes(imported.sizeBytes)})`;
+  const rows = `${count(rowsImported, 'row')} of ${text}`;
+  const made = `${count(totals.cells, 'cell')} in ${count(totals.files, 'HFile')}`;
+  const headlines = {
+    planned: `Would import ${text} into ${output ?? table}. Nothing was changed.`,
+    'already-loaded': `Nothing to do: ${rows} went into ${table} at ${finishedAt}.`,
+    loaded: `Imported ${rows} into ${table}: ${made}.`,
+    written: `Wrote ${rows} to ${output}: ${made}.`,
+  };
+  const skipped = result.files.filter((file) => file.reason).slice(0, MAX_FILE_LINES);
+  const hidden = totals.skipped - skipped.length;
+  const rejected = `Rejected ${count(rowsRejected, 'bad row')}; see ${imported.rejects.join(', ')}`;
+  return [
+    headlines[outcome],
+    ...columns(skipped.map((file) => ['', file.outcome, file.path, file.reason!])),
+    ...(hidden > 0 ? [`  and ${count(hidden, 'more file')}`] : []),
+    ...(rowsRejected > 0 ? [rejected] : []),
+    ...(duplicates > 0 ? [`Dropped ${count(duplicates, 'cell')} whose key came again later.`] : []),
+  ];
+}
+
+/** A result may be shown long after its load, so this says when. */
+function verified({ outcome, verifiedCells, finishedAt }: BulkLoadResult, id = 'ID'): string[] {
+  if (!verifiedCells) return [];
+  const found = `the table had all ${count(verifiedCells, 'distinct cell')} that could be checked`;
+  if (outcome !== 'already-loaded') return [`Verified at ${finishedAt}: ${found}.`];
+  return [
+    `The cells were not verified now. At ${finishedAt} ${found}.`,
+    `To read the sample cells back now, run: ${commandFor('verify', id)}`,
+  ];
+}
+
+function remarks(file: FileReport, outcome: BulkLoadResult['outcome']): string {
+  if (file.reason) return file.reason;
+  const pieces = count(file.pieces ?? 1, outcome === 'planned' ? 'region' : 'piece');
+  return [formatBytes(file.sizeBytes), file.outcome === 'split' && pieces, file.copied && 'copied']
+    .filter(Boolean)
+    .join(', ');
+}
+
+export function renderProgress(progress: BulkLoadProgress): string {
+  const { state, round, loadedFiles, loadedBytes } = progress;
+  const phase = state === 'running' ? progress.phase : state;
+  if (progress.phaseBytes) return `${phase}: ${describePhaseBytes(progress.phaseBytes)}`;
+  if (round === 0) return phase;
+  const loaded = `${count(loadedFiles, 'file')} in the table`;
+  // Pieces are larger than the files that they are cut from, so the input's size is no total.
+  return `${phase}, round ${round}: ${loaded} (${formatBytes(loadedBytes)})`;
+}
+
+/** Whatever is holding a running load up. */
+export function holdUps({
+  state,
+  hasWorker,
+  taskQueue,
+  activities,
+  progress,
+}: BulkLoadStatus): string[] {
+  const failures = (activities ?? []).flatMap(({ name, lastFailure }) =>
+    lastFailure ? [`Retrying ${name}: ${lastFailure}`] : [],
+  );
+  const met = (state === 'running' && progress?.obstacles) || [];
+  return [
+    ...(hasWorker === false ? [`No worker is polling task queue ${taskQueue}.`] : []),
+    ...(hasWorker && !progress ? [`No worker on task queue ${taskQueue} answers.`] : []),
+    ...new Set(failures),
+    ...met.map(({ cause, remedy }) => `Held up: ${[cause, remedy].filter(Boolean).join(' ')}`),
+  ];
+}

@@ -1,0 +1,82 @@
+import pMap from 'p-map';
+import { BulkLoadError } from '../lib/errors';
+import type { Location } from '../lib/fs';
+import { isLocalSpelling } from '../lib/fs/spelling';
+import { rootOf } from '../lib/fs/unsupported';
+import { parseImportInput } from '../contract/parse-import-input';
+import { importName, loadName, sourceName } from '../contract/load-name';
+import type { Cluster } from '../activities/common/cluster';
+import { parseInput } from '../contract/parse-input';
+import { resolveWorkDir } from '../activities/common/work-dir/work-dir';
+import type { AnyInput } from '../contract/activities';
+import { fieldsOf } from '../contract/fields';
+import { isImport } from '../contract/names';
+import { resolveTyped } from './typed-path';
+
+export interface IdentifiedLoad {
+  id: string;
+  input: AnyInput;
+  /** Present if a source is on this machine, which then has to upload it. */
+  upload?: { cluster: Cluster; source: Location };
+}
+
+/**
+ * Names a load. Without a cluster to ask, two spellings of one source get two IDs; that is safe,
+ * because the worker still finds one journal for both.
+ */
+export async function identifyLoad(
+  given: AnyInput,
+  cluster: Cluster | undefined,
+  signal: AbortSignal,
+): Promise<IdentifiedLoad> {
+  let input: AnyInput = isImport(fieldsOf(given)) ? parseImportInput(given) : parseInput(given);
+  const spellings = isImport(input) ? input.inputs : [input.source];
+  if (!cluster) {
+    const local = spellings.find(isLocalSpelling);
+    if (local) throw needsSettings(local);
+    return { id: nameOf(input.clusterId ?? input.cluster ?? 'default', input), input };
+  }
+  await cluster.assertIs(input.clusterId, signal);
+  const { fileSystems } = cluster;
+  const sources = await pMap(spellings, (path) => resolveTyped(fileSystems, path, signal), {
+    concurrency: 8,
+  });
+  input.clusterId = await cluster.id(signal);
+  const output =
+    isImport(input) && input.output && (await fileSystems.resolve(input.output, signal));
+  const spelled = (spell: (location: Location) => string): AnyInput =>
+    isImport(input)
+      ? { ...input, inputs: sources.map(spell), ...(output && { output: spell(output) }) }
+      : { ...input, source: spell(sources[0]!) };
+  const id = nameOf(input.clusterId, spelled(sourceName));
+  // A worker may have another default file system than one that was given on the command line.
+  const isOwnDefault = cluster.settings.entries.get('fs.defaultFS')?.origin === '-D';
+  input = spelled(({ kind, path, uri }) =>
+    kind === 'hbase' && isOwnDefault ? onHBaseHdfs(cluster, path) : uri,
+  );
+  const source = sources.find(({ kind }) => kind === 'local');
+  if (!source) return { id, input };
+  // The worker must look where the upload goes, whatever its own home is.
+  const workDir = await resolveWorkDir({ cluster, signal }, input.workDir);
+  input.workDir = fileSystems.isLocal
+    ? workDir
+    : (await fileSystems.resolve(onHBaseHdfs(cluster, workDir), signal)).uri;
+  return { id, input, upload: { cluster, source } };
+}
+
+function onHBaseHdfs({ settings }: Cluster, path: string): string {
+  const { scheme, authority } = rootOf(settings);
+  return `${scheme}://${authority}${path}`;
+}
+
+function nameOf(cluster: string, input: AnyInput): string {
+  return isImport(input) ? importName(cluster, input) : loadName({ ...input, cluster });
+}
+
+function needsSettings(source: string): BulkLoadError {
+  return new BulkLoadError('InvalidSettings', {
+    subject: source,
+    reason: "local files are uploaded from this machine, which has no cluster's settings",
+    remedy: 'Set HBASE_CONF_DIR or pass --conf; for the client, give `settings`.',
+  });
+}

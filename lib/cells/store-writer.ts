@@ -1,0 +1,190 @@
+import type { ByteSink, HFileWriterOptions } from '../hfile';
+import { ByteWriter } from '../bytes/byte-writer';
+import { commonPrefix, compareBytes, copyBytes, uint16At } from '../bytes/bytes';
+import { CellWriter } from '../hfile/write/cell-writer';
+import { TYPE_CODES } from '../hfile/format/keys';
+import { inBackground } from '../pacing';
+import { RawCell } from '../hfile/format/raw-cell';
+import type { Piece } from '../hfile/types';
+import type { Memory } from '../bytes/words';
+import { resolveOptions } from '../hfile/write/writer-options';
+import {
+  CellView,
+  compareToRow,
+  firstCellAt,
+  ROW_AT,
+  ROW_LENGTH_AT,
+  rowLengthAt,
+  type Dictionary,
+  type RowSink,
+} from './fragment';
+
+/** TagType.TTL_TAG_TYPE. */
+const TTL_TAG = 8;
+const MAX_CLOSING = 4;
+
+interface StoreWriterOptions {
+  dictionary: Dictionary;
+  /** Rows at which all files end, in order. */
+  cuts: Buffer[];
+  /** A file that has reached this size ends with its row. */
+  maxFileBytes: number;
+  formatOf(family: string): HFileWriterOptions;
+  create(): { path: string; sink: ByteSink };
+}
+
+/** What kinds of cell a file holds. */
+interface Contents {
+  hasTags: boolean;
+  hasPuts: boolean;
+  hasMarkers: boolean;
+}
+
+interface StoreFile extends Piece, Contents {
+  path: string;
+  family: string;
+  cells: number;
+}
+
+interface OpenFile {
+  /** With its length byte. */
+  family: Buffer;
+  path: string;
+  sink: ByteSink;
+  writer: CellWriter;
+  cells: number;
+  contents: Contents;
+}
+
+/** Writes sorted rows as HFiles, one at a time for each family (HFileOutputFormat2). */
+export class StoreWriter implements RowSink {
+  private open: OpenFile[] = [];
+  private current: OpenFile | undefined;
+  private readonly sinks = new Set<ByteSink>();
+  private readonly closing: Promise<StoreFile>[] = [];
+  private readonly closed: StoreFile[] = [];
+  private nextCut = 0;
+  private hasFullFile = false;
+  private readonly cell: CellView;
+  private readonly raw = new RawCell();
+  private readonly key = new ByteWriter();
+
+  constructor(private readonly options: StoreWriterOptions) {
+    this.cell = new CellView(options.dictionary);
+    this.raw.tags = Buffer.of(0, 9, TTL_TAG, ...new Uint8Array(8));
+  }
+
+  get needsDrain(): boolean {
+    for (const { writer } of this.open) if (writer.needsDrain) return true;
+    return this.closing.length > MAX_CLOSING;
+  }
+
+  add(from: Memory, at: number): void {
+    const { bytes, words } = from;
+    this.rollBefore(bytes, at);
+    const { cell, raw, key } = this;
+    const rowEnd = 2 + rowLengthAt(bytes, at);
+    key.clear().rawWords(words, at + ROW_LENGTH_AT, rowEnd);
+    raw.setValueIn(from);
+    const end = at + words.getInt32(at);
+    for (let next = firstCellAt(bytes, at); next < end; next = cell.end) {
+      cell.read(bytes, next);
+      key.length = rowEnd;
+      raw.setKey(cell.completeKey(key));
+      raw.valueStart = cell.valueStart;
+      raw.valueLength = cell.end - cell.valueStart;
+      raw.tagsLength = cell.ttlAt < 0 ? 0 : raw.tags.length;
+      if (cell.ttlAt >= 0) copyBytes(bytes, cell.ttlAt, 8, raw.tags, 3);
+      const file = this.fileFor(cell);
+      file.writer.append(raw);
+      file.cells++;
+      if (cell.ttlAt >= 0) file.contents.hasTags = true;
+      if (key.bytes[key.length - 1] === TYPE_CODES.Put) file.contents.hasPuts = true;
+      else file.contents.hasMarkers = true;
+    }
+  }
+
+  async drain(): Promise<void> {
+    for (const { writer } of this.open) await writer.drain();
+    while (this.closing.length > MAX_CLOSING) this.closed.push(await this.closing.shift()!);
+    this.hasFullFile = this.open.some((file) => this.isFull(file));
+  }
+
+  async finish(): Promise<StoreFile[]> {
+    this.close(() => true);
+    return [...this.closed, ...(await Promise.all(this.closing))];
+  }
+
+  /** Gives up on the files that are not complete. */
+  abort(): void {
+    for (const sink of this.sinks) sink.abort();
+  }
+
+  private isFull({ writer }: OpenFile): boolean {
+    return writer.sizeBytes >= this.options.maxFileBytes;
+  }
+
+  private rollBefore(bytes: Buffer, at: number): void {
+    const { cuts } = this.options;
+    while (this.nextCut < cuts.length && compareToRow(bytes, at, cuts[this.nextCut]!) >= 0) {
+      this.nextCut++;
+      this.close(() => true);
+    }
+    if (!this.hasFullFile) return;
+    const last = this.key.bytes;
+    if (compareBytes(last, 2, uint16At(last, 0), bytes, at + ROW_AT, rowLengthAt(bytes, at)) < 0) {
+      this.close((file) => this.isFull(file));
+    }
+  }
+
+  private fileFor(cell: CellView): OpenFile {
+    const { current } = this;
+    if (current && isOfFamily(cell, current.family)) return current;
+    this.current = this.open.find(({ family }) => isOfFamily(cell, family)) ?? this.create(cell);
+    return this.current;
+  }
+
+  private create({ column, columnStart }: CellView): OpenFile {
+    const family = Buffer.from(
+      column.subarray(columnStart, columnStart + 1 + column[columnStart]!),
+    );
+    const { path, sink } = this.options.create();
+    const format = { ...this.options.formatOf(family.toString('utf8', 1)), name: path };
+    const file = {
+      family,
+      path,
+      sink,
+      writer: new CellWriter(sink, resolveOptions(format)),
+      cells: 0,
+      contents: { hasTags: false, hasPuts: false, hasMarkers: false },
+    };
+    this.sinks.add(sink);
+    this.open.push(file);
+    return file;
+  }
+
+  private close(isDue: (file: OpenFile) => boolean): void {
+    const complete = async ({
+      family,
+      path,
+      sink,
+      writer,
+      cells,
+      contents,
+    }: OpenFile): Promise<StoreFile> => {
+      const piece = await writer.finishPiece();
+      await sink.close();
+      this.sinks.delete(sink);
+      return { ...piece, ...contents, path, cells, family: family.toString('utf8', 1) };
+    };
+    const due = this.open.filter(isDue);
+    this.open = this.open.filter((file) => !due.includes(file));
+    this.closing.push(...due.map((file) => inBackground(complete(file))));
+    this.current = undefined;
+    this.hasFullFile = false;
+  }
+}
+
+function isOfFamily({ column, columnStart }: CellView, family: Buffer): boolean {
+  return commonPrefix(column, columnStart, family, 0, family.length) === family.length;
+}

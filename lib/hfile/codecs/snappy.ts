@@ -1,0 +1,16 @@
+import { ByteReader } from '../format/byte-reader';
+import { type Algorithm, checkExpansion, decompressing, lazily } from './codec';
+
+const library = lazily(() => import('snappy'));
+
+export const snappy: Algorithm = {
+  // Three bytes can repeat 64.
+  maxRatio: 22,
+  compress: async (raw) => (await library()).compress(raw),
+  async decompress(stored, limitBytes, place) {
+    // The library allocates whatever the leading length asks for.
+    checkExpansion(new ByteReader(stored, place).varint(), limitBytes, place);
+    const { uncompress } = await library();
+    return (await decompressing(place, () => uncompress(stored, { asBuffer: true }))) as Buffer;
+  },
+};

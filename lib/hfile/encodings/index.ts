@@ -1,0 +1,41 @@
+import { ByteReader } from '../format/byte-reader';
+import type { Place } from '../failures';
+import type { Encoding } from '../types';
+import type { BlockEncoder } from './block-encoder';
+import type { CellCursor } from './cell-cursor';
+import { DiffCursor, DiffEncoder } from './diff';
+import { FastDiffCursor, FastDiffEncoder } from './fast-diff';
+import { type CellLayout, ENCODING_IDS } from './layout';
+import { PlainCursor, PlainEncoder } from './plain';
+import { PrefixCursor, PrefixEncoder } from './prefix';
+import { RowIndexCursor, RowIndexEncoder } from './row-index';
+
+export type { BlockEncoder } from './block-encoder';
+export type { CellCursor } from './cell-cursor';
+export { type CellLayout, dataMagic, isEncoding } from './layout';
+
+interface Implementation {
+  Cursor: new (input: ByteReader, layout: CellLayout) => CellCursor;
+  Encoder: new (layout: CellLayout, capacityBytes: number) => BlockEncoder;
+}
+
+const IMPLEMENTATIONS: Record<Encoding, Implementation> = {
+  NONE: { Cursor: PlainCursor, Encoder: PlainEncoder },
+  PREFIX: { Cursor: PrefixCursor, Encoder: PrefixEncoder },
+  DIFF: { Cursor: DiffCursor, Encoder: DiffEncoder },
+  FAST_DIFF: { Cursor: FastDiffCursor, Encoder: FastDiffEncoder },
+  ROW_INDEX_V1: { Cursor: RowIndexCursor, Encoder: RowIndexEncoder },
+};
+
+export function createCursor(payload: Buffer, layout: CellLayout, place: Place): CellCursor {
+  const { encoding } = layout;
+  const input = new ByteReader(payload, place);
+  if (encoding !== 'NONE' && input.uint16() !== ENCODING_IDS[encoding]) {
+    throw input.corrupt(`the block is not in the file's encoding, ${encoding}`);
+  }
+  return new IMPLEMENTATIONS[encoding].Cursor(input, layout);
+}
+
+export function createEncoder(layout: CellLayout, capacityBytes: number): BlockEncoder {
+  return new IMPLEMENTATIONS[layout.encoding].Encoder(layout, capacityBytes);
+}

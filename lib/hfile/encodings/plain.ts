@@ -1,0 +1,34 @@
+import { checkKey } from '../format/keys';
+import type { RawCell } from '../format/raw-cell';
+import { BlockEncoder } from './block-encoder';
+import { CellCursor } from './cell-cursor';
+
+/** Cells one after another, unencoded (NoneEncoder). */
+export class PlainCursor extends CellCursor {
+  protected decode(): void {
+    const { cell, input, layout } = this;
+    cell.keyLength = input.int32();
+    cell.valueLength = input.int32();
+    cell.keyStart = input.skip(cell.keyLength);
+    cell.valueStart = input.skip(cell.valueLength);
+    checkKey(cell.key, cell.keyStart, cell.keyLength, input.place);
+    if (layout.hasTags) {
+      cell.tagsLength = input.uint16();
+      cell.tagsStart = input.skip(cell.tagsLength);
+    }
+    if (layout.hasSequenceIds) cell.sequenceId = input.vlong();
+  }
+}
+
+export class PlainEncoder extends BlockEncoder {
+  protected encode(cell: RawCell): void {
+    const { out } = this;
+    out.int32(cell.keyLength).int32(cell.valueLength);
+    out.rawWords(cell.keyWords, cell.keyStart, cell.keyLength);
+    out.rawWords(cell.valueWords, cell.valueStart, cell.valueLength);
+    if (this.layout.hasTags) {
+      out.uint16(cell.tagsLength).raw(cell.tags, cell.tagsStart, cell.tagsLength);
+    }
+    this.writeSequenceId(cell);
+  }
+}

@@ -1,0 +1,83 @@
+import { invalidInput } from '../../errors';
+import { copyPiece } from './copied-piece';
+import { IndexReader, type Span } from '../read/index-reader';
+import { printableKey } from '../format/keys';
+import { OpenSinks } from './open-sinks';
+import { shareEventLoop } from '../../pacing';
+import { PieceSource } from './piece-source';
+import type { HFileReader } from '../read/reader';
+import { rewritePiece } from './rewritten-piece';
+import type { ByteSink, Piece, RowRange } from '../types';
+
+export type { Piece, RowRange } from '../types';
+
+/**
+ * Cuts a file into one piece for each range, in one pass over the bytes those ranges need. The
+ * ranges are sorted and disjoint, and may leave gaps. One without cells gets no sink and no piece.
+ * When this resolves every sink is closed; when it rejects, those not yet closed are aborted.
+ */
+export async function splitHFile(
+  reader: HFileReader,
+  ranges: readonly RowRange[],
+  createSink: (rangeIndex: number) => Promise<ByteSink>,
+): Promise<(Piece | undefined)[]> {
+  checkRanges(reader.file.name, ranges);
+  const index = new IndexReader(reader.file);
+  const spans = await findSpans(index, ranges);
+  const source = new PieceSource(
+    reader.file,
+    index,
+    spans.filter((span) => span !== undefined),
+  );
+  const sinks = new OpenSinks();
+  const pieces: (Piece | undefined)[] = [];
+  try {
+    for (const [i, span] of spans.entries()) {
+      const create = async (): Promise<ByteSink> => sinks.add(await createSink(i));
+      pieces.push(span && (await cut(source, ranges[i]!, span, create)));
+      await sinks.closeCurrent();
+    }
+    await sinks.allClosed();
+    return pieces;
+  } catch (error) {
+    sinks.abort();
+    throw error;
+  } finally {
+    await source.close();
+  }
+}
+
+function cut(
+  source: PieceSource,
+  range: RowRange,
+  span: Span,
+  createSink: () => Promise<ByteSink>,
+): Promise<Piece | undefined> {
+  const hasInnerBlocks = span.first.offset + span.first.sizeBytes < span.last.offset;
+  return hasInnerBlocks
+    ? copyPiece(source, range, span, createSink)
+    : rewritePiece(source, range, createSink);
+}
+
+async function findSpans(
+  index: IndexReader,
+  ranges: readonly RowRange[],
+): Promise<(Span | undefined)[]> {
+  const spans: (Span | undefined)[] = [];
+  for (const range of ranges) {
+    spans.push(await index.span(range));
+    await shareEventLoop();
+  }
+  return spans;
+}
+
+function checkRanges(name: string, ranges: readonly RowRange[]): void {
+  for (const [i, { startRow, endRow }] of ranges.entries()) {
+    const previousEnd = ranges[i - 1]?.endRow;
+    const overlaps = previousEnd && (previousEnd.length === 0 || previousEnd.compare(startRow) > 0);
+    if (overlaps || (endRow.length > 0 && startRow.compare(endRow) > 0)) {
+      const range = `["${printableKey(startRow)}", "${printableKey(endRow)}")`;
+      throw invalidInput(name, `the ranges to cut are not sorted and disjoint at ${range}`);
+    }
+  }
+}

@@ -1,0 +1,48 @@
+import path from 'node:path';
+import { LOOPBACK } from '../lib/loopback-ports';
+import type { Mode } from './mode';
+import type { Ports } from './ports';
+
+/** Different users, because one shared superuser would hide every permission fault. */
+export const USERS = { hdfs: 'hdfs', hbase: 'hbase', client: 'loader', guest: 'guest' } as const;
+
+/** Principals and certificates need a name, and Java's clients look it up from the address. */
+export const SECURE_HOST = 'localhost';
+
+/** What is fixed when a sandbox is created. */
+export interface Identity {
+  /** Appears in each daemon's command line, to tell it from a later process with its pid. */
+  id: string;
+  ports: Ports;
+  mode?: Mode;
+}
+
+/** A sandbox's identity, and where it keeps things. */
+export interface Layout extends Identity {
+  mode: Mode;
+  /** The name that the daemons go by. */
+  host: string;
+  dir: string;
+  confDir: string;
+  dataDir: string;
+  logDir: string;
+  /** One record for each daemon's latest process. */
+  runDir: string;
+}
+
+export function identityFile(dir: string): string {
+  return path.join(dir, 'sandbox.json');
+}
+
+export function layoutOf(dir: string, identity: Identity): Layout {
+  return {
+    mode: {},
+    ...identity,
+    host: identity.mode?.secure ? SECURE_HOST : LOOPBACK,
+    dir,
+    confDir: path.join(dir, 'conf'),
+    dataDir: path.join(dir, 'data'),
+    logDir: path.join(dir, 'logs'),
+    runDir: path.join(dir, 'run'),
+  };
+}

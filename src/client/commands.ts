@@ -1,6 +1,0 @@
-import { shellWord } from '../text';
-
-/** Other callers choose their own workflow IDs, which may hold anything. */
-export function commandFor(verb: 'retry' | 'resume' | 'verify', id: string): string {
-  return `hbase-bulkload ${verb} ${id.startsWith('-') ? '-- ' : ''}${shellWord(id)}`;
-}

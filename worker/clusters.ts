@@ -1,0 +1,34 @@
+import { BulkLoadError } from '../lib/errors';
+import type { AllowLists } from '../contract/allow-lists';
+import { checkAllowLists } from '../activities/common/allow-checks';
+import { Cluster } from '../activities/common/cluster';
+import { loadSettings, type SettingsOptions } from '../lib/settings';
+
+/** A worker's clusters by name. Settings are read at once, so that a mistake shows at start-up. */
+export class Clusters {
+  private readonly byName: Map<string, Cluster>;
+
+  constructor(options: Record<string, SettingsOptions>, allow: AllowLists) {
+    this.byName = new Map(
+      Object.entries(options).map(([name, settings]) => [
+        name,
+        new Cluster(loadSettings(settings), checkAllowLists(allow)),
+      ]),
+    );
+  }
+
+  get(name: string | undefined): Cluster {
+    const names = [...this.byName.keys()];
+    const cluster = this.byName.get(name ?? (names.length === 1 ? names[0]! : 'default'));
+    if (cluster) return cluster;
+    throw new BulkLoadError('WrongCluster', {
+      subject: `cluster ${name ?? 'default'}`,
+      reason: 'the worker has no settings under this name',
+      remedy: `Pass --cluster with one of: ${names.join(', ')}.`,
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.byName.values()].map((cluster) => cluster.close()));
+  }
+}

@@ -1,0 +1,64 @@
+import { condition, sleep } from '@temporalio/workflow';
+import type { TaskResult, TaskSummary } from '../../contract/activities';
+import type { LoadLimits } from '../../contract/types';
+
+const OVERLOAD_PAUSE_MS = 2000;
+
+interface Schedule {
+  /** Asked again for each task, as an operator may change them. */
+  limits(): Required<LoadLimits>;
+  /** Once true, no further task starts. */
+  shouldStop(): boolean;
+  /** Servers that have said they are overloaded. Each gets one call at a time until it takes one. */
+  overloaded: Set<string>;
+}
+
+/** Runs tasks in order within the limits, and returns the results of those that were started. */
+export async function runWithin(
+  schedule: Schedule,
+  tasks: readonly TaskSummary[],
+  work: (task: TaskSummary) => Promise<TaskResult>,
+): Promise<TaskResult[]> {
+  const { overloaded } = schedule;
+  const waiting = [...tasks];
+  const running = new Set<TaskSummary>();
+  const results: TaskResult[] = [];
+  const failures: unknown[] = [];
+
+  const hasRoom = ({ server }: TaskSummary): boolean => {
+    if (server === undefined) return true;
+    const limit = overloaded.has(server) ? 1 : schedule.limits().concurrencyPerServer;
+    return [...running].filter((other) => other.server === server).length < limit;
+  };
+  const nextIndex = (): number =>
+    running.size < schedule.limits().concurrency ? waiting.findIndex(hasRoom) : -1;
+  const isOver = (): boolean =>
+    waiting.length === 0 || failures.length > 0 || schedule.shouldStop();
+
+  async function runOne(task: TaskSummary): Promise<void> {
+    const result = await work(task);
+    results.push(result);
+    if (task.server === undefined) return;
+    if (!result.refusals.some(({ code }) => code === 'ServerBusy')) overloaded.delete(task.server);
+    else {
+      overloaded.add(task.server);
+      await sleep(OVERLOAD_PAUSE_MS, { summary: 'Give an overloaded server a rest' });
+    }
+  }
+
+  while (!isOver()) {
+    const next = nextIndex();
+    if (next < 0) {
+      await condition(() => isOver() || nextIndex() >= 0);
+      continue;
+    }
+    const task = waiting.splice(next, 1)[0]!;
+    running.add(task);
+    void runOne(task)
+      .catch((error: unknown) => failures.push(error))
+      .finally(() => running.delete(task));
+  }
+  await condition(() => running.size === 0);
+  if (failures.length > 0) throw failures[0];
+  return results;
+}
