@@ -13,11 +13,11 @@ if (existsSync(libraries)) {
 
 const tags = [{ name: 'long', description: 'Left to `npm run test:long`' }];
 
-const onCluster = (name: string, groupOrder: number, maxWorkers: number) => ({
+const onCluster = (name: string, suffix: string, groupOrder: number, maxWorkers: number) => ({
   test: {
     name,
     tags,
-    include: [`test/${name}/**/*.test.ts`],
+    include: [`test/**/*.${suffix}.test.ts`],
     globalSetup: ['test/support/global-setup.ts'],
     maxWorkers,
     sequence: { groupOrder },
@@ -34,16 +34,17 @@ export default defineConfig({
         test: {
           name: 'unit',
           tags,
-          include: ['test/unit/**/*.test.ts'],
+          include: ['test/**/*.test.ts'],
+          exclude: ['**/*.{cluster,crash,mode}.test.ts'],
           maxWorkers: 2,
           testTimeout: 120_000,
         },
       },
-      onCluster('cluster', 1, 2),
+      onCluster('cluster', 'cluster', 1, 2),
       // These kill daemons of the cluster that all share.
-      onCluster('crashes', 2, 1),
+      onCluster('crashes', 'crash', 2, 1),
       // Each of these starts another kind of cluster.
-      { test: { ...onCluster('modes', 3, 1).test, globalSetup: [] } },
+      { test: { ...onCluster('modes', 'mode', 3, 1).test, globalSetup: [] } },
     ],
   },
 });

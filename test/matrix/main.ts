@@ -2,12 +2,15 @@
 import { spawnSync } from 'node:child_process';
 
 const VERSIONS = ['2.4.18', '2.5.13', '2.6.4', '3.0.0-alpha-4'];
-const FILES = ['contract', 'load', 'load-faults', 'load-confirm'];
+const FILES = [
+  'model/contract',
+  ...['load', 'faults', 'confirm'].map((name) => `activities/load/${name}`),
+];
 
 const asked = process.argv.slice(2);
 const outcomes = (asked.length > 0 ? asked : VERSIONS).map((version) => {
   console.log(`\nHBase ${version}`);
-  const files = FILES.map((name) => `test/cluster/${name}.test.ts`);
+  const files = FILES.map((name) => `test/${name}.cluster.test.ts`);
   const env = {
     ...process.env,
     HBASE_BULKLOAD_TEST_HBASE: version,

@@ -20,14 +20,14 @@ export function useOwnServers(name: string, mode: Mode | (() => Promise<Mode>)):
 export async function sandbox(): Promise<Sandbox> {
   const dir = own?.sandbox.dir ?? inject('sandboxDir');
   const opened = dir && (await Sandbox.open(dir));
-  if (!opened) throw new Error('No sandbox: only tests in test/cluster/ have one.');
+  if (!opened) throw new Error('No sandbox: only *.cluster.test.ts files have one.');
   return opened;
 }
 
 /** The Temporal server that all cluster tests share. Its namespace is `default`. */
 export function temporalAddress(): string {
   const address = own?.temporalAddress ?? inject('temporalAddress');
-  if (!address) throw new Error('No Temporal server: only tests in test/cluster/ have one.');
+  if (!address) throw new Error('No Temporal server: only *.cluster.test.ts files have one.');
   return address;
 }
 

@@ -1,0 +1,67 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { parseImportInput } from '../../contract/parse-import-input';
+import { parseInput } from '../../contract/parse-input';
+import { ROOT } from '../support/command';
+import { faultsBy } from '../support/schemas';
+
+const DIR = path.join(ROOT, 'schemas');
+const committed = Object.fromEntries(
+  readdirSync(DIR).map((name) => [name, JSON.parse(readFileSync(path.join(DIR, name), 'utf8'))]),
+);
+
+const LOAD = { source: '/out', table: 't' };
+const IMPORT = { inputs: ['/in'], table: 't', columns: 'HBASE_ROW_KEY,d:a' };
+const KINDS = [
+  ['bulk-load-input.json', parseInput, LOAD],
+  ['import-input.json', parseImportInput, IMPORT],
+] as const;
+
+test('schemas/ is what `node scripts/schemas.js` writes', () => {
+  expect(committed).toEqual(createRequire(__filename)(`${ROOT}/scripts/schemas.js`).schemas);
+});
+
+test('every field has a description', () => {
+  const undescribed = (node): string[] =>
+    Object.entries<{ description?: string }>(
+      node.items?.properties ?? node.properties ?? {},
+    ).flatMap(([name, field]) => [...(field.description ? [] : [name]), ...undescribed(field)]);
+
+  expect(Object.values(committed).flatMap(undescribed)).toEqual([]);
+});
+
+test.each(KINDS)('by %s and by the worker, null leaves a field out', (name, parse, least) => {
+  const nulls = Object.keys(committed[name].properties).map((field) => [field, null]);
+  const input = { ...Object.fromEntries(nulls), ...least };
+
+  expect(faultsBy(name, input)).toEqual([]);
+  expect(parse(input)).toStrictEqual(least);
+});
+
+test.each(KINDS)('%s and the worker refuse the same values, by name', (name, parse, least) => {
+  for (const field of Object.keys(committed[name].properties)) {
+    for (const value of [{}, [7], '', -1]) {
+      const input = { ...least, [field]: value };
+      expect(faultsBy(name, input).join()).toContain(`/${field}`);
+      expect(() => parse(input)).toThrow(new RegExp(`^the load's input: ${field}[.:]`));
+    }
+  }
+});
+
+test.each([
+  [{ table: 't' }, 'source is missing'],
+  [{ ...LOAD, table: null }, 'table is missing'],
+  [{ ...LOAD, keep_source: true }, '"keep_source" is not a field, but keepSource is'],
+  [
+    { ...LOAD, verify: 'true', colour: 1 },
+    /verify: .*expected boolean.*; "colour" is not a field\./,
+  ],
+  [JSON.stringify(LOAD), 'is not a JSON object'],
+  [[LOAD], 'is not a JSON object'],
+  [null, 'null is not a JSON object'],
+])('%j is refused', (input, message) => {
+  expect(faultsBy('bulk-load-input.json', input)).not.toEqual([]);
+  expect(() => parseInput(input)).toThrow(message);
+});
