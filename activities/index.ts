@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import type { Crew } from './import/sort/thread-pool';
+import type { ThreadPool } from './import/sort/thread-pool';
 import { finishImport } from './import/finish/finish-import';
 import { parseImportInput } from '../contract/parse-import-input';
 import { planImport } from './import/plan/plan-import';
@@ -45,7 +45,7 @@ type TaskStep = (
 /** Adapts the steps of a load, which know nothing of Temporal. */
 export function createActivities(
   clusterNamed: (name: string | undefined) => Cluster,
-  crew: Pick<Crew, 'run' | 'mapperNamed'>,
+  threadPool: Pick<ThreadPool, 'run' | 'mapperNamed'>,
 ): Activities {
   const checked =
     <I extends { cluster?: string }, T>(
@@ -91,7 +91,7 @@ export function createActivities(
   );
 
   const importTask = (input: TaskInput): Promise<TaskResult> =>
-    onJournal(input.load, (context, journal) => runImportTask(context, journal, input, crew));
+    onJournal(input.load, (context, journal) => runImportTask(context, journal, input, threadPool));
 
   return {
     discoverQueue: checked(parseInput, async (context, input) => {
@@ -110,7 +110,7 @@ export function createActivities(
       onJournal(load, (context, journal) => writeReceipt(context, journal, compact)),
     planImport: checked(parseImportInput, async (context, input) => {
       await assertInputAllowed(context, input);
-      const runner = input.mapper === undefined ? undefined : crew.mapperNamed(input.mapper);
+      const runner = input.mapper === undefined ? undefined : threadPool.mapperNamed(input.mapper);
       const discovery = await planImport(context, input, { mapper: runner?.mapper });
       return remembered(context, input, discovery);
     }),

@@ -7,7 +7,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import { Argument, program } from 'commander';
 import pMap from 'p-map';
 import { createActivities } from '../activities';
-import { Crew } from '../activities/import/sort/thread-pool';
+import { ThreadPool } from '../activities/import/sort/thread-pool';
 import { shareEventLoop } from '../lib/pacing';
 import { Cluster } from '../activities/common/cluster';
 import { loadSettings } from '../lib/settings';
@@ -87,7 +87,7 @@ async function measure(kind: Kind, servers: Servers, regions: number) {
   const address = servers.temporalAddress;
   const connection = await NativeConnection.connect({ address });
   const client = new Client({ connection: await Connection.connect({ address }) });
-  const activities = Object.entries(createActivities(() => cluster, new Crew({}))).map(
+  const activities = Object.entries(createActivities(() => cluster, new ThreadPool({}))).map(
     ([name, run]) => [`hbase.${name}`, run],
   );
   const worker = await Worker.create({

@@ -109,8 +109,8 @@ export class BulkLoadClient {
   }
 
   /** Reads a finished load's sample cells back, and throws `VerifyFailed` if one is missing. */
-  verify(id: string, whereabouts: Whereabouts = {}): Promise<Verification> {
-    return verifyLoad(this.context, id, whereabouts);
+  verify(id: string, location: Whereabouts = {}): Promise<Verification> {
+    return verifyLoad(this.context, id, location);
   }
 
   /** Ends any waiting and closes the connections to the cluster. Loads go on, and the Temporal client stays open. */

@@ -16,7 +16,7 @@ import type { BulkLoadProgress, Remainder, Unloaded } from '../contract/types';
 import { commandFor } from './commands';
 
 /** gRPC's CANCELLED, UNKNOWN, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, INTERNAL and UNAVAILABLE. */
-const PASSING_STATUSES: number[] = [1, 2, 4, 8, 13, 14];
+const TRANSIENT_STATUSES: number[] = [1, 2, 4, 8, 13, 14];
 
 export const UNFINISHED_CLAIM =
   'It had not got past checking and claiming its files. Any that it took out of the source are in the work directory.';
@@ -42,7 +42,7 @@ export function toLoadError(id: string, error: unknown): unknown {
     });
   }
   const status = error instanceof ServiceError ? error.cause : error;
-  if (isGrpcServiceError(status) && PASSING_STATUSES.includes(status.code)) {
+  if (isGrpcServiceError(status) && TRANSIENT_STATUSES.includes(status.code)) {
     return new BulkLoadError('Unavailable', {
       subject: 'Temporal',
       reason: `it does not answer about ${subject} (${status.details})`,
@@ -84,7 +84,7 @@ export function cancelledError(
     const reason = 'it was cancelled with --discard, which gives up whatever it had not loaded';
     return new BulkLoadError('Cancelled', { subject, reason, cause });
   }
-  const whereabouts = halt?.unloaded
+  const location = halt?.unloaded
     ? describeUnloaded(halt.unloaded)
     : journalDir
       ? `Files not yet loaded are kept in ${posix.dirname(journalDir)}`
@@ -93,7 +93,7 @@ export function cancelledError(
     subject,
     reason: 'it was cancelled',
     remedy: 'Running it again loads the rest, unless that has been discarded since.',
-    listing: `\n${whereabouts}`,
+    listing: `\n${location}`,
     cause,
   });
 }

@@ -21,7 +21,7 @@ import { resultOf } from './wait';
 export async function cancelLoad(
   context: StartContext,
   id: string,
-  { discard, ...whereabouts }: CancelOptions,
+  { discard, ...location }: CancelOptions,
 ): Promise<Cancellation> {
   const { client } = context;
   let load = await findLoad(client, id);
@@ -40,8 +40,8 @@ export async function cancelLoad(
     if (!discard && cancelled && !(await directoryName(client, load))) return {};
   }
   // A run that was terminated, or cancelled during its checks, has fenced nothing.
-  const settled = await runErrand<Cancellation>(context, 'hbaseSettleLoad', id, load, {
-    ...whereabouts,
+  const settled = await runMaintenance<Cancellation>(context, 'hbaseSettleLoad', id, load, {
+    ...location,
     discard,
   });
   if (settled.unloaded ?? settled.discarded) return settled;
@@ -58,12 +58,18 @@ export async function cancelLoad(
 export async function verifyLoad(
   context: StartContext,
   id: string,
-  whereabouts: Whereabouts,
+  location: Whereabouts,
 ): Promise<Verification> {
-  return runErrand(context, 'hbaseVerifyLoad', id, await findLoad(context.client, id), whereabouts);
+  return runMaintenance(
+    context,
+    'hbaseVerifyLoad',
+    id,
+    await findLoad(context.client, id),
+    location,
+  );
 }
 
-async function runErrand<T>(
+async function runMaintenance<T>(
   { client, taskQueue }: StartContext,
   type: 'hbaseVerifyLoad' | 'hbaseSettleLoad',
   id: string,

@@ -1,7 +1,7 @@
 // Messages to a load. They go as signals, so that they can be sent while no worker runs.
 import type { Client } from '@temporalio/client';
 import { BulkLoadError, invalidInput } from '../lib/errors';
-import { faultInLimits } from '../contract/limits';
+import { problemInLimits } from '../contract/limits';
 import { STATE_ATTRIBUTE } from '../contract/names';
 import type { LoadLimits, RetryOptions } from '../contract/types';
 import { ask, describeLoad, isOpen } from './describe';
@@ -15,7 +15,7 @@ export async function pauseLoad(client: Client, id: string): Promise<void> {
 }
 
 export async function tuneLoad(client: Client, id: string, limits: LoadLimits): Promise<void> {
-  const reason = faultInLimits(limits);
+  const reason = problemInLimits(limits);
   if (reason) throw invalidInput('tune', reason);
   await assertRunning(client, id);
   await ask(client, id, (handle) => handle.signal('tune', limits));

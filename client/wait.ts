@@ -58,7 +58,7 @@ async function untilEnded(
     } catch (error) {
       if (!(error instanceof WorkflowFailedError)) {
         const failure = toLoadError(handle.workflowId, error);
-        if (!mayPass(failure)) throw failure;
+        if (!isTransient(failure)) throw failure;
         await sleep(POLL_MS, undefined, { signal });
         continue;
       }
@@ -76,7 +76,7 @@ async function untilHalted(client: Client, id: string, signal: AbortSignal): Pro
   for (let answeredMs = Date.now(); ;) {
     await sleep(POLL_MS, undefined, { signal });
     const description = await describeLoad(client, id).catch((error: unknown) => {
-      if (!mayPass(error) || Date.now() - answeredMs > MAX_OUTAGE_MS) throw error;
+      if (!isTransient(error) || Date.now() - answeredMs > MAX_OUTAGE_MS) throw error;
     });
     if (!description) continue;
     answeredMs = Date.now();
@@ -85,7 +85,7 @@ async function untilHalted(client: Client, id: string, signal: AbortSignal): Pro
 }
 
 /** An overloaded server can fail to find the namespace in which it is running the load. */
-function mayPass(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   return hasCode(error, 'Unavailable') || error instanceof NamespaceNotFoundError;
 }
 

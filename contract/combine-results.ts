@@ -11,7 +11,7 @@ const IMPORT_COUNTS = [
   'rowsRejected',
   'duplicates',
 ] as const;
-const VERDICTS = [
+const FINAL_ERRORS = [
   'TableReplaced',
   'VerifyFailed',
   'Cancelled',
@@ -76,8 +76,8 @@ export function meansNoNewFiles(code: string | null | undefined): boolean {
 }
 
 /** Whether a failure is recorded in the journal, so that no retry can undo it. */
-export function isVerdict(code: string | null | undefined): boolean {
-  return VERDICTS.includes(code ?? '');
+export function isFinalError(code: string | null | undefined): boolean {
+  return FINAL_ERRORS.includes(code ?? '');
 }
 
 /** Goes before a later failure's message, lest somebody produce and load the same data again. */

@@ -39,7 +39,7 @@ export const loadLimits = z.object({
 
 const table = text.describe('NAME or NAMESPACE:NAME.');
 
-const whereabouts = {
+const location = {
   cluster: optional(
     text,
     'Which of the worker\'s named clusters to load into. By default the one named "default", or the only one.',
@@ -51,7 +51,7 @@ const whereabouts = {
 };
 
 const shared = {
-  ...whereabouts,
+  ...location,
   clusterId: optional(
     text,
     "HBase's own cluster ID. If given, a worker connected to another cluster refuses the load.",
@@ -162,5 +162,5 @@ export const importInput = z
 
 export const loadAddress = z.strictObject({
   id: text.describe("The name of the load's directory, or the ID of a workflow that ran it."),
-  ...whereabouts,
+  ...location,
 });

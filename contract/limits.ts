@@ -10,7 +10,7 @@ export const DEFAULT_LIMITS = {
 };
 
 /** What is wrong with the argument of `tune`, if anything. The sandbox has no room for a schema. */
-export function faultInLimits(limits: unknown): string | undefined {
+export function problemInLimits(limits: unknown): string | undefined {
   const fields = Object.keys(DEFAULT_LIMITS).join(', ');
   const given = Object.entries(limits ?? {}).filter(
     ([, value]) => value !== undefined && value !== null,

@@ -3,7 +3,7 @@ import type { Location } from '../lib/fs';
 import type { ImportInput } from './types';
 
 /** What decides an import's cells and where they go. With another of these it is another import. */
-const TELLING_OPTIONS = [
+const OPTIONS_IN_NAME = [
   'columns',
   'header',
   'rowKey',
@@ -42,7 +42,7 @@ export function loadName({ cluster, table, source, key }: LoadIdentity): string 
 /** The same for an import, whose inputs and output must be spelled as `sourceName` does. */
 export function importName(cluster: string, input: ImportInput): string {
   const { table, inputs, key = null, timestamp = null } = input;
-  const options = TELLING_OPTIONS.filter((name) => input[name]).map((name) => [name, input[name]]);
+  const options = OPTIONS_IN_NAME.filter((name) => input[name]).map((name) => [name, input[name]]);
   return nameOf('import', table, [cluster, table, inputs, key, timestamp, options]);
 }
 

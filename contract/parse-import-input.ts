@@ -1,4 +1,4 @@
-import { faultInColumns, faultInFamily, parseColumns, UNNAMED } from '../lib/cells/columns';
+import { problemInColumns, problemInFamily, parseColumns, UNNAMED } from '../lib/cells/columns';
 import { invalidInput } from '../lib/errors';
 import { importInput } from './inputs';
 import { parse } from './parse-input';
@@ -55,15 +55,15 @@ function checkMapping(input: ImportInput): void {
   if (mapper !== undefined && input.minFields !== undefined) {
     throw invalidInput('--min-fields', 'a mapper gets its records whole', 'Leave it out.');
   }
-  const badFamily = family && faultInFamily(family);
+  const badFamily = family && problemInFamily(family);
   if (badFamily) throw invalidInput('--family', badFamily, 'Give the name alone, without a colon.');
   if (columns === undefined) return;
   const parsed = parseColumns(columns);
-  const fault = parsed.includes(UNNAMED) ? 'one of them is empty' : faultInColumns(parsed);
-  if (fault)
+  const problem = parsed.includes(UNNAMED) ? 'one of them is empty' : problemInColumns(parsed);
+  if (problem)
     throw invalidInput(
       '--columns',
-      fault,
+      problem,
       'Write them as HBASE_ROW_KEY,d:name,- where - ignores a field.',
     );
 }

@@ -26,14 +26,14 @@ export function parse<S extends z.ZodObject>(schema: S, input: unknown): z.outpu
   throw new BulkLoadError('InvalidInput', {
     subject: INPUT_SUBJECT,
     reason: shorten(
-      error.issues.flatMap((issue) => faultsIn(issue, fields)).join('; '),
+      error.issues.flatMap((issue) => problemsIn(issue, fields)).join('; '),
       MAX_REASON_CHARS,
     ),
     remedy: `Its fields are ${fields.join(', ')}.`,
   });
 }
 
-function faultsIn(issue: z.core.$ZodIssue, fields: string[]): string[] {
+function problemsIn(issue: z.core.$ZodIssue, fields: string[]): string[] {
   if (issue.code !== 'unrecognized_keys') {
     const name = issue.path.join('.');
     return [issue.input === undefined ? `${name} is missing` : `${name}: ${issue.message}`];

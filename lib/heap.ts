@@ -25,7 +25,7 @@ export class Heap<T> {
   }
 
   /** Restores the order after the top has moved on. */
-  settleTop(): void {
+  siftDown(): void {
     const { items, compare } = this;
     const moved = items[0]!;
     let at = 0;
@@ -42,6 +42,6 @@ export class Heap<T> {
     const last = this.items.pop()!;
     if (this.items.length === 0) return;
     this.items[0] = last;
-    this.settleTop();
+    this.siftDown();
   }
 }

@@ -11,7 +11,7 @@ const PROMPT_MS = 2_000;
  */
 export async function reconnecting<T>(
   attempt: () => Promise<T>,
-  mayPass: (error: unknown) => boolean,
+  isTransient: (error: unknown) => boolean,
   signal: AbortSignal | undefined,
 ): Promise<T> {
   for (const delayMs of DELAYS_MS) {
@@ -20,7 +20,7 @@ export async function reconnecting<T>(
     try {
       return await attempt();
     } catch (error) {
-      if (!wasPrompt || !mayPass(error)) throw error;
+      if (!wasPrompt || !isTransient(error)) throw error;
     } finally {
       deadline.cancel();
     }

@@ -3,7 +3,7 @@ import type { Worker, WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
 import type { Mapper } from '../lib/mapping/mapper';
 import { invalidSettings } from '../lib/errors';
-import { Crew } from '../activities/import/sort/thread-pool';
+import { ThreadPool } from '../activities/import/sort/thread-pool';
 import type { AllowLists } from '../contract/allow-lists';
 import type { SettingsOptions } from '../lib/settings';
 import { ACTIVITY_PREFIX } from '../contract/activities';
@@ -38,7 +38,7 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
   private readonly settings: Record<string, SettingsOptions>;
   private readonly allow: AllowLists;
   private readonly only: HBaseBulkLoadPluginOptions['only'];
-  private readonly crew: Crew;
+  private readonly threadPool: ThreadPool;
   private clusters: Clusters | undefined;
   private runningWorkers = 0;
 
@@ -59,7 +59,7 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
     this.only = only;
     this.settings = clusters;
     this.allow = allow;
-    this.crew = new Crew(mappers);
+    this.threadPool = new ThreadPool(mappers);
   }
 
   override configureWorker(options: WorkerOptions): WorkerOptions {
@@ -85,7 +85,7 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
     } finally {
       if (--this.runningWorkers === 0) {
         await this.clusters?.close();
-        await this.crew.close();
+        await this.threadPool.close();
       }
     }
   }
@@ -93,7 +93,9 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
   private activities(): object {
     // Not in the constructor, which also runs where workflows are only being bundled.
     const clusters = (this.clusters ??= new Clusters(this.settings, this.allow));
-    const activities = Object.entries(createActivities((name) => clusters.get(name), this.crew));
+    const activities = Object.entries(
+      createActivities((name) => clusters.get(name), this.threadPool),
+    );
     return Object.fromEntries(activities.map(([name, run]) => [ACTIVITY_PREFIX + name, run]));
   }
 }

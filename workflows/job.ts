@@ -8,7 +8,7 @@ import { liftFailure } from './activities';
 import type { AnyInput, Discovery, Queue } from '../contract/activities';
 import {
   combineResults,
-  isVerdict,
+  isFinalError,
   loadedBefore,
   meansNoNewFiles,
 } from '../contract/combine-results';
@@ -57,11 +57,11 @@ export async function workThroughQueues<Input extends AnyInput>(
     const failure = liftFailure(error);
     if (!(failure instanceof ApplicationFailure)) throw error;
     if (!earlier || !meansNoNewFiles(failure.type)) {
-      supervisor.progress.become('failed');
+      supervisor.progress.setState('failed');
       throw explain(failure, queue, earlier);
     }
   }
-  supervisor.progress.become('completed');
+  supervisor.progress.setState('completed');
   return earlier;
 }
 
@@ -72,7 +72,7 @@ function explain(
   earlier: BulkLoadResult | undefined,
 ): ApplicationFailure {
   const whereabouts =
-    queue && !isVerdict(type)
+    queue && !isFinalError(type)
       ? `\nFiles not yet loaded are kept in ${queue.load.journalDir}; running the load again continues with them.`
       : '';
   return ApplicationFailure.nonRetryable(loadedBefore(earlier) + message + whereabouts, type);

@@ -2,7 +2,7 @@ import type { RoundLog } from '../journal';
 import type { TaskRef } from '../../contract/activities';
 
 /** Does a task unless it is done, and returns the outcome that stands, whoever published it. */
-export async function settleTask<Task extends object, T extends Task, Outcome extends object>(
+export async function runOnce<Task extends object, T extends Task, Outcome extends object>(
   log: RoundLog<{ tasks: unknown[] }, Task, Outcome>,
   ref: TaskRef,
   work: (task: T) => Promise<NoInfer<Outcome>>,

@@ -17,7 +17,7 @@ const WRITE_BYTES = 256 * 1024;
 const NEWLINE = Buffer.from('\n');
 
 /** A file that is written in large pieces, and created with the first. */
-class Scribe {
+class BufferedFile {
   /** Of what has been sent. */
   sizeBytes = 0;
   private sink: ByteSink | undefined;
@@ -56,31 +56,31 @@ class Scribe {
 
 export class RejectLog {
   private readonly path = `import/rejects/${randomUUID()}`;
-  private readonly scribe: Scribe;
+  private readonly file: BufferedFile;
 
   constructor(context: StepContext, journal: Journal) {
-    this.scribe = new Scribe(context, journal.locate(this.path));
+    this.file = new BufferedFile(context, journal.locate(this.path));
   }
 
   add(row: BadRow, record: Buffer): void {
-    this.scribe.add(
+    this.file.add(
       Buffer.from(JSON.stringify({ ...row, record: record.toString('base64') })),
       NEWLINE,
     );
   }
 
   drain(): Promise<void> {
-    return this.scribe.drain();
+    return this.file.drain();
   }
 
   async close(): Promise<Reading['rejects']> {
-    await this.scribe.close();
-    const { sizeBytes } = this.scribe;
+    await this.file.close();
+    const { sizeBytes } = this.file;
     return sizeBytes > 0 ? { path: this.path, sizeBytes } : undefined;
   }
 
   abandon(): void {
-    this.scribe.abandon();
+    this.file.abandon();
   }
 }
 
@@ -93,9 +93,9 @@ export async function writeRejects(
   readings: Reading[],
 ): Promise<void> {
   const before = linesBefore(readings, files);
-  const reasons = new Scribe(context, `${dir}/_reasons.tsv`);
+  const reasons = new BufferedFile(context, `${dir}/_reasons.tsv`);
   reasons.add(Buffer.from('input\tline\treason\n'));
-  let current: { file: TextFile; rows: Scribe } | undefined;
+  let current: { file: TextFile; rows: BufferedFile } | undefined;
   try {
     for (const [place, { rejects, slices }] of readings.entries()) {
       if (!rejects) continue;
@@ -114,7 +114,7 @@ export async function writeRejects(
             .slice(-100);
           current = {
             file,
-            rows: new Scribe(context, `${dir}/${String(number).padStart(5, '0')}-${name}`),
+            rows: new BufferedFile(context, `${dir}/${String(number).padStart(5, '0')}-${name}`),
           };
           const source = await TextSource.open(context, journal, file);
           // The rows are in UTF-8 now, and the mark gets them refused with the old --encoding.

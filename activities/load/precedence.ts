@@ -14,7 +14,7 @@ const NO_SEQUENCE_ID = -1n;
 const ALL_TIME = { min: -LATEST_TIMESTAMP - 1n, max: LATEST_TIMESTAMP };
 
 /** What decides a file's place in its store (StoreFileComparators.SEQ_ID), and whom it can meet. */
-export interface Standing {
+export interface StoreOrder {
   sequenceId: bigint;
   bulkLoadTime: bigint;
   timeRange: TimeRange;
@@ -22,10 +22,10 @@ export interface Standing {
 
 interface Contender {
   input: Pick<Input, 'path' | 'family' | 'sizeBytes' | 'firstRow' | 'lastRow'>;
-  standing: Standing;
+  storeOrder: StoreOrder;
 }
 
-export function standingOf(path: string, { fileInfo, timeRange }: HFileInfo): Standing {
+export function storeOrderOf(path: string, { fileInfo, timeRange }: HFileInfo): StoreOrder {
   // The name of a file that was bulk loaded overrides its file-info (HStoreFile.open).
   const inName = /_SeqId_(\d+)_[^/]*$/.exec(path)?.[1];
   return {
@@ -42,9 +42,9 @@ export function rankFiles<F extends Contender>(files: F[]): Map<F, Precedence> {
   const groups = groupBy(files, (file) => file.input.family)
     .flatMap((family) => overlapping(family, ({ input }) => [input.firstRow, input.lastRow]))
     .flatMap((rows) =>
-      overlapping(rows, ({ standing: { timeRange } }) => [timeRange.min, timeRange.max]),
+      overlapping(rows, ({ storeOrder: { timeRange } }) => [timeRange.min, timeRange.max]),
     )
-    .filter((group) => new Set(group.map((file) => file.standing.sequenceId)).size > 1);
+    .filter((group) => new Set(group.map((file) => file.storeOrder.sequenceId)).size > 1);
   return new Map(
     groups.flatMap((members, group) =>
       members.sort(inStoreOrder).map((file, rank) => [file, { group, rank }] as const),
@@ -66,9 +66,9 @@ export function precedenceOf(files: QueuedFile[]): Precedence | undefined {
 
 function inStoreOrder(a: Contender, b: Contender): number {
   return (
-    compare(a.standing.sequenceId, b.standing.sequenceId) ||
+    compare(a.storeOrder.sequenceId, b.storeOrder.sequenceId) ||
     b.input.sizeBytes - a.input.sizeBytes ||
-    compare(a.standing.bulkLoadTime, b.standing.bulkLoadTime) ||
+    compare(a.storeOrder.bulkLoadTime, b.storeOrder.bulkLoadTime) ||
     compare(posix.basename(a.input.path), posix.basename(b.input.path))
   );
 }

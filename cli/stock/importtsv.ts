@@ -1,5 +1,11 @@
 // The arguments and keys of HBase's ImportTsv.
-import { faultInColumns, fieldsNeeded, IGNORED, parseColumns, TTL } from '../../lib/cells/columns';
+import {
+  problemInColumns,
+  fieldsNeeded,
+  IGNORED,
+  parseColumns,
+  TTL,
+} from '../../lib/cells/columns';
 import type { ImportInput } from '../../contract/types';
 import { hadoopPath, type StockArguments, type Syntax } from './arguments';
 import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from './keys';
@@ -158,8 +164,8 @@ function mappingOf(
     );
   }
   const kept = columns.map((column) => (lost.includes(column) ? IGNORED : column));
-  const fault = faultInColumns(kept);
-  if (fault) keys.refuse(COLUMNS, fault, 'Correct it; a column named - ignores its field.');
+  const problem = problemInColumns(kept);
+  if (problem) keys.refuse(COLUMNS, problem, 'Correct it; a column named - ignores its field.');
   return {
     columns: kept.join(','),
     minFields: fieldsNeeded(columns, Math.max(LEAST_FIELDS, columns.indexOf(ATTRIBUTES) + 1)),

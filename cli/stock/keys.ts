@@ -138,12 +138,12 @@ export class StockKeys {
     return { notes: this.notes, overrides: Object.fromEntries(this.overrides) };
   }
 
-  private noteAll(verdict: string, reasons: Record<string, string>): void {
+  private noteAll(heading: string, reasons: Record<string, string>): void {
     for (const [name, reason] of Object.entries(reasons)) {
       const matches = (key: string): boolean =>
         name.endsWith('.') ? key.startsWith(name) : key === name;
       for (const key of this.settings.keys().filter(matches)) {
-        this.note(key, `${verdict}: ${reason}`);
+        this.note(key, `${heading}: ${reason}`);
       }
     }
   }

@@ -55,8 +55,8 @@ export class CodecServer implements PayloadCodec {
       if (answer.payloads?.length !== payloads.length) throw new Error('its answer lacks payloads');
       return answer.payloads.map(JSONToPayload);
     } catch (error) {
-      const isPassing = [0, 429, 502, 503, 504].includes(status);
-      throw new BulkLoadError(isPassing ? 'Unavailable' : 'InvalidSettings', {
+      const isTransient = [0, 429, 502, 503, 504].includes(status);
+      throw new BulkLoadError(isTransient ? 'Unavailable' : 'InvalidSettings', {
         subject: `codec server ${url.origin}`,
         reason: `it does not ${verb} payloads (${messageOf((error as Error).cause ?? error)})`,
         remedy: REMEDY,

@@ -67,7 +67,7 @@ export function isSameName(a: string, b: string): boolean {
 }
 
 /** As a clause about the columns. */
-export function faultInColumns(columns: string[]): string | undefined {
+export function problemInColumns(columns: string[]): string | undefined {
   const seen = new Set<string>();
   for (const column of columns) {
     const unsupported = UNSUPPORTED.get(column);
@@ -75,15 +75,15 @@ export function faultInColumns(columns: string[]): string | undefined {
     if (column === IGNORED || column === UNNAMED) continue;
     if (seen.has(column)) return `${column} comes twice`;
     seen.add(column);
-    const fault = isCellColumn(column) && faultInFamily(familyOf(column));
-    if (fault) return fault;
+    const problem = isCellColumn(column) && problemInFamily(familyOf(column));
+    if (problem) return problem;
   }
   if (!seen.has(ROW_KEY)) return `${ROW_KEY} is missing`;
   return columns.some(isCellColumn) ? undefined : 'no column makes a cell';
 }
 
 /** By the rules of HBase's ColumnFamilyDescriptorBuilder. */
-export function faultInFamily(family: string): string | undefined {
+export function problemInFamily(family: string): string | undefined {
   const isLegal =
     /^[^.:/\\\p{Cc}][^:/\\\p{Cc}]*$/u.test(family) &&
     family !== 'recovered.edits' &&

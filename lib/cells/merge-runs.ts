@@ -90,7 +90,7 @@ export async function mergeRuns(
     );
     while (heap.top && mergeAtHand(heap, endRow, joiner, sink)) {
       if (sink.needsDrain) await sink.drain();
-      if (await heap.top.fill()) heap.settleTop();
+      if (await heap.top.fill()) heap.siftDown();
       else heap.removeTop();
     }
     joiner.end();
@@ -116,7 +116,7 @@ function mergeAtHand(
   joiner: RowJoiner,
   sink: RowSink,
 ): boolean {
-  for (; ; heap.settleTop()) {
+  for (; ; heap.siftDown()) {
     const top = heap.top!;
     const { bytes, position } = top;
     if (endRow.length > 0 && compareToRow(bytes, position, endRow) >= 0) return false;

@@ -136,7 +136,7 @@ function zooKeeperRegistry(settings: Settings): Registry {
     signal: AbortSignal,
   ): Promise<Messages[N] | undefined> {
     const znode = `${parent}/${child}`;
-    const data = await reconnecting(() => readZnode(quorum, znode, signal), mayPass, signal);
+    const data = await reconnecting(() => readZnode(quorum, znode, signal), isTransient, signal);
     return data?.length ? decodeZnode(`ZooKeeper node ${znode}`, name, data) : undefined;
   }
 
@@ -157,7 +157,7 @@ function zooKeeperRegistry(settings: Settings): Registry {
   };
 }
 
-function mayPass(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   return hasCode(error, 'Unavailable', 'ServerBusy');
 }
 
@@ -174,14 +174,14 @@ function rpcRegistry(rpc: Rpc, servers: string[]): Registry {
         servers = [server, ...servers.filter((other) => other !== server)];
         return response;
       } catch (error) {
-        if (!mayPass(error)) throw error;
+        if (!isTransient(error)) throw error;
         failure = error;
       }
     }
     throw failure;
   }
   const ask = <M extends RegistryMethod>(method: M, signal: AbortSignal): Promise<Response<M>> =>
-    reconnecting(() => askEach(method, signal), mayPass, signal);
+    reconnecting(() => askEach(method, signal), isTransient, signal);
 
   return {
     async clusterId(signal) {

@@ -19,13 +19,13 @@ export interface RecordEncoder {
   encode(record: RecordScanner, out: SortBuffer): string | undefined;
 }
 
-export function faultInCount(fieldCount: number, most: number, least = most): string | undefined {
+export function problemInCount(fieldCount: number, most: number, least = most): string | undefined {
   if (fieldCount >= least && fieldCount <= most) return undefined;
   const expected = least === most ? most : `${least} to ${most}`;
   return `it has ${count(fieldCount, 'field')} where ${expected} ${most === 1 ? 'is' : 'are'} expected`;
 }
 
-export function faultInRowLength(length: number): string | undefined {
+export function problemInRowLength(length: number): string | undefined {
   if (length === 0) return 'its row key is empty';
   if (length <= MAX_ROW_BYTES) return undefined;
   return `its row key has ${length} bytes, and HBase allows ${MAX_ROW_BYTES}`;
@@ -59,14 +59,14 @@ export class ColumnEncoder implements RecordEncoder {
   }
 
   encode(record: RecordScanner, out: SortBuffer): string | undefined {
-    const fault =
-      faultInCount(record.fieldCount, this.columns.length, this.minFields) ??
-      faultInRowLength(record.fieldLength(this.rowField)) ??
+    const problem =
+      problemInCount(record.fieldCount, this.columns.length, this.minFields) ??
+      problemInRowLength(record.fieldLength(this.rowField)) ??
       this.checkUnnamed(record) ??
       this.readTimestamp(record) ??
       this.readTtl(record);
-    if (fault === undefined) this.write(record, out);
-    return fault;
+    if (problem === undefined) this.write(record, out);
+    return problem;
   }
 
   private write(record: RecordScanner, out: SortBuffer): void {

@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { messageOf } from '../errors';
 import { LATEST_TIMESTAMP, TYPE_CODES } from '../hfile/format/keys';
 import { formatBytes, shorten } from '../text';
-import { faultInCount, faultInRowLength, type RecordEncoder } from './column-encoder';
-import { faultInFamily } from '../cells/columns';
+import { problemInCount, problemInRowLength, type RecordEncoder } from './column-encoder';
+import { problemInFamily } from '../cells/columns';
 import {
   CELL_OVERHEAD_BYTES,
   HAS_TIMESTAMP,
@@ -43,14 +43,14 @@ export class MapperEncoder implements RecordEncoder {
 
   encode(record: RecordScanner, out: SortBuffer): string | undefined {
     const { names, skipEmpty } = this.input;
-    const miscounted = names && faultInCount(record.fieldCount, names.length);
+    const miscounted = names && problemInCount(record.fieldCount, names.length);
     if (miscounted) return miscounted;
     let end = out.length;
     let cells = 0;
     try {
       for (const mutation of this.mutationsOf(record)) {
-        const fault = this.faultIn(mutation);
-        if (fault) return `the mapper gave a mutation that cannot be imported: ${fault}`;
+        const problem = this.problemIn(mutation);
+        if (problem) return `the mapper gave a mutation that cannot be imported: ${problem}`;
         if (skipEmpty && (mutation.type ?? 'Put') === 'Put' && !mutation.value?.length) continue;
         const sizeBytes = end - out.length + sizeOf(mutation);
         if (++cells > RECORD_ROOM.fragments || sizeBytes > RECORD_ROOM.sizeBytes) {
@@ -73,7 +73,7 @@ export class MapperEncoder implements RecordEncoder {
     throw new Error('it must return an array or another iterable, and cannot be async');
   }
 
-  private faultIn(mutation: Mutation): string | undefined {
+  private problemIn(mutation: Mutation): string | undefined {
     if (typeof mutation !== 'object' || mutation === null) return 'it is not an object';
     for (const name in mutation) {
       if (FIELDS.includes(name)) continue;
@@ -93,7 +93,7 @@ export class MapperEncoder implements RecordEncoder {
       return `a ${type} has no qualifier`;
     if (!isMilliseconds(timestamp)) return 'its timestamp is not a whole number of milliseconds';
     if (!isMilliseconds(ttlMs) || ttlMs < 1) return 'its ttlMs is not a whole number above 0';
-    return faultInRowLength(Buffer.byteLength(row)) ?? this.checkFamily(mutation.family);
+    return problemInRowLength(Buffer.byteLength(row)) ?? this.checkFamily(mutation.family);
   }
 
   private checkFamily(family: string): string | undefined {
@@ -101,9 +101,9 @@ export class MapperEncoder implements RecordEncoder {
     if (typeof family !== 'string') return 'its family must be a string';
     const shown = shorten(family, MAX_REASON_CHARS);
     if (this.input.families) return `the table has no family "${shown}"`;
-    const fault = faultInFamily(shown);
-    if (!fault) this.goodFamilies.add(family);
-    return fault;
+    const problem = problemInFamily(shown);
+    if (!problem) this.goodFamilies.add(family);
+    return problem;
   }
 }
 

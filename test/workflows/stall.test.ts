@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { faultInLimits } from '../../contract/limits';
+import { problemInLimits } from '../../contract/limits';
 import { freshStall, judgeRound } from '../../workflows/supervisor/stall';
 
 const refusal = (code, retryable = true) => ({ code, cause: 'Why.', retryable });
@@ -57,5 +57,5 @@ test.each([
   [{ speed: 1 }, /other than/],
   [7, /at least one/],
 ])('the limits %j', (limits, fault) => {
-  expect(faultInLimits(limits)).toEqual(fault && expect.stringMatching(fault));
+  expect(problemInLimits(limits)).toEqual(fault && expect.stringMatching(fault));
 });

@@ -5,7 +5,7 @@ import {
   log,
   setHandler,
 } from '@temporalio/workflow';
-import { faultInLimits, withLimits } from '../../contract/limits';
+import { problemInLimits, withLimits } from '../../contract/limits';
 import type { LoadLimits, RetryOptions } from '../../contract/types';
 
 /** What operators have asked of a load. */
@@ -28,17 +28,17 @@ export function handleMessages(controls: Controls, onChange: () => void): void {
   function on<A>(
     name: string,
     apply: (argument: A) => void,
-    faultIn?: (argument: A) => string | undefined,
+    problemIn?: (argument: A) => string | undefined,
   ): void {
     const handler = (argument: A): void => {
-      const fault = faultIn?.(argument);
-      if (fault) return log.warn(`Ignoring ${name}: ${fault}`);
+      const problem = problemIn?.(argument);
+      if (problem) return log.warn(`Ignoring ${name}: ${problem}`);
       apply(argument);
       onChange();
     };
     const validator = (argument: A): void => {
-      const fault = faultIn?.(argument);
-      if (fault) throw ApplicationFailure.nonRetryable(`${name}: ${fault}.`, 'InvalidInput');
+      const problem = problemIn?.(argument);
+      if (problem) throw ApplicationFailure.nonRetryable(`${name}: ${problem}.`, 'InvalidInput');
     };
     setHandler(defineSignal<[A]>(name), handler);
     setHandler(defineUpdate<void, [A]>(name), handler, { validator });
@@ -56,6 +56,6 @@ export function handleMessages(controls: Controls, onChange: () => void): void {
   on<LoadLimits>(
     'tune',
     (limits) => (controls.limits = withLimits(controls.limits, limits)),
-    faultInLimits,
+    problemInLimits,
   );
 }

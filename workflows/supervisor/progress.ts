@@ -55,12 +55,12 @@ export class Progress {
   constructor(private readonly controls: Controls) {}
 
   /** Without an argument it only refreshes the UI. */
-  enter(phase = this.phase): void {
+  setPhase(phase = this.phase): void {
     this.phase = phase;
     setCurrentDetails(progressDetails(this.snapshot()));
   }
 
-  become(state: State, unloaded?: Unloaded): void {
+  setState(state: State, unloaded?: Unloaded): void {
     const isHalt = (s: State): boolean => s === 'paused' || s === 'stuck' || s === 'cancelled';
     if (isHalt(state) || isHalt(this.state)) {
       const halt = isHalt(state) ? { state, obstacles: this.obstacles, unloaded } : null;
@@ -72,7 +72,7 @@ export class Progress {
     }
     this.state = state;
     this.unloaded = unloaded;
-    this.enter(state === 'completed' ? 'done' : undefined);
+    this.setPhase(state === 'completed' ? 'done' : undefined);
   }
 
   /** Lets the command list and restart a load that another caller began, before it is checked. */
@@ -101,7 +101,7 @@ export class Progress {
       (round.tasks.find(isRewrite) ?? round.tasks[0])?.kind ??
       (this.queue?.isText ? 'write' : 'load');
     this.span = IMPORT_SPANS[kind] ?? this.span;
-    this.enter(PHASE_OF[kind]);
+    this.setPhase(PHASE_OF[kind]);
   }
 
   finishTask(task: TaskSummary, result: TaskResult): void {
@@ -113,10 +113,10 @@ export class Progress {
       round.rewrittenBytes += task.sizeBytes;
       this.bytesToRewrite -= task.sizeBytes;
     }
-    this.enter();
+    this.setPhase();
   }
 
-  meet(obstacles: Obstacle[]): void {
+  setObstacles(obstacles: Obstacle[]): void {
     this.obstacles = obstacles;
   }
 

@@ -19,7 +19,7 @@ export interface Stall {
   refusedRounds: number;
 }
 
-export interface Patience {
+export interface StuckLimits {
   minutes: number;
   /** 0 for no limit. */
   refusedRounds: number;
@@ -29,21 +29,24 @@ export function freshStall(): Stall {
   return { sinceMs: Date.now(), setbacks: 0, rounds: 0, refusedRounds: 0 };
 }
 
-export function isOverdue(stall: Stall, patience: Patience): boolean {
-  return stall.setbacks >= MIN_SETBACKS && Date.now() - stall.sinceMs >= patience.minutes * 60_000;
+export function isOverdue(stall: Stall, stuckLimits: StuckLimits): boolean {
+  return (
+    stall.setbacks >= MIN_SETBACKS && Date.now() - stall.sinceMs >= stuckLimits.minutes * 60_000
+  );
 }
 
 /** Counts a round that got nowhere. Returns how long to wait, or why only a person can help. */
 export function judgeRound(
   stall: Stall,
-  patience: Patience,
+  stuckLimits: StuckLimits,
   refusals: Refusal[],
 ): { delayMs: number } | { obstacles: Obstacle[] } {
   stall.setbacks++;
   stall.rounds++;
   // Waiting for a dead server's regions takes many rounds, so only the clock limits that.
   if (refusals.some(({ code }) => code === 'Refused')) stall.refusedRounds++;
-  const outOfRounds = patience.refusedRounds > 0 && stall.refusedRounds >= patience.refusedRounds;
+  const outOfRounds =
+    stuckLimits.refusedRounds > 0 && stall.refusedRounds >= stuckLimits.refusedRounds;
   const needsPerson = ({ code, retryable }: Refusal): boolean =>
     !retryable ||
     (code === 'RegionsInconsistent' && stall.rounds >= MAX_BROKEN_META_ROUNDS) ||
@@ -56,8 +59,8 @@ export function judgeRound(
       obstacles: bare ? [noProgress(count(stall.refusedRounds, 'round')), ...obstacles] : obstacles,
     };
   }
-  if (isOverdue(stall, patience)) {
-    return { obstacles: [noProgress(count(patience.minutes, 'minute')), ...obstacles] };
+  if (isOverdue(stall, stuckLimits)) {
+    return { obstacles: [noProgress(count(stuckLimits.minutes, 'minute')), ...obstacles] };
   }
   return { delayMs: Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** (stall.rounds - 1)) };
 }

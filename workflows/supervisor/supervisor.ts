@@ -22,9 +22,16 @@ import { handleMessages, type Controls } from './controls';
 import { DEFAULT_LIMITS, DEFAULT_STUCK_MINUTES, withLimits } from '../../contract/limits';
 import { STATUS_QUERY } from '../../contract/names';
 import { isRewrite, Progress } from './progress';
-import { isVerdict } from '../../contract/combine-results';
+import { isFinalError } from '../../contract/combine-results';
 import { runWithin } from './task-pool';
-import { freshStall, isOverdue, judgeRound, obstaclesOf, type Patience, type Stall } from './stall';
+import {
+  freshStall,
+  isOverdue,
+  judgeRound,
+  obstaclesOf,
+  type StuckLimits,
+  type Stall,
+} from './stall';
 import { taskSummary } from '../../contract/summaries';
 import type { BulkLoadProgress, Obstacle, Unloaded } from '../../contract/types';
 
@@ -65,7 +72,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
     this.state = inherited ?? { controls, stall: freshStall() };
     this.progress = new Progress(this.state.controls);
     setHandler(defineQuery<BulkLoadProgress>(STATUS_QUERY), () => this.progress.snapshot());
-    handleMessages(this.state.controls, () => this.progress.enter());
+    handleMessages(this.state.controls, () => this.progress.setPhase());
   }
 
   get tunedInput(): Input {
@@ -86,7 +93,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
         await this.handOver(this.state);
       }
       await this.whilePaused();
-      this.progress.enter(phase);
+      this.progress.setPhase(phase);
       try {
         return await activity();
       } catch (error) {
@@ -95,7 +102,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
         if (claiming && !this.state.claiming) this.progress.noteJournal(claiming);
         this.state.claiming ??= claiming;
         const hasFiles = this.state.queue ?? this.state.claiming;
-        if (isVerdict(code) || !(retryable || hasFiles)) throw error;
+        if (isFinalError(code) || !(retryable || hasFiles)) throw error;
         await this.afterSetback([refusal]);
       }
     }
@@ -139,14 +146,14 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
     const results = await runWithin(schedule, round.tasks, async (task) => {
       const result = await this.runTask(task, rewrites);
       if (isRewrite(task)) rewrites--;
-      overdue = isOverdue(this.state.stall, this.patience);
+      overdue = isOverdue(this.state.stall, this.stuckLimits);
       replan ||= result.replan ?? false;
       return result;
     });
 
     const refusals = [...results.flatMap((r) => r.refusals), ...round.blocked];
     const ranAll = results.length === round.tasks.length;
-    this.progress.meet(obstaclesOf(refusals));
+    this.progress.setObstacles(obstaclesOf(refusals));
     if (ranAll && !round.more && refusals.length + sumOfQueued(results) === 0) return true;
     // Tasks that were not started may yet get somewhere.
     const gotNowhere = ranAll && !results.some((result) => result.advanced);
@@ -156,12 +163,12 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
 
   /** Fences the load's calls, and notes where its files are. */
   async settleCancelled(): Promise<void> {
-    this.progress.meet([]);
+    this.progress.setObstacles([]);
     const unloaded = await CancellationScope.nonCancellable(() => this.settle(Infinity));
-    this.progress.become('cancelled', unloaded);
+    this.progress.setState('cancelled', unloaded);
   }
 
-  private get patience(): Patience {
+  private get stuckLimits(): StuckLimits {
     return {
       minutes: this.input.stuckAfterMinutes ?? DEFAULT_STUCK_MINUTES,
       refusedRounds: this.state.queue?.maxRefusedRounds ?? 0,
@@ -198,9 +205,9 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
 
   private async afterSetback(refusals: Refusal[]): Promise<void> {
     const { controls, stall } = this.state;
-    const verdict = judgeRound(stall, this.patience, refusals);
-    this.progress.meet('obstacles' in verdict ? verdict.obstacles : obstaclesOf(refusals));
-    this.progress.enter('waiting');
+    const verdict = judgeRound(stall, this.stuckLimits, refusals);
+    this.progress.setObstacles('obstacles' in verdict ? verdict.obstacles : obstaclesOf(refusals));
+    this.progress.setPhase('waiting');
     if ('obstacles' in verdict) await this.park(verdict.obstacles);
     else
       await condition(() => controls.retry || controls.paused, verdict.delayMs, {
@@ -225,10 +232,10 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
         throw ApplicationFailure.nonRetryable(lines.join('\n'), code);
       }
       controls.accept = false;
-      this.progress.become('stuck', unloaded);
+      this.progress.setState('stuck', unloaded);
       await condition(() => controls.retry || controls.paused);
-      this.progress.meet([]);
-      this.progress.become('running');
+      this.progress.setObstacles([]);
+      this.progress.setState('running');
     }
     this.advance();
   }
@@ -236,9 +243,9 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
   private async whilePaused(): Promise<void> {
     const { controls } = this.state;
     if (!controls.paused) return;
-    this.progress.become('paused');
+    this.progress.setState('paused');
     await condition(() => !controls.paused);
-    this.progress.become('running');
+    this.progress.setState('running');
     this.advance();
   }
 
@@ -255,7 +262,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
       );
     } catch (error) {
       const refusal = refusalIn(error);
-      if (maxAttempts === Infinity) this.progress.meet(obstaclesOf([refusal]));
+      if (maxAttempts === Infinity) this.progress.setObstacles(obstaclesOf([refusal]));
       return undefined;
     }
   }

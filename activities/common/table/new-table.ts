@@ -2,7 +2,7 @@ import type { Family, TableDescriptor } from '../../../lib/hbase';
 import type { Input, InputsRecord } from '../../journal';
 import { count } from '../../../lib/text';
 import type { StepContext } from '../cluster';
-import type { Examined } from '../../load/discover-queue/read-tails';
+import type { FileTail } from '../../load/discover-queue/read-tails';
 import { Findings } from '../findings';
 import { overlapping } from '../../load/precedence';
 import { checkTable } from './table-checks';
@@ -21,10 +21,10 @@ export interface TablePlan {
  */
 export function planTable(
   families: string[],
-  files: Examined[],
+  files: FileTail[],
   copied?: TableDescriptor,
 ): TablePlan {
-  const largest = new Map<string, Examined>();
+  const largest = new Map<string, FileTail>();
   for (const file of files.toSorted((a, b) => a.input.sizeBytes - b.input.sizeBytes)) {
     largest.set(file.input.family, file);
   }

@@ -8,7 +8,7 @@ import { createTableFor, creationNotice } from '../../common/table/new-table';
 import { queueOf } from '../../common/job/queue';
 import type { Discovery, LoadRef } from '../../../contract/activities';
 import { noCells } from '../sort/bad-rows';
-import { readLedger } from '../sort/outcomes';
+import { readOutcomes } from '../sort/outcomes';
 import { deliverOutput, prepareOutput } from './output';
 import { writeRejects } from '../rejects';
 import { reportOf } from '../results';
@@ -60,7 +60,7 @@ async function draftInputs(
   ]);
   const { rules, files, ...common } = plan;
   const [{ sorts, later }] = await Promise.all([
-    readLedger(journal, last),
+    readOutcomes(journal, last),
     giveUpIfChanged(context, journal, plan),
   ]);
   const { proven } = checkChain(sorts.map((outcome) => outcome?.reading));

@@ -13,7 +13,7 @@ import { checkWorkDir } from '../../common/work-dir/work-dir';
 import { formatBytes } from '../../../lib/text';
 import { sourceOf } from '../../../contract/names';
 import type { ImportInput } from '../../../contract/types';
-import { examineFiles } from './read-heads';
+import { readHeads } from './read-heads';
 import { formatOf, maxFileBytesOf, newFormatOf } from './family-settings';
 import { versionOf, type KnownMapper } from '../mapper-version';
 import { checkOutput } from '../finish/output';
@@ -22,7 +22,7 @@ import { MAX_RANGES, rangeBytesOf, textBytesOf } from '../sizes';
 import { walkInputs } from './walk';
 import { onlyFinished } from './open-files';
 
-interface SurveyRequest {
+interface CheckRequest {
   input: ImportInput;
   locations: Location[];
   output: Location | undefined;
@@ -33,9 +33,9 @@ interface SurveyRequest {
 }
 
 /** Finds the files to import and runs every check. Without new ones, it gives the run that took them. */
-export async function survey(
+export async function checkInputs(
   context: StepContext,
-  { input, locations, output, loadDir, history, mapper }: SurveyRequest,
+  { input, locations, output, loadDir, history, mapper }: CheckRequest,
 ): Promise<ImportPlan | Earlier> {
   const { cluster, signal } = context;
   const { table, requireSuccess = false } = input;
@@ -47,15 +47,15 @@ export async function survey(
 
   const listed = await walkInputs(locations, requireSuccess, findings, signal);
   const found = await onlyFinished(context, listed, findings);
-  const { fresh, repeats, vouching } = await setAsideImported(
+  const { fresh, repeats, earlierRun } = await setAsideImported(
     context,
     found,
     { history, output, mapper },
     findings,
   );
-  const { files, layouts } = await examineFiles(context, input, fresh, findings);
+  const { files, layouts } = await readHeads(context, input, fresh, findings);
   if (files.length === 0 && findings.problems.length === 0) {
-    if (vouching) return vouching;
+    if (earlierRun) return earlierRun;
     const hidden =
       findings.skipped.length > fresh.length
         ? ', and names that start with _ or . are skipped'
@@ -66,16 +66,16 @@ export async function survey(
       'Check the job that should have written them, and the path.',
     );
   }
-  if (vouching) findings.notices.push(...comparedNotices(input, mapper));
-  if (vouching?.receipt.outcome === 'loaded') {
-    const { receipt } = vouching;
+  if (earlierRun) findings.notices.push(...comparedNotices(input, mapper));
+  if (earlierRun?.receipt.outcome === 'loaded') {
+    const { receipt } = earlierRun;
     findings.notices.push(
       ...((await findings.check(() => checkStillLoaded(context, receipt))) ?? []),
     );
   }
 
-  if (vouching?.receipt.outcome === 'written' && files.length > 0) {
-    const reason = `it was not among the inputs when the output was written at ${vouching.receipt.finishedAt}`;
+  if (earlierRun?.receipt.outcome === 'written' && files.length > 0) {
+    const reason = `it was not among the inputs when the output was written at ${earlierRun.receipt.finishedAt}`;
     findings.problem(
       files[0]!.name,
       reason,

@@ -33,12 +33,12 @@ export function formatOf(
   findings: Findings,
 ): FamilyFormat {
   const format = formatBy(family.settings, site);
-  const fault = family.settings.ENCRYPTION
+  const problem = family.settings.ENCRYPTION
     ? 'it is encrypted, and its cells would be stored in the clear'
-    : faultIn(format);
-  if (fault) {
+    : problemIn(format);
+  if (problem) {
     const remedy = 'Change that setting of the family for the import, and compact afterwards.';
-    findings.problem(`family ${family.name} of table ${table}`, fault, remedy);
+    findings.problem(`family ${family.name} of table ${table}`, problem, remedy);
   }
   return format;
 }
@@ -64,7 +64,7 @@ export function maxFileBytesOf(families: Family[] | undefined, site: Settings): 
   );
 }
 
-function faultIn(format: FamilyFormat): string | undefined {
+function problemIn(format: FamilyFormat): string | undefined {
   try {
     resolveOptions(format);
     return undefined;

@@ -14,7 +14,7 @@ const SNIFFED_BYTES = 512;
 
 export interface HeadRecord {
   fields: Buffer[];
-  fault: string | undefined;
+  problem: string | undefined;
   /** How many lines of the file precede it, and how many precede the next. */
   line: number;
   nextLine: number;
@@ -86,7 +86,7 @@ export class Head {
         if (scanner.isBlank) continue;
         records.push({
           fields: Array.from({ length: scanner.fieldCount }, (_, i) => scanner.field(i)),
-          fault: scanner.fault,
+          problem: scanner.problem,
           line: top.nextLine + scanner.line,
           nextLine: top.nextLine + scanner.nextLine,
           end: top.end + scanner.offset,

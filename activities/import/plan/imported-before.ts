@@ -26,7 +26,7 @@ interface Sorted {
   fresh: FoundFile[];
   repeats: FileReport[];
   /** The last run that took any of the repeats. */
-  vouching?: Earlier;
+  earlierRun?: Earlier;
 }
 
 /** Tells the files that earlier runs have put into the table, or into the output, from the rest. */
@@ -61,7 +61,7 @@ export async function setAsideImported(
   );
 
   const sorted: Sorted = { fresh: [], repeats: [] };
-  const vouchers = new Set<Earlier>();
+  const earlierRuns = new Set<Earlier>();
   for (const [index, candidate] of found.entries()) {
     const { uri, status } = candidate;
     const match = matches[index];
@@ -74,7 +74,7 @@ export async function setAsideImported(
     } else {
       const reason = `already imported at ${match.by.receipt.finishedAt}`;
       sorted.repeats.push({ path: uri, outcome: 'skipped', sizeBytes: status.sizeBytes, reason });
-      vouchers.add(match.by);
+      earlierRuns.add(match.by);
     }
   }
   const redone = matches.filter((match) => match && outdated.has(match.by)).length;
@@ -83,7 +83,7 @@ export async function setAsideImported(
       `This import takes ${count(redone, 'file')} again that another version of the mapper has imported. Cells which only that version made stay in the table.`,
     );
   }
-  return { ...sorted, vouching: counted.findLast((earlier) => vouchers.has(earlier)) };
+  return { ...sorted, earlierRun: counted.findLast((earlier) => earlierRuns.has(earlier)) };
 }
 
 /** For whoever has corrected a mapper, and finds files passed over. */

@@ -1,9 +1,9 @@
 // Matches the top of a file with the options. Where they do not fit, it names the option that would.
 import { isUtf8 } from 'node:buffer';
-import { faultInCount } from '../../../lib/mapping/column-encoder';
+import { problemInCount } from '../../../lib/mapping/column-encoder';
 import {
   columnsByName,
-  faultInColumns,
+  problemInColumns,
   fieldsNeeded,
   indexOfName,
   isCellColumn,
@@ -30,18 +30,18 @@ const RECORDS_TO_TRY = 20;
 const QUOTE = 0x22;
 const SPACE = 0x20;
 
-interface Examined extends Pick<TextFile, 'preambleBytes' | 'preambleLines'> {
+interface CheckedHead extends Pick<TextFile, 'preambleBytes' | 'preambleLines'> {
   layout: Layout;
   /** A clause about the file, with a remedy. */
   doubt?: string;
 }
 
 /** `undefined` if the file has no rows. */
-export async function examineHead(
+export async function checkHead(
   name: string,
   head: Head,
   input: ImportInput,
-): Promise<Examined | undefined> {
+): Promise<CheckedHead | undefined> {
   const { header, skipLines = 0, maxBadRows = 0 } = input;
   const dialect = dialectOf(name, head, input);
   const columns = input.columns === undefined ? undefined : parseColumns(input.columns);
@@ -51,22 +51,26 @@ export async function examineHead(
 
   const leastOf = (named: string[] | undefined): number | undefined =>
     named && input.minFields && fieldsNeeded(named, input.minFields);
-  const faultIn = (record: HeadRecord): string | undefined =>
-    record.fault ??
+  const problemIn = (record: HeadRecord): string | undefined =>
+    record.problem ??
     (columns &&
-      faultInCount(record.fields.length, columns.length, header ? undefined : leastOf(columns))) ??
-    (header ? faultInHeader(record, input) : undefined);
-  const fault =
-    faultIn(first) ??
+      problemInCount(
+        record.fields.length,
+        columns.length,
+        header ? undefined : leastOf(columns),
+      )) ??
+    (header ? problemInHeader(record, input) : undefined);
+  const problem =
+    problemIn(first) ??
     (header && titleLines(records) ? 'it looks like a title, not a header' : undefined);
   // Without a header, a first row that is bad on its own counts like any other.
-  if (fault && (header || maxBadRows === 0 || records.every(faultIn))) {
-    const advice = await adviceFor(head, dialect, input, (record) => !faultIn(record));
+  if (problem && (header || maxBadRows === 0 || records.every(problemIn))) {
+    const advice = await adviceFor(head, dialect, input, (record) => !problemIn(record));
     if (advice || header || maxBadRows === 0) {
       const otherwise = header
         ? 'Check the options against the file.'
         : 'Check --columns, or allow bad rows with --max-bad-rows.';
-      throw invalidInput(`${name}, line ${first.line + 1}`, fault, advice ?? otherwise);
+      throw invalidInput(`${name}, line ${first.line + 1}`, problem, advice ?? otherwise);
     }
   }
 
@@ -106,7 +110,7 @@ function namedColumns(
   return rowKey && family ? columnsByName(names, { rowKey, family, ignore }) : undefined;
 }
 
-function faultInHeader(record: HeadRecord, input: ImportInput): string | undefined {
+function problemInHeader(record: HeadRecord, input: ImportInput): string | undefined {
   if (input.columns !== undefined) return undefined;
   if (!record.fields.every((field) => isUtf8(field))) {
     return 'the header is not UTF-8; name its encoding, as with --encoding windows-1252';
@@ -123,8 +127,8 @@ function faultInHeader(record: HeadRecord, input: ImportInput): string | undefin
   const twice = names.find((name) => name && seen.size === seen.add(name).size);
   if (twice) return `the header has "${twice}" twice, which only --columns can tell apart`;
   const columns = namedColumns(names, input);
-  const fault = columns && faultInColumns(columns);
-  return fault && `by the header, ${fault}`;
+  const problem = columns && problemInColumns(columns);
+  return problem && `by the header, ${problem}`;
 }
 
 /** A spreadsheet pads a title with separators, so it can have the right number of fields. */

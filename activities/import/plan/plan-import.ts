@@ -20,7 +20,7 @@ import type { ImportInput } from '../../../contract/types';
 import { assertSameVersion, versionOf, type KnownMapper } from '../mapper-version';
 import { comparedNotices, type Earlier } from './imported-before';
 import { plannedResult, writtenResult } from '../results';
-import { survey } from './check-inputs';
+import { checkInputs } from './check-inputs';
 import { assertUploadsCurrent, uploadLocalFiles } from './upload';
 import { isHandedOver, unlessOvertaken } from '../hand-over';
 
@@ -95,7 +95,7 @@ class Planner {
     if (!locations && !last) throw notUploaded(sourceOf(input));
     if (!locations) return this.repeat(last!);
 
-    const found = await survey(context, {
+    const found = await checkInputs(context, {
       input,
       locations,
       output,

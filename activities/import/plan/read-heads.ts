@@ -7,11 +7,11 @@ import { count, shorten } from '../../../lib/text';
 import type { ImportInput } from '../../../contract/types';
 import { Head } from './head';
 import { encodingOf } from '../../../contract/parse-import-input';
-import { examineHead } from './layout';
+import { checkHead } from './layout';
 import type { FoundFile } from './walk';
 
 /** Reads the top of every file, and leaves out those without rows. */
-export async function examineFiles(
+export async function readHeads(
   context: StepContext,
   input: ImportInput,
   found: FoundFile[],
@@ -21,16 +21,16 @@ export async function examineFiles(
   const numbers = new Map<string, number>();
   const layouts: Layout[] = [];
   const doubted = new Map<string, string[]>();
-  const examine = async (file: FoundFile): Promise<TextFile | undefined> => {
+  const readHead = async (file: FoundFile): Promise<TextFile | undefined> => {
     const {
       uri: name,
       identity,
       status: { sizeBytes, modifiedMs },
     } = file;
     const head = await Head.read(file, encodingOf(input), context.signal);
-    const examined = await examineHead(name, head, input);
-    if (!examined) return void findings.skip(name, sizeBytes, 'it has no rows');
-    const { layout, doubt, ...preamble } = examined;
+    const checked = await checkHead(name, head, input);
+    if (!checked) return void findings.skip(name, sizeBytes, 'it has no rows');
+    const { layout, doubt, ...preamble } = checked;
     if (doubt) (doubted.get(doubt) ?? doubted.set(doubt, []).get(doubt)!).push(name);
     const key = JSON.stringify(layout);
     if (!numbers.has(key)) numbers.set(key, layouts.push(layout) - 1);
@@ -44,7 +44,7 @@ export async function examineFiles(
       layout: numbers.get(key)!,
     };
   };
-  const all = await pMap(found, (file) => findings.check(() => examine(file)), SMALL_CALLS);
+  const all = await pMap(found, (file) => findings.check(() => readHead(file)), SMALL_CALLS);
   const files = all.filter((file) => file !== undefined);
   for (const [doubt, names] of doubted) {
     const others = names.length > 1 ? ` (and ${count(names.length - 1, 'other')})` : '';

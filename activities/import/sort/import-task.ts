@@ -1,19 +1,19 @@
 import type { ImportTask, Journal } from '../../journal';
 import type { StepContext } from '../../common/cluster';
-import { settleTask } from '../../common/run-once';
+import { runOnce } from '../../common/run-once';
 import type { TaskInput, TaskResult } from '../../../contract/activities';
-import type { Crew } from './thread-pool';
+import type { ThreadPool } from './thread-pool';
 
 /** Runs a task that sorts, merges or writes. */
 export async function runImportTask(
   context: StepContext,
   journal: Journal,
   { task: ref, maxBytesPerSecond }: TaskInput,
-  crew: Pick<Crew, 'run'>,
+  threadPool: Pick<ThreadPool, 'run'>,
 ): Promise<TaskResult> {
   const { importLog, dir: journalDir } = journal;
-  const outcome = await settleTask(importLog, ref, async (task: ImportTask) =>
-    crew.run(context, {
+  const outcome = await runOnce(importLog, ref, async (task: ImportTask) =>
+    threadPool.run(context, {
       journalDir,
       rules: await importLog.rules.require(),
       task,

@@ -2,7 +2,7 @@ import type { ImportHead, ImportOutcome, Journal, LoggedRound } from '../../jour
 
 export type ImportRound = LoggedRound<ImportHead>;
 
-interface Ledger {
+interface RoundOutcomes {
   /** The outcome that counts for each task of the first round; `undefined` while there is none. */
   sorts: (ImportOutcome | undefined)[];
   /** Of the rounds that merge and write. */
@@ -11,17 +11,20 @@ interface Ledger {
 }
 
 /** Reads the outcomes of an import's rounds, up to `last`. */
-export async function readLedger({ importLog }: Journal, last: ImportRound): Promise<Ledger> {
-  const ledger: Ledger = { sorts: [], later: [], first: last };
+export async function readOutcomes(
+  { importLog }: Journal,
+  last: ImportRound,
+): Promise<RoundOutcomes> {
+  const outcomes: RoundOutcomes = { sorts: [], later: [], first: last };
   for (let number = 1; number <= last.number; number++) {
     const round = number === last.number ? last : await importLog.readRound(number);
-    if (number === 1) ledger.first = round;
+    if (number === 1) outcomes.first = round;
     for (const [index, outcome] of (await importLog.outcomesOf(round)).entries()) {
-      if (kindOf(round) === 'sort') ledger.sorts[round.head.replaced?.[index] ?? index] = outcome;
-      else ledger.later.push(outcome);
+      if (kindOf(round) === 'sort') outcomes.sorts[round.head.replaced?.[index] ?? index] = outcome;
+      else outcomes.later.push(outcome);
     }
   }
-  return ledger;
+  return outcomes;
 }
 
 export function kindOf({ head }: ImportRound): ImportHead['tasks'][number]['kind'] {

@@ -5,7 +5,7 @@ import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import { MAX_TASKS_AT_ONCE, NO_TOTALS } from '../../load/group-or-split/group-or-split';
 import type { LoadRef, Round } from '../../../contract/activities';
 import { findFailure } from './bad-rows';
-import { kindOf, readLedger, type ImportRound } from './outcomes';
+import { kindOf, readOutcomes, type ImportRound } from './outcomes';
 import { planMerges, planWrites, regionStarts, type PlannedRound } from './partitioning';
 import { fanInOf, sliceBytes, textBytesOf } from '../sizes';
 import { checkChain, sizeOfSlices, sliceFiles } from './slices';
@@ -70,7 +70,7 @@ class Rounds {
 
   private async afterSorts(last: ImportRound): Promise<Round | undefined> {
     const { context, journal } = this;
-    const { sorts, first } = await readLedger(journal, last);
+    const { sorts, first } = await readOutcomes(journal, last);
     const { proven, wrong } = checkChain(sorts.map((outcome) => outcome?.reading));
     const failure = await findFailure(journal, sorts, proven);
     if (failure) return void (await giveUp(context, journal, failure));

@@ -144,21 +144,21 @@ export class Sort {
       if (reading.stop || scanner.offset > lastOffset || !scanner.next()) return false;
       if (scanner.isBlank) continue;
       reading.rowsRead++;
-      const fault = scanner.fault ?? encoder.encode(scanner, buffer);
-      if (fault === undefined) reading.rowsImported++;
+      const problem = scanner.problem ?? encoder.encode(scanner, buffer);
+      if (problem === undefined) reading.rowsImported++;
       else {
-        this.reject(scanner, fault);
+        this.reject(scanner, problem);
         break;
       }
     }
     return true;
   }
 
-  private reject(scanner: RecordScanner, fault: string): void {
+  private reject(scanner: RecordScanner, problem: string): void {
     const { reading } = this;
     const lines = scanner.nextLine - scanner.line;
     const reason =
-      lines > 1 && !scanner.isAdrift ? `${fault} (the row takes ${lines} lines)` : fault;
+      lines > 1 && !scanner.isAdrift ? `${problem} (the row takes ${lines} lines)` : problem;
     const row = { slice: reading.slices.length, line: scanner.line, reason };
     if (scanner.isAdrift) {
       reading.stop = { fatal: row };

@@ -19,7 +19,7 @@ const THREAD_FILE = packagePath('dist/activities/import/sort/thread.js');
 const IDLE_THREAD_MS = 60_000;
 
 /** Runs a worker's import jobs: on a thread for each core, or on its own if a mapper is involved. */
-export class Crew {
+export class ThreadPool {
   private readonly mappers: Map<string, Mapper>;
   private readonly runners = new Map<string, MapperRunner>();
   private readonly keys = new WeakMap<Cluster, string>();

@@ -5,7 +5,7 @@ import type { DiscardedReceipt, InputsRecord, LoadedReceipt } from '../../journa
 import { count } from '../../../lib/text';
 import type { BulkLoadInput } from '../../../contract/types';
 import type { StepContext } from '../../common/cluster';
-import { examineFiles } from './read-tails';
+import { readTails } from './read-tails';
 import { Findings } from '../../common/findings';
 import { creationNotice, planTable, type TablePlan } from '../../common/table/new-table';
 import {
@@ -24,7 +24,7 @@ import { checkWorkDir } from '../../common/work-dir/work-dir';
 /** A directory that only grows would otherwise have all its past in every receipt. */
 export const MAX_LISTED_REPEATS = 100;
 
-interface SurveyRequest {
+interface CheckRequest {
   input: BulkLoadInput;
   source: Location;
   loadDir: string;
@@ -33,7 +33,7 @@ interface SurveyRequest {
   discarded: DiscardedReceipt[];
 }
 
-export interface Survey {
+export interface CheckedSource {
   record: InputsRecord;
   /** Present if the table is to be created. */
   newTable?: TablePlan;
@@ -43,10 +43,10 @@ export interface Survey {
  * Finds the files to load and runs every check, moving nothing. `undefined` if all that the
  * source holds, or held when last seen, is loaded already.
  */
-export async function survey(
+export async function checkSource(
   context: StepContext,
-  request: SurveyRequest,
-): Promise<Survey | undefined> {
+  request: CheckRequest,
+): Promise<CheckedSource | undefined> {
   const { cluster, signal } = context;
   const { input, source, loadDir, receipts } = request;
   const findings = new Findings();
@@ -71,7 +71,7 @@ export async function survey(
     ? await findings.check(() => readDescriptor(context, source))
     : undefined;
   const [files] = await Promise.all([
-    examineFiles(context, source, { candidates, strays, regionDirs, descriptor }, findings),
+    readTails(context, source, { candidates, strays, regionDirs, descriptor }, findings),
     findings.check(() => checkWorkDir(context, loadDir, source, findings)),
   ]);
 
@@ -94,10 +94,10 @@ export async function survey(
   ) {
     noteMissingMarker(source.uri, input.requireSuccess, findings);
   }
-  const vouching = receipts.findLast((receipt) => repeats.some((r) => r.receipt === receipt));
-  if (vouching) {
+  const earlierRun = receipts.findLast((receipt) => repeats.some((r) => r.receipt === receipt));
+  if (earlierRun) {
     findings.notices.push(
-      ...((await findings.check(() => checkStillLoaded(context, vouching))) ?? []),
+      ...((await findings.check(() => checkStillLoaded(context, earlierRun))) ?? []),
     );
   }
   const skipped = new Set(findings.skipped.map((file) => file.path));

@@ -17,7 +17,7 @@ import { createLoadDir } from '../../common/work-dir/work-dir';
 
 const COPIES = { concurrency: 4 };
 /** These say nothing against the source, so the claim stays open until a person has mended them. */
-const MENDABLE: ErrorCode[] = ['QuotaExceeded', 'Unauthenticated'];
+const NOT_OF_THE_SOURCE: ErrorCode[] = ['QuotaExceeded', 'Unauthenticated'];
 
 const sealedFolder = (claimId: string): string => `claim-${claimId}`;
 const openFolder = (claimId: string): string => `claim-${claimId}.open`;
@@ -63,8 +63,8 @@ export async function finishClaim(
   /** Absent where the source cannot be read. */
   source: Location | undefined,
 ): Promise<void> {
-  let verdict = await journal.claim.read();
-  if (!verdict && !source) {
+  let decision = await journal.claim.read();
+  if (!decision && !source) {
     throw new BulkLoadError('InvalidInput', {
       subject: record.source,
       reason: 'the upload of these local files has not finished',
@@ -72,8 +72,8 @@ export async function finishClaim(
     });
   }
   const claim = source && new Claim(context, journal, record, source);
-  verdict ??= await journal.claim.publish(await claim!.attempt());
-  if (verdict.problems.length === 0) return;
+  decision ??= await journal.claim.publish(await claim!.attempt());
+  if (decision.problems.length === 0) return;
 
   await abandon(context, journal, claim);
   throw new BulkLoadError('SourceChanged', {
@@ -81,7 +81,7 @@ export async function finishClaim(
     reason: 'nothing was loaded, because not all of its files could be claimed',
     remedy:
       'Those that were are back in it, named _returned-* if newer files have replaced them. Make sure that nothing else uses it, then load again.',
-    listing: listProblems(verdict.problems),
+    listing: listProblems(decision.problems),
   });
 }
 
@@ -95,8 +95,8 @@ export async function withdrawClaim(context: StepContext, journal: Journal): Pro
     const [open, sealed] = [openFolder(record.claimId), sealedFolder(record.claimId)];
     await cluster.hdfs.rename(journal.locate(open), journal.locate(sealed), signal);
   }
-  const verdict = await journal.claim.publish({ problems: ['The load was discarded.'] });
-  if (verdict.problems.length === 0) return false;
+  const decision = await journal.claim.publish({ problems: ['The load was discarded.'] });
+  if (decision.problems.length === 0) return false;
   const moved = claiming && record.inputs.some((input) => !input.copied);
   const source = moved ? await cluster.fileSystems.resolve(record.source, signal) : undefined;
   await abandon(context, journal, source && new Claim(context, journal, record!, source));
@@ -193,7 +193,7 @@ class Claim {
     let copied = 0;
     const copy = async ([index, input]: [number, Input]): Promise<void> => {
       this.context.report(`Copying file ${++copied} of ${copies.length}, because ${input.copied}`);
-      await findings.check(() => this.copy(input, `${this.openDir}/${index}`), MENDABLE);
+      await findings.check(() => this.copy(input, `${this.openDir}/${index}`), NOT_OF_THE_SOURCE);
     };
     await pMap(copies, copy, COPIES);
 
@@ -204,7 +204,7 @@ class Claim {
           (await cluster.hdfs.rename(this.sourcePath(input), target, signal)) ||
           // Another attempt may have moved it.
           (await cluster.hdfs.stat(target, signal)) !== undefined,
-        MENDABLE,
+        NOT_OF_THE_SOURCE,
       );
     };
     // Of two loads racing for one source, the one that loses the first file leaves it the rest.

@@ -18,7 +18,7 @@ import { ClaimInterrupted } from '../../common/refusals';
 import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
 import { planOf } from '../../common/job/results';
 import { discarded } from '../group-or-split/group-or-split';
-import { survey, type Survey } from './check-source';
+import { checkSource, type CheckedSource } from './check-source';
 import { Throttle } from '../../../lib/throttle';
 import { resolveLoadDir } from '../../common/work-dir/work-dir';
 
@@ -74,9 +74,9 @@ class Discoverer {
     const receipts = all.filter((receipt) => receipt?.outcome === 'loaded');
     if (last && lastReceipt?.outcome === 'discarded' && !source) throw discarded(last);
     const history = { receipts, discarded: all.filter((r) => r?.outcome === 'discarded') };
-    let found: Survey | undefined;
+    let found: CheckedSource | undefined;
     try {
-      found = source && (await survey(context, { input, source, loadDir, ...history }));
+      found = source && (await checkSource(context, { input, source, loadDir, ...history }));
     } catch (error) {
       // The rival's claim is what made the files vanish.
       if (hasCode(error, 'ChecksFailed', 'NoFiles') && (await next.inputs.read())) return undefined;
@@ -105,7 +105,7 @@ class Discoverer {
 
   private async begin(
     journal: Journal,
-    { record, newTable }: Survey,
+    { record, newTable }: CheckedSource,
   ): Promise<Discovery | undefined> {
     if (newTable) record = await createTableFor(this.context, record, newTable);
     if (!(await beginClaim(this.context, journal, record))) return undefined;
@@ -130,7 +130,7 @@ class Discoverer {
     return { queue: { ...queue, resumed: resumed && this.source !== undefined } };
   }
 
-  private async plan({ record, newTable }: Survey): Promise<BulkLoadResult> {
+  private async plan({ record, newTable }: CheckedSource): Promise<BulkLoadResult> {
     const { cluster, signal } = this.context;
     const regions = newTable
       ? regionsBetween(newTable.splitKeys)

@@ -14,7 +14,7 @@ import { isOpenToAll } from '../try-atomic-region-load/file-modes';
 import type { Findings } from '../../common/findings';
 import { endOf, openHFile } from '../../common/hfile-io';
 import { hasTags, refersToMobFiles } from './mob-references';
-import { rankFiles, standingOf, type Standing } from '../precedence';
+import { rankFiles, storeOrderOf, type StoreOrder } from '../precedence';
 import {
   identityOf,
   layoutOf,
@@ -24,18 +24,18 @@ import {
 } from './source-tree';
 
 /** An HFile with cells, and what its tail says. */
-export interface Examined {
+export interface FileTail {
   input: Input;
   owner: string;
   compression: HFileInfo['compression'];
   encoding: HFileInfo['encoding'];
-  standing: Standing;
+  storeOrder: StoreOrder;
 }
 
 type Strays = Pick<SourceTree, 'strays'> & Pick<WalkOptions, 'regionDirs'>;
 
 /** Reads the tail of every file. Only a file that may refer to MOB files has cells read. */
-export async function examineFiles(
+export async function readTails(
   context: StepContext,
   source: Location,
   {
@@ -44,7 +44,7 @@ export async function examineFiles(
     ...rest
   }: Pick<SourceTree, 'candidates'> & Strays & { descriptor?: TableDescriptor },
   findings: Findings,
-): Promise<Examined[]> {
+): Promise<FileTail[]> {
   const open = ({ path, status }: SourceFile): Promise<HFileReader> =>
     openHFile(
       {
@@ -83,7 +83,7 @@ export async function examineFiles(
 
   context.report(`Reading the tails of ${count(candidates.length, 'file')}`);
   await checkStrays(source, rest, open, findings);
-  const examined = await pMap(
+  const tails = await pMap(
     candidates,
     async (file) => {
       const reader = await findings.check(() => openCandidate(file));
@@ -91,7 +91,7 @@ export async function examineFiles(
     },
     SMALL_CALLS,
   );
-  const files = examined.flat();
+  const files = tails.flat();
   const ranked = rankFiles(files);
   for (const [{ input }, precedence] of ranked) input.precedence = precedence;
   if (ranked.size > 0) {
@@ -107,7 +107,7 @@ function describe(
   file: SourceTree['candidates'][number],
   reader: HFileReader,
   findings: Findings,
-): Examined[] {
+): FileTail[] {
   const { firstKey, lastKey, cellCount, compression, encoding } = reader.info;
   const { path, status, family } = file;
   if (!firstKey || !lastKey) {
@@ -136,7 +136,13 @@ function describe(
     needsChmod: !isOpenToAll(status),
   };
   return [
-    { input, owner: status.owner, compression, encoding, standing: standingOf(path, reader.info) },
+    {
+      input,
+      owner: status.owner,
+      compression,
+      encoding,
+      storeOrder: storeOrderOf(path, reader.info),
+    },
   ];
 }
 
@@ -165,11 +171,11 @@ async function checkStrays(
 ): Promise<void> {
   const isHFile = (file: SourceFile): Promise<boolean> =>
     open(file).then(() => true, orElse(false, 'NotAnHFile'));
-  const verdicts = await pMap(strays, (file) => findings.check(() => isHFile(file)), SMALL_CALLS);
+  const areHFiles = await pMap(strays, (file) => findings.check(() => isHFile(file)), SMALL_CALLS);
 
   const atTop: string[] = [];
   for (const [index, { path, status, family }] of strays.entries()) {
-    if (!verdicts[index]) findings.skip(path, status.sizeBytes, 'not an HFile');
+    if (!areHFiles[index]) findings.skip(path, status.sizeBytes, 'not an HFile');
     else if (family === undefined) atTop.push(path);
     else {
       findings.problem(

@@ -5,7 +5,7 @@ import type { Location } from '../../../lib/fs';
 import type { Input } from '../../journal';
 import { count } from '../../../lib/text';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import type { Examined } from './read-tails';
+import type { FileTail } from './read-tails';
 import type { Findings } from '../../common/findings';
 import { zoneConflict } from '../../common/work-dir/zones';
 
@@ -16,7 +16,7 @@ export async function planTransfer(
   context: StepContext,
   source: Location,
   keepSource: boolean,
-  files: Examined[],
+  files: FileTail[],
   findings: Findings,
 ): Promise<Input[]> {
   const { hdfs, user } = context.cluster;
@@ -25,7 +25,7 @@ export async function planTransfer(
   const zones = copyAll ? undefined : await reasonsByZone(context, source, files);
   const guarded = copyAll ? undefined : await stickyDirs(context, source, files, owner);
   /** Why only its owner or a superuser could move a file into the table. */
-  const restriction = ({ input, owner: theirs }: Examined): string | undefined => {
+  const restriction = ({ input, owner: theirs }: FileTail): string | undefined => {
     if (theirs === owner) return undefined;
     if (guarded?.has(posix.dirname(input.path))) {
       return `user ${user} may not move ${theirs}'s files out of a directory with the sticky bit`;
@@ -75,7 +75,7 @@ function reasonToCopyAll({ kind, path }: Location, keepSource: boolean): string 
 async function stickyDirs(
   { cluster, signal }: StepContext,
   source: Location,
-  files: Examined[],
+  files: FileTail[],
   user: string,
 ): Promise<Set<string>> {
   const foreign = files.filter((file) => file.owner !== user);
@@ -92,7 +92,7 @@ async function stickyDirs(
 async function reasonsByZone(
   context: StepContext,
   source: Location,
-  files: Examined[],
+  files: FileTail[],
 ): Promise<Map<string, string | undefined>> {
   const dirs = new Set(files.map(({ input }) => posix.dirname(input.path)));
   const reasonFor = async (dir: string): Promise<[string, string | undefined]> => {

@@ -7,7 +7,7 @@ import type { LoadRef } from '../../../contract/activities';
 import type { LoadAddress, Remainder, Unloaded } from '../../../contract/types';
 import { withdrawClaim } from '../discover-queue/claim';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import { Search, type TakenFile } from '../try-atomic-region-load/taken-files';
+import { TakenFileFinder, type TakenFile } from '../try-atomic-region-load/taken-files';
 import { cleanUp } from './write-receipt';
 import { fenceRegionLoad } from '../try-atomic-region-load/try-atomic-region-load';
 import { NO_TOTALS, queuedAfter } from '../group-or-split/group-or-split';
@@ -160,8 +160,8 @@ async function unseenAmong(
   if (files.length === 0) return [];
   const unseen = new Set(files);
   try {
-    const search = await Search.begin(context, table);
-    for (const file of files) if (await search.evidenceFor(file)) unseen.delete(file);
+    const finder = await TakenFileFinder.begin(context, table);
+    for (const file of files) if (await finder.find(file)) unseen.delete(file);
   } catch (error) {
     // HBase may be the reason for settling.
     if (!(error instanceof BulkLoadError)) throw error;

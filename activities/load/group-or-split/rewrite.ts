@@ -19,7 +19,7 @@ import { nameInput } from '../corrupt-input';
 import { createLoadable, endOf, openQueued } from '../../common/hfile-io';
 import { precedenceOf, winnersFirst } from '../precedence';
 import { Refusals } from '../../common/refusals';
-import { settleTask } from '../../common/run-once';
+import { runOnce } from '../../common/run-once';
 
 const UNFINISHED = '.unfinished';
 
@@ -34,7 +34,7 @@ export function rewriteFiles(
   ref: TaskRef,
   isLastAttempt: boolean,
 ): Promise<OutcomeRecord> {
-  return settleTask(journal, ref, (task: SplitTask | MergeTask) =>
+  return runOnce(journal, ref, (task: SplitTask | MergeTask) =>
     new Rewrite(context, journal, journal.taskFolder(ref), isLastAttempt).run(task),
   );
 }

@@ -4,12 +4,12 @@ import type { CommittedFile, ConfirmTask, Journal, OutcomeRecord, Taken } from '
 import { count } from '../../../lib/text';
 import type { TaskInput } from '../../../contract/activities';
 import type { StepContext } from '../../common/cluster';
-import { Search, type TakenFile } from './taken-files';
+import { TakenFileFinder, type TakenFile } from './taken-files';
 import { findUnreadable, openToAll } from './file-modes';
 import { Refusals } from '../../common/refusals';
 import { committedFile } from './try-atomic-region-load';
 import { hasExpired } from '../../common/table/sample-cells';
-import { settleTask } from '../../common/run-once';
+import { runOnce } from '../../common/run-once';
 
 /** Counts taken files as loaded on evidence, reopening a region to get it, or on an operator's word. */
 export function confirmFiles(
@@ -17,9 +17,9 @@ export function confirmFiles(
   journal: Journal,
   { load: { table }, task: ref, accept = false }: TaskInput,
 ): Promise<OutcomeRecord> {
-  return settleTask(journal, ref, async ({ files }: ConfirmTask) => {
-    const search = await Search.begin(context, table);
-    return new Confirmation(context, journal, table, search).run(files as TakenFile[], accept);
+  return runOnce(journal, ref, async ({ files }: ConfirmTask) => {
+    const finder = await TakenFileFinder.begin(context, table);
+    return new Confirmation(context, journal, table, finder).run(files as TakenFile[], accept);
   });
 }
 
@@ -31,7 +31,7 @@ class Confirmation {
     private readonly context: StepContext,
     private readonly journal: Journal,
     private readonly table: string,
-    private readonly search: Search,
+    private readonly finder: TakenFileFinder,
   ) {}
 
   async run(files: TakenFile[], accept: boolean): Promise<OutcomeRecord> {
@@ -42,9 +42,9 @@ class Confirmation {
       try {
         await this.mendMode(file);
         const accepted = accept && file.taken.doubt === 'uncertain' ? 'operator' : undefined;
-        const confirmedBy = (await this.search.evidenceFor(file)) ?? accepted;
+        const confirmedBy = (await this.finder.find(file)) ?? accepted;
         if (confirmedBy)
-          committed.push({ ...committedFile(file, this.search.regionOf(file)), confirmedBy });
+          committed.push({ ...committedFile(file, this.finder.regionOf(file)), confirmedBy });
         else unseen.push(file);
       } catch (error) {
         this.refusals.note(error);
@@ -67,7 +67,7 @@ class Confirmation {
 
   /** A file that HBase cannot read keeps its region from opening, now or at the next restart. */
   private async mendMode(file: TakenFile): Promise<void> {
-    const status = await this.search.statusInStore(file);
+    const status = await this.finder.statusInStore(file);
     if (!status) return;
     await openToAll(this.context, `${file.taken.storeDir}/${status.name}`, status).catch(
       orElse(undefined, 'NotFound', 'PermissionDenied'),
@@ -82,10 +82,10 @@ class Confirmation {
     const { storeDir, region } = file.taken;
     const reopen = `reopen region ${region} with unassign and assign, and retry.`;
     const unknown = `If it lies unserved in ${storeDir}, check that HBase's user can read every file of that region. Only then ${reopen}`;
-    if (!(await this.search.listStore(storeDir))) return unknown;
+    if (!(await this.finder.listStore(storeDir))) return unknown;
     if (
-      !(await this.search.statusInStore(file)) ||
-      this.search.regionOf(file).encodedName !== region
+      !(await this.finder.statusInStore(file)) ||
+      this.finder.regionOf(file).encodedName !== region
     ) {
       return 'It is not in the directory of the region that holds those rows, so reopening that region would not help.';
     }
@@ -106,7 +106,7 @@ class Confirmation {
   private async escalate(file: TakenFile): Promise<Taken['doubt']> {
     const { doubt } = file.taken;
     if (doubt !== 'unseen') return doubt ? 'uncertain' : 'unseen';
-    const region = this.search.regionOf(file);
+    const region = this.finder.regionOf(file);
     if (this.reopened.has(region.name)) return 'reopened';
     try {
       if (await this.whyNotReopen(file)) return 'reopened';

@@ -12,7 +12,7 @@ import type { Refusals } from '../../common/refusals';
 import { stagingPath } from '../../common/table/staging';
 
 /** A file, and its name within the task. */
-export interface Parcel {
+export interface TaskFile {
   file: QueuedFile;
   name: string;
   region: OpenRegion;
@@ -23,7 +23,7 @@ export interface Parcel {
  * the FILE tracker it first copies the file into the store under this name, so that is unique to
  * the token. Its dashes make the server rename it, which adds the sequence id.
  */
-export function stagedUri(token: string, { file, name }: Parcel): string {
+export function stagedUri(token: string, { file, name }: TaskFile): string {
   const prefix = createHash('sha256').update(token).digest('hex').slice(0, 16);
   return `${token}/${file.family}/${prefix}-${name}`;
 }
@@ -37,31 +37,31 @@ export async function stageFiles(
   context: StepContext,
   journal: Journal,
   token: string,
-  parcels: Parcel[],
+  taskFiles: TaskFile[],
   refusals: Refusals,
-): Promise<Set<Parcel>> {
+): Promise<Set<TaskFile>> {
   const { cluster, signal } = context;
-  const pathOf = (parcel: Parcel): string => stagingPath(stagedUri(token, parcel));
-  const unstaged = new Set<Parcel>();
+  const pathOf = (taskFile: TaskFile): string => stagingPath(stagedUri(token, taskFile));
+  const unstaged = new Set<TaskFile>();
 
-  async function attempt(parcel: Parcel, step: () => Promise<boolean>): Promise<void> {
+  async function attempt(taskFile: TaskFile, step: () => Promise<boolean>): Promise<void> {
     try {
       if (await step()) return;
     } catch (error) {
       if (hasCode(error, 'PermissionDenied', 'QuotaExceeded', 'CorruptHFile')) refusals.note(error);
       else if (!hasCode(error, 'NotFound')) throw error;
     }
-    unstaged.add(parcel);
+    unstaged.add(taskFile);
   }
 
-  const move = (parcel: Parcel): Promise<void> =>
-    attempt(parcel, async () => {
-      const queuedAt = journal.locate(parcel.file.path);
-      if (parcel.file.needsChmod) await cluster.hdfs.chmod(queuedAt, LOADABLE_MODE, signal);
-      return cluster.hdfs.rename(queuedAt, pathOf(parcel), signal);
+  const move = (taskFile: TaskFile): Promise<void> =>
+    attempt(taskFile, async () => {
+      const queuedAt = journal.locate(taskFile.file.path);
+      if (taskFile.file.needsChmod) await cluster.hdfs.chmod(queuedAt, LOADABLE_MODE, signal);
+      return cluster.hdfs.rename(queuedAt, pathOf(taskFile), signal);
     });
 
-  for (const ofFamily of groupBy(parcels, ({ file }) => file.family)) {
+  for (const ofFamily of groupBy(taskFiles, ({ file }) => file.family)) {
     const dir = `${stagingPath(token)}/${ofFamily[0]!.file.family}`;
     await cluster.hdfs.mkdirs(dir, LOADABLE_MODE, signal);
     await pMap(ofFamily, move, SMALL_CALLS);
@@ -70,14 +70,14 @@ export async function stageFiles(
       cluster.hdfs.list(dir, signal),
     ]);
     if (dirStatus) await openToAll(context, dir, dirStatus);
-    const staged = new Map(entries.map((entry) => [`${dir}/${entry.name}`, entry]));
-    const check = (parcel: Parcel): Promise<void> =>
-      attempt(parcel, async () => {
-        const status = staged.get(pathOf(parcel));
+    const listed = new Map(entries.map((entry) => [`${dir}/${entry.name}`, entry]));
+    const check = (taskFile: TaskFile): Promise<void> =>
+      attempt(taskFile, async () => {
+        const status = listed.get(pathOf(taskFile));
         if (!status) return false;
-        if (status.sizeBytes !== parcel.file.sizeBytes)
-          throw resized(journal, parcel.file, status.sizeBytes);
-        await openToAll(context, pathOf(parcel), status);
+        if (status.sizeBytes !== taskFile.file.sizeBytes)
+          throw resized(journal, taskFile.file, status.sizeBytes);
+        await openToAll(context, pathOf(taskFile), status);
         return true;
       });
     await pMap(ofFamily, check, SMALL_CALLS);

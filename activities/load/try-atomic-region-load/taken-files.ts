@@ -14,7 +14,7 @@ import { whyClosed } from '../../common/table/staging';
 export type TakenFile = QueuedFile & { taken: Taken };
 
 /** One look at a table, for files that its servers have taken. It changes nothing. */
-export class Search {
+export class TakenFileFinder {
   private readonly listings = new Map<string, FileStatus[] | undefined>();
   private readonly served = new Map<string, string[]>();
 
@@ -24,11 +24,15 @@ export class Search {
     private readonly regions: Region[],
   ) {}
 
-  static async begin(context: StepContext, table: string): Promise<Search> {
-    return new Search(context, table, await context.cluster.hbase.regions(table, context.signal));
+  static async begin(context: StepContext, table: string): Promise<TakenFileFinder> {
+    return new TakenFileFinder(
+      context,
+      table,
+      await context.cluster.hbase.regions(table, context.signal),
+    );
   }
 
-  async evidenceFor(file: TakenFile): Promise<'fileId' | 'sample' | undefined> {
+  async find(file: TakenFile): Promise<'fileId' | 'sample' | undefined> {
     const { family, lastRow, sample, taken } = file;
     const region = this.regionOf(file);
     if (!isOpen(region)) throw await whyClosed(this.context, this.table, [region]);
@@ -84,7 +88,7 @@ export class Search {
     served: string[],
   ): Promise<boolean | undefined> {
     const { cluster, signal } = this.context;
-    let verdict: boolean | undefined = false;
+    let isReplaced: boolean | undefined = false;
     // Only HBase's own files can be a compaction's. Dots and equals signs mark references and links.
     for (const other of served.filter((candidate) => !/_SeqId_|[.=]/.test(candidate))) {
       try {
@@ -94,10 +98,10 @@ export class Search {
         if (info.fileInfo.get(ORIGIN.compactionEvent)?.includes(name)) return true;
       } catch (error) {
         if (!(error instanceof BulkLoadError) || error.retryable) throw error;
-        verdict = undefined;
+        isReplaced = undefined;
       }
     }
-    return verdict;
+    return isReplaced;
   }
 
   private async servedBy(region: OpenRegion, family: string): Promise<string[]> {

@@ -19,16 +19,16 @@ import { awaitRoomInStores } from './compaction';
 import { diagnose, findLastingCause } from './diagnosis';
 import { callBulkLoad, SlowCall } from './load-call';
 import { refusalOf, Refusals } from '../../common/refusals';
-import { stagedUri, stageFiles, type Parcel } from './stage-files';
+import { stagedUri, stageFiles, type TaskFile } from './stage-files';
 import { stagingPath, storeDirOf } from '../../common/table/staging';
-import { settleTask } from '../../common/run-once';
+import { runOnce } from '../../common/run-once';
 
 /** A call that fails after this long may have timed out while the server was retrying a rename. */
 const SLOW_CALL_MS = 10_000;
 
 interface Call {
   region: OpenRegion;
-  parcels: Parcel[];
+  taskFiles: TaskFile[];
 }
 
 export function tryAtomicRegionLoad(
@@ -36,7 +36,7 @@ export function tryAtomicRegionLoad(
   journal: Journal,
   { load, task: ref }: TaskInput,
 ): Promise<OutcomeRecord> {
-  return settleTask(journal, ref, (task: LoadTask) =>
+  return runOnce(journal, ref, (task: LoadTask) =>
     new RegionLoad(context, journal, load.table, ref, task).run(),
   );
 }
@@ -48,7 +48,7 @@ export function fenceRegionLoad(
   table: string,
   ref: TaskRef,
 ): Promise<OutcomeRecord> {
-  return settleTask(journal, ref, async (task: LoadTask) => {
+  return runOnce(journal, ref, async (task: LoadTask) => {
     const { token } = await journal.staging(ref).publish({});
     return new RegionLoad(context, journal, table, ref, task).conclude(token);
   });
@@ -61,10 +61,10 @@ export function committedFile(file: QueuedFile, { encodedName, openedAt }: Regio
 
 class RegionLoad {
   private readonly calls: Call[];
-  private readonly parcels: Parcel[];
-  private readonly loaded = new Set<Parcel>();
+  private readonly taskFiles: TaskFile[];
+  private readonly loaded = new Set<TaskFile>();
   /** Those that this attempt set out to stage, and did not find or found unfit. */
-  private unstaged = new Set<Parcel>();
+  private unstaged = new Set<TaskFile>();
   private readonly refusals = new Refusals();
   private readonly parked = new Map<OpenRegion, Refusal>();
   private readonly slow = new Set<OpenRegion>();
@@ -79,9 +79,9 @@ class RegionLoad {
   ) {
     this.calls = task.regions.map(({ region, files }, call) => ({
       region,
-      parcels: files.map((file, index) => ({ file, region, name: `${call}-${index}` })),
+      taskFiles: files.map((file, index) => ({ file, region, name: `${call}-${index}` })),
     }));
-    this.parcels = this.calls.flatMap((call) => call.parcels);
+    this.taskFiles = this.calls.flatMap((call) => call.taskFiles);
   }
 
   /** Only the first visitor stages and calls. A later one fences, and queues the rest again. */
@@ -96,8 +96,8 @@ class RegionLoad {
         const { cluster, signal } = this.context;
         await cluster.hbase.cleanupBulkLoad(mine.region, mine.token, signal);
       } else if (mine) {
-        const { context, journal, parcels, refusals } = this;
-        this.unstaged = await stageFiles(context, journal, mine.token, parcels, refusals);
+        const { context, journal, taskFiles, refusals } = this;
+        this.unstaged = await stageFiles(context, journal, mine.token, taskFiles, refusals);
         await journal.markStaged(this.ref);
         await this.callServer(mine.token);
       }
@@ -107,8 +107,8 @@ class RegionLoad {
 
   /** @param token absent if nobody will ever stage the files, which can then stay where they are */
   async conclude(token: string | undefined): Promise<OutcomeRecord> {
-    const unsettled = this.parcels.filter((parcel) => !this.loaded.has(parcel));
-    const queued = token ? await this.fence(unsettled, token) : unsettled.map(({ file }) => file);
+    const notLoaded = this.taskFiles.filter((taskFile) => !this.loaded.has(taskFile));
+    const queued = token ? await this.fence(notLoaded, token) : notLoaded.map(({ file }) => file);
     if (this.refusals.all.length === 0 && queued.some((file) => !file.taken)) {
       const reason = 'an attempt ended before it had loaded all its files';
       this.refusals.note(
@@ -140,7 +140,7 @@ class RegionLoad {
 
   private async callServer(token: string): Promise<void> {
     for (const [index, call] of this.calls.entries()) {
-      if (call.parcels.some((parcel) => this.unstaged.has(parcel))) continue;
+      if (call.taskFiles.some((taskFile) => this.unstaged.has(taskFile))) continue;
       this.context.report(`Loading region ${index + 1} of ${this.calls.length}`);
       const failure = await this.offer(call, token);
       if (!failure) continue;
@@ -158,12 +158,12 @@ class RegionLoad {
    * one we look for the cause before making the next.
    */
   private async offer(
-    { region, parcels }: Call,
+    { region, taskFiles }: Call,
     token: string,
   ): Promise<BulkLoadError | undefined> {
     const { context, table } = this;
     const { copy, blockingFiles } = this.task;
-    const call = { table, region, token, copy, files: parcels.map(({ file }) => file) };
+    const call = { table, region, token, copy, files: taskFiles.map(({ file }) => file) };
     const foreseen = this.parked.size > 0 && (await findLastingCause(context, call));
     if (foreseen) return foreseen;
     const startMs = Date.now();
@@ -171,7 +171,7 @@ class RegionLoad {
       const isIdle = this.notices.size > 0;
       const warning = await awaitRoomInStores(context, call, blockingFiles, isIdle);
       if (warning) this.notices.add(warning);
-      const uris = parcels.map((parcel) => stagedUri(token, parcel));
+      const uris = taskFiles.map((taskFile) => stagedUri(token, taskFile));
       if (!(await callBulkLoad(context, call, uris))) return await diagnose(context, call);
     } catch (error) {
       if (!(error instanceof BulkLoadError)) throw error;
@@ -179,42 +179,45 @@ class RegionLoad {
         (Date.now() - startMs > SLOW_CALL_MS && (await findLastingCause(context, call))) || error
       );
     }
-    for (const parcel of parcels) this.loaded.add(parcel);
+    for (const taskFile of taskFiles) this.loaded.add(taskFile);
     return undefined;
   }
 
   /** Moves the files out of every call's reach, and marks those that the server took first. */
-  private async fence(parcels: Parcel[], token: string): Promise<QueuedFile[]> {
-    if (parcels.length === 0) return [];
+  private async fence(taskFiles: TaskFile[], token: string): Promise<QueuedFile[]> {
+    if (taskFiles.length === 0) return [];
     const { cluster, signal } = this.context;
     const folder = this.journal.taskFolder(this.ref);
     await cluster.hdfs.mkdirs(this.journal.locate(folder), 0o700, signal);
-    const found = await pMap(parcels, (parcel) => this.takeBack(parcel, token), SMALL_CALLS);
-    if (this.task.copy) await pMap(parcels, (p) => this.removeCopy(p, token), SMALL_CALLS);
+    const found = await pMap(taskFiles, (taskFile) => this.takeBack(taskFile, token), SMALL_CALLS);
+    if (this.task.copy) await pMap(taskFiles, (p) => this.removeCopy(p, token), SMALL_CALLS);
     // Read last: no call is made before the mark exists.
     const mayBeTaken = found.includes(false) && (await this.journal.isStaged(this.ref));
 
     const lost: string[] = [];
-    const files = parcels.map((parcel, index): QueuedFile => {
-      const file = { ...parcel.file, path: this.fencedPath(parcel) };
-      if (this.slow.has(parcel.region)) file.slowCalls = (file.slowCalls ?? 0) + 1;
-      if (found[index]) return { ...file, parked: this.parked.get(parcel.region) };
-      if (!mayBeTaken || this.unstaged.has(parcel)) {
+    const files = taskFiles.map((taskFile, index): QueuedFile => {
+      const file = { ...taskFile.file, path: this.fencedPath(taskFile) };
+      if (this.slow.has(taskFile.region)) file.slowCalls = (file.slowCalls ?? 0) + 1;
+      if (found[index]) return { ...file, parked: this.parked.get(taskFile.region) };
+      if (!mayBeTaken || this.unstaged.has(taskFile)) {
         lost.push(this.journal.locate(file.path));
         return file;
       }
-      const storeDir = storeDirOf(token, this.table, parcel.region, file.family);
-      return { ...file, taken: { region: parcel.region.encodedName, storeDir } };
+      const storeDir = storeDirOf(token, this.table, taskFile.region, file.family);
+      return { ...file, taken: { region: taskFile.region.encodedName, storeDir } };
     });
     if (lost.length > 0) this.refusals.note(filesLost(lost));
     return files;
   }
 
   /** Looks in the order in which files move, so that a file moving meanwhile is not missed. */
-  private async takeBack(parcel: Parcel, token: string): Promise<boolean> {
+  private async takeBack(taskFile: TaskFile, token: string): Promise<boolean> {
     const { cluster, signal } = this.context;
-    const target = this.journal.locate(this.fencedPath(parcel));
-    const places = [this.journal.locate(parcel.file.path), stagingPath(stagedUri(token, parcel))];
+    const target = this.journal.locate(this.fencedPath(taskFile));
+    const places = [
+      this.journal.locate(taskFile.file.path),
+      stagingPath(stagedUri(token, taskFile)),
+    ];
     for (const place of places) {
       if (await cluster.hdfs.rename(place, target, signal)) return true;
       // A rename's `false` has several causes, and only one of them is absence.
@@ -230,15 +233,15 @@ class RegionLoad {
    * With the FILE tracker, a call that did not finish leaves its copy in the store's directory
    * under the staged name, which is never served. Removing it also stops a copy that is under way.
    */
-  private async removeCopy(parcel: Parcel, token: string): Promise<void> {
+  private async removeCopy(taskFile: TaskFile, token: string): Promise<void> {
     const { cluster, signal } = this.context;
-    const storeDir = storeDirOf(token, this.table, parcel.region, parcel.file.family);
+    const storeDir = storeDirOf(token, this.table, taskFile.region, taskFile.file.family);
     await cluster.hdfs
-      .remove(`${storeDir}/${posix.basename(stagedUri(token, parcel))}`, signal)
+      .remove(`${storeDir}/${posix.basename(stagedUri(token, taskFile))}`, signal)
       .catch(orElse(false, 'PermissionDenied'));
   }
 
-  private fencedPath({ name }: Parcel): string {
+  private fencedPath({ name }: TaskFile): string {
     return `${this.journal.taskFolder(this.ref)}/${name}`;
   }
 }

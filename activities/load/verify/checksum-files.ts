@@ -19,7 +19,7 @@ import { nameInput } from '../corrupt-input';
 import { openQueued } from '../../common/hfile-io';
 import { HiddenCells } from './hidden-cells';
 import { winnersFirst } from '../precedence';
-import { settleTask } from '../../common/run-once';
+import { runOnce } from '../../common/run-once';
 
 export const CHECKSUM_BYTES = 12;
 const ENTRY_BYTES = CHECKSUM_BYTES + 1;
@@ -38,7 +38,7 @@ export function checksumFiles(
   journal: Journal,
   { task: ref }: TaskInput,
 ): Promise<OutcomeRecord> {
-  return settleTask(journal, ref, async ({ files }: ChecksumTask) => {
+  return runOnce(journal, ref, async ({ files }: ChecksumTask) => {
     const { cluster, signal } = context;
     context.report(`Reading every cell of ${count(files.length, 'file')}`);
     const path = `${journal.taskFolder(ref)}/${randomUUID()}`;

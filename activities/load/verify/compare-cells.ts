@@ -17,7 +17,7 @@ import { CHECKSUM_BYTES, writeChecksum } from './checksum-files';
 import type { StepContext } from '../../common/cluster';
 import { keptInputs } from '../../common/job/results';
 import { whyClosed } from '../../common/table/staging';
-import { settleTask } from '../../common/run-once';
+import { runOnce } from '../../common/run-once';
 
 const LIMITS =
   'Reading cells back cannot show that one is stored twice, nor see tags or what is written later.';
@@ -28,7 +28,7 @@ export function compareCells(
   journal: Journal,
   { load: { table }, task: ref }: TaskInput,
 ): Promise<OutcomeRecord> {
-  return settleTask(journal, ref, async ({ checksums }: CompareTask) => {
+  return runOnce(journal, ref, async ({ checksums }: CompareTask) => {
     const { cluster, signal } = context;
     const { family, firstRow, chunks } = checksums;
     const lastRow = rowOf(Buffer.from(chunks.at(-1)!.lastKey, 'hex')).toString('hex');

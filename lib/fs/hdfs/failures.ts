@@ -106,9 +106,9 @@ export function failureOf(reply: Reply, purpose: Purpose): BulkLoadError {
   const rule = RULES.find(({ when }) => when.test(answer));
   const said = `${serverOf(purpose)} answered ${answer}`;
   // What a DataNode could not do has to do with its disks or its peers, and another one may do it.
-  const mayPass =
+  const isTransient =
     reply.status >= 500 || (purpose.role === 'DataNode' && reply.status === 403 && exception);
-  return new BulkLoadError(rule?.code ?? (mayPass ? 'Unavailable' : 'Rejected'), {
+  return new BulkLoadError(rule?.code ?? (isTransient ? 'Unavailable' : 'Rejected'), {
     subject: purpose.subject,
     reason: rule?.reason ? `${rule.reason(purpose)}; ${said}` : said,
     remedy: rule?.remedy ?? (exception ? undefined : purpose.hint),

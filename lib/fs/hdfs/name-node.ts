@@ -43,9 +43,9 @@ export class NameNode {
   ) {}
 
   call(call: Call): Promise<Answer> {
-    const mayPass = (error: unknown): boolean =>
+    const isTransient = (error: unknown): boolean =>
       error instanceof ConnectionError && (call.repeatable || error.stage === 'unsent');
-    return reconnecting(() => this.callEach(call), mayPass, call.signal);
+    return reconnecting(() => this.callEach(call), isTransient, call.signal);
   }
 
   private async callEach(call: Call): Promise<Answer> {

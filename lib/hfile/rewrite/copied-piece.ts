@@ -16,7 +16,7 @@ import type { DataBlock, PieceSource } from './piece-source';
 import type { ByteSink, Piece, RowRange } from '../types';
 
 /** The cells of one block that lie in a range. */
-interface Survey {
+interface CheckedSource {
   cellCount: number;
   firstKey: Buffer;
   lastKey: Buffer;
@@ -51,7 +51,7 @@ export async function copyPiece(
   return piece?.finish();
 }
 
-async function survey(data: DataBlock, range: RowRange): Promise<Survey | undefined> {
+async function survey(data: DataBlock, range: RowRange): Promise<CheckedSource | undefined> {
   const cursor = (await data.cursor()).within(range);
   if (!cursor.next()) return undefined;
   const { cell } = cursor;
@@ -79,7 +79,7 @@ class CopiedPiece {
     private readonly source: PieceSource,
     private readonly range: RowRange,
     sink: ByteSink,
-    { firstKey, lastKey }: Survey,
+    { firstKey, lastKey }: CheckedSource,
   ) {
     this.file = source.file;
     const { bloom, deleteFamilyBloom, codecChoice } = source.file;
@@ -91,7 +91,7 @@ class CopiedPiece {
     this.last = lastKey;
   }
 
-  async addEdge(data: DataBlock, indexKey: Buffer, found: Survey): Promise<void> {
+  async addEdge(data: DataBlock, indexKey: Buffer, found: CheckedSource): Promise<void> {
     this.cellCount += found.cellCount;
     this.last = found.lastKey;
     await this.builder.addDataBlock(

@@ -125,7 +125,7 @@ async function mergeInto(writer: CellSink, inputs: MergeInput[]): Promise<void> 
     const cursor = input.cursor.next() ? input.cursor : await nextBlockWithCells(input.laterBlocks);
     if (cursor) {
       input.cursor = cursor;
-      heap.settleTop();
+      heap.siftDown();
     } else {
       heap.removeTop();
     }

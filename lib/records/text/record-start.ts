@@ -21,7 +21,7 @@ export function guessRecordStart(
   if (dialect.format === 'tsv') return ifOutside;
 
   const quoted = scannerOver(dialect, Buffer.concat([QUOTE, bytes.subarray(ifOutside)]), ended);
-  const ifInside = quoted.next() && !quoted.fault ? ifOutside + quoted.offset - 1 : undefined;
+  const ifInside = quoted.next() && !quoted.problem ? ifOutside + quoted.offset - 1 : undefined;
   const tallyFrom = (start: number): Tally =>
     tally(dialect, fieldCount, bytes.subarray(start), ended);
   const asInside = ifInside === undefined ? undefined : tallyFrom(ifInside);
@@ -53,7 +53,7 @@ function tally(
   while (records.next()) {
     if (records.isBlank) continue;
     found.all++;
-    if (records.fault || records.fieldCount !== (fieldCount ?? records.fieldCount)) continue;
+    if (records.problem || records.fieldCount !== (fieldCount ?? records.fieldCount)) continue;
     found[records.hasBareQuote ? 'bare' : 'strict']++;
   }
   return found;

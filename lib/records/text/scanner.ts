@@ -39,7 +39,7 @@ export class RecordScanner extends Window {
   /** How many lines precede the next one. */
   nextLine = 0;
   /** Why the record is not well-formed. */
-  fault: string | undefined;
+  problem: string | undefined;
   /** Its quoting is so broken that it may have swallowed other records. */
   isAdrift = false;
   /** It has a quote inside an unquoted field. As in a spreadsheet, that is part of the value. */
@@ -80,9 +80,9 @@ export class RecordScanner extends Window {
   /** Spreadsheets write an empty row as separators, and people leave spaces on an empty line. */
   get isBlank(): boolean {
     const { fields, fieldCount } = this;
-    if (fieldCount === 1) return !this.fault && /^[ \t]*$/.test(this.field(0).toString('latin1'));
+    if (fieldCount === 1) return !this.problem && /^[ \t]*$/.test(this.field(0).toString('latin1'));
     for (let i = 0; i < fieldCount; i++) if (fields[3 * i] !== fields[3 * i + 1]) return false;
-    return !this.fault;
+    return !this.problem;
   }
 
   /** False if more bytes are needed, or there are no more records. */
@@ -97,9 +97,9 @@ export class RecordScanner extends Window {
       this.retryAtBytes = Math.min(2 * available, MAX_RECORD_BYTES + 1);
       return false;
     }
-    this.isAdrift ||= this.fault !== undefined && this.innerLines > 0;
+    this.isAdrift ||= this.problem !== undefined && this.innerLines > 0;
     if (!this.isAscii && !isUtf8(bytes.subarray(position, recordEnd))) {
-      this.fault ??= 'it is not UTF-8; name its encoding, as with --encoding windows-1252';
+      this.problem ??= 'it is not UTF-8; name its encoding, as with --encoding windows-1252';
     }
     this.retryAtBytes = 0;
     this.recordStart = position;
@@ -145,7 +145,7 @@ export class RecordScanner extends Window {
   private scanFields(recordStart: number): number {
     const { bytes, kinds } = this;
     this.fieldCount = this.innerLines = 0;
-    this.fault = undefined;
+    this.problem = undefined;
     this.isAscii = true;
     this.isAdrift = this.hasBareQuote = false;
     for (let at = recordStart; ; at++) {
@@ -156,7 +156,7 @@ export class RecordScanner extends Window {
         at = this.scanQuoted(start + 1);
         kind = kinds[bytes[at]!]!;
         if (kind !== SEPARATOR && kind !== LINE_END) {
-          this.fault ??= `field ${this.fieldCount} goes on after its closing quote`;
+          this.problem ??= `field ${this.fieldCount} goes on after its closing quote`;
         }
       }
       while (kind !== SEPARATOR && kind !== LINE_END) {
@@ -182,7 +182,7 @@ export class RecordScanner extends Window {
       else if (at === end) {
         this.addField(start, at, doubled);
         this.isAdrift = true;
-        this.fault = `the quote that opens field ${this.fieldCount} is never closed`;
+        this.problem = `the quote that opens field ${this.fieldCount} is never closed`;
         return at;
       } else if (kind === LINE_END) {
         if (bytes[at] === CR || bytes[at - 1] !== CR) this.innerLines++;
@@ -212,7 +212,7 @@ export class RecordScanner extends Window {
     const at = 3 * this.fieldCount;
     if (at === this.fields.length) {
       if (this.fieldCount === MAX_FIELDS) {
-        this.fault ??= `it has more than ${MAX_FIELDS} fields`;
+        this.problem ??= `it has more than ${MAX_FIELDS} fields`;
         return;
       }
       const larger = new Int32Array(2 * at);

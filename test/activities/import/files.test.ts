@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { locateLocal } from '../../../lib/fs';
 import { Head } from '../../../activities/import/plan/head';
 import { encodingOf, parseImportInput } from '../../../contract/parse-import-input';
-import { examineHead } from '../../../activities/import/plan/layout';
+import { checkHead } from '../../../activities/import/plan/layout';
 import { parseSeparator } from '../../../lib/records/text/separator';
 import { walkInputs } from '../../../activities/import/plan/walk';
 import { importName } from '../../../contract/load-name';
@@ -38,7 +38,7 @@ async function walk(
 async function examine(contents: string | Buffer, options: object, name = 'in.csv') {
   const input = parseImportInput({ inputs: [name], table: 't', ...options });
   const [file] = (await walk({ [name]: contents }, [name])).found;
-  return examineHead(name, await Head.read(file, encodingOf(input), signal), input);
+  return checkHead(name, await Head.read(file, encodingOf(input), signal), input);
 }
 
 describe('the top of a file', () => {

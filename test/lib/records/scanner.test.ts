@@ -30,7 +30,7 @@ function scan(dialect: Dialect, bytes: Buffer, step: number): Buffer[][] | undef
     scanner.append(bytes.subarray(at, at + step));
     scanner.ended = at >= bytes.length;
     while (scanner.next()) {
-      if (scanner.fault) return undefined;
+      if (scanner.problem) return undefined;
       records.push(Array.from({ length: scanner.fieldCount }, (_, i) => copied(scanner, i)));
     }
   }
