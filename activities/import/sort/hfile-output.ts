@@ -18,7 +18,7 @@ export function dictionaryOf({ layouts, timestamp }: ImportRules): Dictionary {
 }
 
 /** Writes sorted rows to a folder of this attempt's own. Only an outcome makes the files count. */
-export async function writeHFiles(
+export async function writeRowsAsHFiles(
   context: StepContext,
   journal: Journal,
   rules: ImportRules,

@@ -1,4 +1,4 @@
-import { mergeRuns } from '../../../lib/cells/merge-runs';
+import { mergeSortedRows } from '../../../lib/cells/merge-rows';
 import {
   Journal,
   type ImportOutcome,
@@ -10,7 +10,7 @@ import { sizeOf } from '../../../lib/lists';
 import type { StepContext } from '../../common/cluster';
 import { Throttle } from '../../../lib/throttle';
 import { count } from '../../../lib/text';
-import { dictionaryOf, writeHFiles } from './hfile-output';
+import { dictionaryOf, writeRowsAsHFiles } from './hfile-output';
 import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { writeRun, type RowSource } from './runs';
 import { Sort } from './sort';
@@ -42,11 +42,11 @@ export function perform(
         cluster.hdfs.stream(journal.locate(path), offset, length, signal),
       );
       const range = { startRow: Buffer.from(startKey, 'hex'), endRow: Buffer.from(endKey, 'hex') };
-      return mergeRuns(runs, range, dictionaryOf(rules), sink);
+      return mergeSortedRows(runs, range, dictionaryOf(rules), sink);
     };
   if (task.kind === 'write') {
     context.report(`Writing HFiles from ${count(task.extents.length, 'run')}`);
-    return writeHFiles(
+    return writeRowsAsHFiles(
       context,
       journal,
       rules,

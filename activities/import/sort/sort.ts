@@ -17,7 +17,7 @@ import type {
 } from '../../journal';
 import type { StepContext } from '../../common/cluster';
 import { formatBytes } from '../../../lib/text';
-import { dictionaryOf, writeHFiles } from './hfile-output';
+import { dictionaryOf, writeRowsAsHFiles } from './hfile-output';
 import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { RejectLog } from '../rejects';
 import { writeRun, type RowSource } from './runs';
@@ -183,7 +183,7 @@ export class Sort {
     context.report(`Sorting ${formatBytes(buffer.length)}`);
     const rows: RowSource = (sink) => buffer.sortInto(sink, this.dictionary);
     const made = await (cuts
-      ? writeHFiles(context, journal, this.rules, cuts, rows)
+      ? writeRowsAsHFiles(context, journal, this.rules, cuts, rows)
       : writeRun(context, journal, buffer.length, rows));
     outcome.runs.push(...made.runs);
     outcome.files = made.files;

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { Dictionary } from '../../../lib/cells/fragment';
 import type { Mutation } from '../../../lib/mapping/mapper';
 import { MapperEncoder } from '../../../lib/mapping/mapper-encoder';
-import { mergeRuns } from '../../../lib/cells/merge-runs';
+import { mergeSortedRows } from '../../../lib/cells/merge-rows';
 import { extentOf, partition, samplesOf } from '../../../lib/cells/partition';
 import { RunWriter } from '../../../lib/cells/run-writer';
 import { SortBuffer } from '../../../lib/cells/sort-buffer';
@@ -70,7 +70,7 @@ async function sortAll(
       return extent ? [new MemorySource(bytes, '', 301).stream(extent.offset, extent.length)] : [];
     });
     const [startRow, endRow] = [range.startKey, range.endKey].map((k) => Buffer.from(k, 'hex'));
-    duplicates += await mergeRuns(streams, { startRow, endRow }, dictionary, writer);
+    duplicates += await mergeSortedRows(streams, { startRow, endRow }, dictionary, writer);
     await writer.finish();
   }
   return { duplicates, files: await Promise.all(sinks.map((sink) => readCells(sink.bytes))) };

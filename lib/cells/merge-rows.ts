@@ -74,7 +74,7 @@ function compareCursors(a: RunCursor, b: RunCursor): number {
  * Merges the rows of a range. Of equal keys the one in the last run is kept; returns how many were
  * not. A row that only one run has passes through without a look at its cells.
  */
-export async function mergeRuns(
+export async function mergeSortedRows(
   runs: AsyncIterable<Buffer>[],
   { startRow, endRow }: RowRange,
   dictionary: Dictionary,
