@@ -1,0 +1,2 @@
+/** What the `format` option can be. */
+export const FORMAT_NAMES = ['tsv', 'csv'] as const;
