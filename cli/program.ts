@@ -25,7 +25,7 @@ export function createProgram(setExitCode: (code: number) => void): Command {
     async (...args: unknown[]): Promise<void> =>
       setExitCode(await (await code()).run(...(args as A)));
   // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const { version } = require('../package.json') as { version: string };
+  const { version } = require('../../package.json') as { version: string };
 
   const program = new Command('hbase-bulkload')
     .description('Bulk load Apache HBase through durable Temporal workflows.')
