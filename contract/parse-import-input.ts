@@ -1,4 +1,4 @@
-import { problemInColumns, problemInFamily, parseColumns, UNNAMED } from '../lib/cells/columns';
+import { problemInColumns, problemInFamily, parseColumns, UNNAMED } from '../lib/mapping/columns';
 import { invalidInput } from '../lib/errors';
 import { importInput } from './inputs';
 import { parse } from './parse-input';

@@ -5,7 +5,7 @@ import {
   IGNORED,
   parseColumns,
   TTL,
-} from '../../lib/cells/columns';
+} from '../../lib/mapping/columns';
 import type { ImportInput } from '../../contract/types';
 import { hadoopPath, type StockArguments, type Syntax } from './arguments';
 import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from './keys';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { LATEST_TIMESTAMP, MAX_ROW_BYTES, printableKey } from '../hfile/format/keys';
 import { count } from '../text';
-import { isCellColumn, ROW_KEY, TIMESTAMP, TTL, UNNAMED } from '../cells/columns';
+import { isCellColumn, ROW_KEY, TIMESTAMP, TTL, UNNAMED } from './columns';
 import {
   HAS_TIMESTAMP,
   HAS_TTL,

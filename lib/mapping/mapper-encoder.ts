@@ -3,7 +3,7 @@ import { messageOf } from '../errors';
 import { LATEST_TIMESTAMP, TYPE_CODES } from '../hfile/format/keys';
 import { formatBytes, shorten } from '../text';
 import { problemInCount, problemInRowLength, type RecordEncoder } from './column-encoder';
-import { problemInFamily } from '../cells/columns';
+import { problemInFamily } from './columns';
 import {
   CELL_OVERHEAD_BYTES,
   HAS_TIMESTAMP,

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { familyOf, isCellColumn } from '../../../lib/cells/columns';
+import { familyOf, isCellColumn } from '../../../lib/mapping/columns';
 import { BulkLoadError } from '../../../lib/errors';
 import type { ImportInputs, ImportPlan, InputsRecord, Journal } from '../../journal';
 import { sum } from '../../../lib/lists';

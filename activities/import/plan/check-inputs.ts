@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { familyOf, isCellColumn, parseColumns } from '../../../lib/cells/columns';
+import { familyOf, isCellColumn, parseColumns } from '../../../lib/mapping/columns';
 import type { Family } from '../../../lib/hbase';
 import type { Location } from '../../../lib/fs';
 import type { ImportPlan, ImportRules } from '../../journal';

@@ -10,7 +10,7 @@ import {
   isSameName,
   parseColumns,
   qualifierOf,
-} from '../../../lib/cells/columns';
+} from '../../../lib/mapping/columns';
 import type { Dialect } from '../../../lib/records/text/scanner';
 import { invalidInput } from '../../../lib/errors';
 import type { Layout, TextFile } from '../../journal';

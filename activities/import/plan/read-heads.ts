@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { isCellColumn } from '../../../lib/cells/columns';
+import { isCellColumn } from '../../../lib/mapping/columns';
 import type { Layout, TextFile } from '../../journal';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
