@@ -11,7 +11,7 @@ import { createSoon } from '../common/hfile-io';
 import { printable } from '../../lib/text';
 import { BYTE_ORDER_MARK } from './plan/head';
 import { linesBefore } from './sort/slices';
-import { TextSource } from './text-source';
+import { TextSource } from './input-file';
 
 const WRITE_BYTES = 256 * 1024;
 const NEWLINE = Buffer.from('\n');

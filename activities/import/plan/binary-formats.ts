@@ -6,7 +6,7 @@ import { invalidInput, orElse } from '../../../lib/errors';
 import type { Algorithm } from '../../../lib/hfile/codecs/codec';
 import { lz4 } from '../../../lib/hfile/codecs/lz4';
 import { snappy } from '../../../lib/hfile/codecs/snappy';
-import type { TextSource } from '../text-source';
+import type { TextSource } from '../input-file';
 
 /** A file's bytes, after any gzip has been undone. */
 interface Contents {

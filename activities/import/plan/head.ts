@@ -4,7 +4,7 @@ import { isGzip, isPacked, type Packing } from '../../../lib/records/unpack';
 import { invalidInput } from '../../../lib/errors';
 import { formatBytes } from '../../../lib/text';
 import { refuseBinary } from './binary-formats';
-import { MARGIN_BYTES, TextSource } from '../text-source';
+import { MARGIN_BYTES, TextSource } from '../input-file';
 import type { FoundFile } from './walk';
 
 export const BYTE_ORDER_MARK = Buffer.from('\ufeff');

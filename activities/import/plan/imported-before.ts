@@ -8,7 +8,7 @@ import { count } from '../../../lib/text';
 import type { FileReport, ImportInput } from '../../../contract/types';
 import { identityAt, liveUri } from '../identity';
 import { versionOf, versionUsedBy, type KnownMapper } from '../mapper-version';
-import { hasSameContents } from '../text-source';
+import { hasSameContents } from '../input-file';
 import type { FoundFile } from './walk';
 
 /** A finished journal. */

@@ -7,7 +7,7 @@ import type { TextFile } from '../../journal';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
 import { count } from '../../../lib/text';
-import { assertSame, sourceChanged } from '../text-source';
+import { assertSame, sourceChanged } from '../input-file';
 import type { FoundFile } from './walk';
 
 /** Leaves out, as problems, the files that are being written or have changed since the listing. */

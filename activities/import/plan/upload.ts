@@ -7,7 +7,7 @@ import { sizeOf } from '../../../lib/lists';
 import type { StepContext } from '../../common/cluster';
 import { copyInto, createThrottled } from '../../common/hfile-io';
 import { formatBytes } from '../../../lib/text';
-import { assertUnchanged, hasSameContents } from '../text-source';
+import { assertUnchanged, hasSameContents } from '../input-file';
 
 const UPLOADS = { concurrency: 4 };
 

@@ -22,7 +22,7 @@ import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { RejectLog } from '../rejects';
 import { writeRun, type RowSource } from './runs';
 import { sortBufferBytes } from '../sizes';
-import { assertUnchanged, MARGIN_BYTES, TextSource } from '../text-source';
+import { assertUnchanged, MARGIN_BYTES, TextSource } from '../input-file';
 import { failureOf } from '../hand-over';
 
 const RECORDS_PER_TURN = 1 << 16;
