@@ -23,7 +23,7 @@ const LIBRARIES = {
   settings: ['kerberos'],
   hbase: ['settings', 'kerberos'],
   fs: ['settings', 'kerberos', 'hfile'],
-  cells: ['hfile', 'records'],
+  cells: ['hfile'],
   records: ['hfile'],
   mapping: ['records', 'cells', 'hfile', 'settings'],
 };

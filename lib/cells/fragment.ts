@@ -14,7 +14,6 @@ import { ByteWriter } from '../bytes/byte-writer';
 import { compareBytes, EMPTY, int64Bytes, uint16At } from '../bytes/bytes';
 import { compareTimestamps, KEY_END_BYTES, TYPE_CODES } from '../hfile/format/keys';
 import { countEqual, type Memory } from '../bytes/words';
-import { familyOf, isCellColumn, qualifierOf } from '../mapping/columns';
 
 export const ROW_LENGTH_AT = 4;
 export const ROW_AT = 6;
@@ -39,12 +38,13 @@ export class Dictionary {
   readonly keyEnds: ByteWriter[];
   private readonly numbers: Map<string, number>;
 
+  /** @param columns each as `family:qualifier` */
   constructor(columns: string[], timestamp: number) {
-    const sorted = [...new Set(columns.filter(isCellColumn))]
+    const sorted = [...new Set(columns)]
       .map((name) => ({
         name,
-        family: Buffer.from(familyOf(name)),
-        qualifier: Buffer.from(qualifierOf(name)),
+        family: Buffer.from(name.slice(0, name.indexOf(':'))),
+        qualifier: Buffer.from(name.slice(name.indexOf(':') + 1)),
       }))
       .sort((a, b) => a.family.compare(b.family) || a.qualifier.compare(b.qualifier));
     this.numbers = new Map(sorted.map(({ name }, index) => [name, index + 1]));

@@ -1,22 +1,11 @@
 import { int32At } from '../bytes/bytes';
 import { wordsOf } from '../bytes/words';
-import {
-  CELL_OVERHEAD_BYTES,
-  CellView,
-  compareRows,
-  firstCellAt,
-  type Dictionary,
-  type RowSink,
-} from './fragment';
+import { CellView, compareRows, firstCellAt, type Dictionary, type RowSink } from './fragment';
 import { RowJoiner } from './row-joiner';
 import { MAX_FRAGMENTS, orderByRow } from './row-order';
-import { MAX_FIELDS, MAX_RECORD_BYTES } from '../records/text/scanner';
 
-/** What one record may add, even to a buffer that is nearly full. */
-export const RECORD_ROOM = {
-  sizeBytes: MAX_RECORD_BYTES + MAX_FIELDS * CELL_OVERHEAD_BYTES,
-  fragments: MAX_FRAGMENTS / 4,
-};
+/** What one record may add, even to a buffer that is nearly full. The largest that is read fits. */
+export const RECORD_ROOM = { sizeBytes: 34 * 1024 * 1024, fragments: MAX_FRAGMENTS / 4 };
 /** The cells may all be in one row, and then have to be sorted one by one. */
 const MAX_CELLS = 8_000_000;
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { Dictionary } from '../../../lib/cells/fragment';
 import { StoreWriter } from '../../../lib/cells/store-writer';
+import { isCellColumn } from '../../../lib/mapping/columns';
 import type { ImportOutcome, ImportRules, Journal } from '../../journal';
 import type { StepContext } from '../../common/cluster';
 import { createSoon, endOf, LOADABLE_MODE } from '../../common/hfile-io';
@@ -11,10 +12,8 @@ import type { RowSource } from './runs';
 export const OUTPUT_FILE_MODE = 0o644;
 
 export function dictionaryOf({ layouts, timestamp }: ImportRules): Dictionary {
-  return new Dictionary(
-    layouts.flatMap((layout) => layout.columns ?? []),
-    timestamp,
-  );
+  const columns = layouts.flatMap((layout) => layout.columns ?? []);
+  return new Dictionary(columns.filter(isCellColumn), timestamp);
 }
 
 /** Writes sorted rows to a folder of this attempt's own. Only an outcome makes the files count. */
