@@ -2,7 +2,6 @@ import pMap from 'p-map';
 import { BulkLoadError } from '../lib/errors';
 import type { Location } from '../lib/fs';
 import { isLocalSpelling } from '../lib/fs/spelling';
-import { rootOf } from '../lib/fs/unsupported';
 import { parseImportInput } from '../contract/parse-import-input';
 import { importName, loadName, sourceName } from '../contract/load-name';
 import type { Cluster } from '../activities/common/cluster';
@@ -51,22 +50,17 @@ export async function identifyLoad(
   const id = nameOf(input.clusterId, spelled(sourceName));
   // A worker may have another default file system than one that was given on the command line.
   const isOwnDefault = cluster.settings.entries.get('fs.defaultFS')?.origin === '-D';
-  input = spelled(({ kind, path, uri }) =>
-    kind === 'hbase' && isOwnDefault ? onHBaseHdfs(cluster, path) : uri,
+  input = spelled(({ isOnHBaseFs, path, uri }) =>
+    isOnHBaseFs && isOwnDefault ? fileSystems.qualify(path) : uri,
   );
-  const source = sources.find(({ kind }) => kind === 'local');
+  const source = sources.find(({ fs }) => !fs.capabilities.shared);
   if (!source) return { id, input };
   // The worker must look where the upload goes, whatever its own home is.
   const workDir = await resolveWorkDir({ cluster, signal }, input.workDir);
-  input.workDir = fileSystems.isLocal
-    ? workDir
-    : (await fileSystems.resolve(onHBaseHdfs(cluster, workDir), signal)).uri;
+  input.workDir = cluster.hdfs.capabilities.shared
+    ? (await fileSystems.resolve(fileSystems.qualify(workDir), signal)).uri
+    : workDir;
   return { id, input, upload: { cluster, source } };
-}
-
-function onHBaseHdfs({ settings }: Cluster, path: string): string {
-  const { scheme, authority } = rootOf(settings);
-  return `${scheme}://${authority}${path}`;
 }
 
 function nameOf(cluster: string, input: AnyInput): string {

@@ -9,7 +9,7 @@ export async function resolveTyped(
   signal: AbortSignal,
 ): Promise<Location> {
   const location = await fileSystems.resolve(spelling, signal);
-  if (location.kind === 'local' || !existsSync(spelling)) return location;
+  if (!location.fs.capabilities.shared || !existsSync(spelling)) return location;
   if (await location.fs.stat(location.path, signal)) return location;
   throw new BulkLoadError('NotFound', {
     subject: spelling,

@@ -27,8 +27,8 @@ interface LoadIdentity {
   key?: string;
 }
 
-export function sourceName({ kind, path, uri }: Location): string {
-  return kind === 'hbase' ? path : uri;
+export function sourceName({ isOnHBaseFs, path, uri }: Location): string {
+  return isOnHBaseFs ? path : uri;
 }
 
 /**

@@ -2,17 +2,23 @@ import { BulkLoadError } from '../lib/errors';
 import type { AllowLists } from '../contract/allow-lists';
 import { checkAllowLists } from '../activities/common/allow-checks';
 import { Cluster } from '../activities/common/cluster';
-import { loadSettings, type SettingsOptions } from '../lib/settings';
+import { loadSettings, type Settings, type SettingsOptions } from '../lib/settings';
+
+export type Connect = (settings: Settings, allow: AllowLists) => Cluster;
 
 /** A worker's clusters by name. Settings are read at once, so that a mistake shows at start-up. */
 export class Clusters {
   private readonly byName: Map<string, Cluster>;
 
-  constructor(options: Record<string, SettingsOptions>, allow: AllowLists) {
+  constructor(
+    options: Record<string, SettingsOptions>,
+    allow: AllowLists,
+    connect: Connect = (...args) => new Cluster(...args),
+  ) {
     this.byName = new Map(
       Object.entries(options).map(([name, settings]) => [
         name,
-        new Cluster(loadSettings(settings), checkAllowLists(allow)),
+        connect(loadSettings(settings), checkAllowLists(allow)),
       ]),
     );
   }

@@ -7,8 +7,9 @@ import { ThreadPool } from '../activities/import/sort/thread-pool';
 import type { AllowLists } from '../contract/allow-lists';
 import type { SettingsOptions } from '../lib/settings';
 import { ACTIVITY_PREFIX } from '../contract/activities';
-import { Clusters } from './clusters';
+import { Clusters, type Connect } from './clusters';
 
+/** What `HBaseBulkLoadPlugin` takes. On a Hadoop edge node, none of it is needed. */
 export interface HBaseBulkLoadPluginOptions {
   /**
    * The clusters that this worker can load into, by the name that a load gives as `cluster`.
@@ -35,20 +36,17 @@ const TAKES_WORKFLOW_TASKS =
  * `export * from 'temporal-hbase-bulkload/workflows'` in its workflow module.
  */
 export class HBaseBulkLoadPlugin extends SimplePlugin {
-  private readonly settings: Record<string, SettingsOptions>;
-  private readonly allow: AllowLists;
+  private readonly openClusters: () => Clusters;
   private readonly only: HBaseBulkLoadPluginOptions['only'];
   private readonly threadPool: ThreadPool;
   private clusters: Clusters | undefined;
   private runningWorkers = 0;
 
-  constructor({
-    clusters = { default: {} },
-    mappers = {},
-    allow = {},
-    only,
-  }: HBaseBulkLoadPluginOptions = {}) {
+  constructor(options?: HBaseBulkLoadPluginOptions);
+  // Only the signature above is published. Tests pass `connect`, to stand between steps and servers.
+  constructor(options: HBaseBulkLoadPluginOptions = {}, connect?: Connect) {
     super({ name: 'temporal-hbase-bulkload' });
+    const { clusters = { default: {} }, mappers = {}, allow = {}, only } = options;
     if (![undefined, 'activities', 'workflows'].includes(only)) {
       throw invalidSettings(
         'only',
@@ -57,11 +55,11 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
       );
     }
     this.only = only;
-    this.settings = clusters;
-    this.allow = allow;
+    this.openClusters = () => new Clusters(clusters, allow, connect);
     this.threadPool = new ThreadPool(mappers);
   }
 
+  /** Called by Temporal. Adds the activities, and the workflows if the worker has none. */
   override configureWorker(options: WorkerOptions): WorkerOptions {
     const { only } = this;
     const addsWorkflows =
@@ -78,6 +76,7 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
     };
   }
 
+  /** Called by Temporal. Closes the connections and threads when the last worker has stopped. */
   override async runWorker(worker: Worker, next: (worker: Worker) => Promise<void>): Promise<void> {
     this.runningWorkers++;
     try {
@@ -92,7 +91,7 @@ export class HBaseBulkLoadPlugin extends SimplePlugin {
 
   private activities(): object {
     // Not in the constructor, which also runs where workflows are only being bundled.
-    const clusters = (this.clusters ??= new Clusters(this.settings, this.allow));
+    const clusters = (this.clusters ??= this.openClusters());
     const activities = Object.entries(
       createActivities((name) => clusters.get(name), this.threadPool),
     );

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import pMap from 'p-map';
 import { z } from 'zod';
 import type { AllowLists } from '../../contract/allow-lists';
@@ -59,8 +58,8 @@ export async function assertInputAllowed(context: StepContext, input: AnyInput):
   const { cluster, signal } = context;
   if (!cluster.allow?.sources) return;
   const asDirectory = async (spelling: string): Promise<string> => {
-    const { uri, path } = await cluster.fileSystems.resolve(spelling, signal);
-    return uri.slice(0, -path.length) + posix.join(path, '/');
+    const { uri } = await cluster.fileSystems.resolve(spelling, signal);
+    return uri.endsWith('/') ? uri : `${uri}/`;
   };
   const prefixes = await pMap(cluster.allow.sources, asDirectory);
   const paths = isImport(input)

@@ -1,5 +1,5 @@
 import { BulkLoadError } from '../../lib/errors';
-import { HBase } from '../../lib/hbase';
+import { HBaseClient, type HBase } from '../../lib/hbase';
 import { FileSystems, type WritableFileSystem } from '../../lib/fs';
 import type { Settings } from '../../lib/settings';
 import type { AllowLists } from '../../contract/allow-lists';
@@ -7,18 +7,17 @@ import type { Throttle } from '../../lib/throttle';
 
 /** The connections to one cluster. They open on first use. */
 export class Cluster {
-  readonly fileSystems: FileSystems;
-  readonly hbase: HBase;
   private knownId: string | undefined;
 
   /** @param allow present in a worker, which takes its paths from others */
   constructor(
     readonly settings: Settings,
     readonly allow?: AllowLists,
-  ) {
-    this.fileSystems = new FileSystems(settings, { allowedHosts: allow && (allow.hosts ?? []) });
-    this.hbase = new HBase(settings);
-  }
+    readonly fileSystems = new FileSystems(settings, {
+      allowedHosts: allow && (allow.hosts ?? []),
+    }),
+    readonly hbase: HBase = new HBaseClient(settings),
+  ) {}
 
   /** The HDFS that HBase stores its tables on, or a standalone HBase's disk. */
   get hdfs(): WritableFileSystem {

@@ -1,7 +1,7 @@
 // Tells files apart. One NameNode never gives two files the same ID, but the NameNodes behind a
 // router each count their own, and a snapshot shows a file under its ID as it once was.
 import type { FileStatus, Location } from '../../lib/fs';
-import { identityOf } from '../load/discover-queue/source-tree';
+import { identityOf } from '../common/source-files';
 
 const SNAPSHOT = /\/\.snapshot\/[^/]+/;
 

@@ -1,4 +1,6 @@
-export { FileSystems, locateLocal, type Location } from './file-systems';
+export { FileSystems } from './file-systems';
 export { Hdfs } from './hdfs/hdfs';
+export { locateLocal } from './local/driver';
 export { LocalFileSystem } from './local/local';
-export type { FileStatus, ReadableFileSystem, WritableFileSystem } from './types';
+export { relocate } from './paths';
+export type { FileStatus, Location, ReadableFileSystem, WritableFileSystem } from './types';

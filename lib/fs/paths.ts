@@ -1,5 +1,7 @@
 import { posix } from 'node:path';
-import { BulkLoadError } from '../errors';
+import { invalidInput } from '../errors';
+import type { Settings } from '../settings';
+import type { Location } from './types';
 
 export interface Uri {
   /** In lower case. Empty for a bare path. */
@@ -15,6 +17,27 @@ export function parseUri(spelling: string): Uri {
   return { scheme: match[1]!.toLowerCase(), authority: match[2] ?? '', path: match[3] || '/' };
 }
 
+/** Where `hbase.rootdir` is, and the key that gives its file system. */
+export function rootOf(settings: Settings): Uri & { key: string } {
+  const root = parseUri(settings.get('hbase.rootdir') ?? '');
+  const fallback = defaultFileSystem(settings);
+  const inherits = !root.scheme || (root.scheme === fallback?.scheme && !root.authority);
+  const { scheme = 'file', authority = '' } = (inherits ? fallback : root) ?? {};
+  return { scheme, authority, path: root.path, key: inherits ? 'fs.defaultFS' : 'hbase.rootdir' };
+}
+
+export function defaultFileSystem(settings: Settings): Uri | undefined {
+  const value = settings.get('fs.defaultFS');
+  if (value === undefined) return undefined;
+  // Hadoop still reads a plain `host:port` as HDFS.
+  return parseUri(value.includes('/') ? value : `hdfs://${value}`);
+}
+
+/** Another place on the same file system. */
+export function relocate(location: Location, path: string): Location {
+  return { ...location, path, uri: location.uri.slice(0, -location.path.length) + path };
+}
+
 /** Absolute, without empty, `.` or `..` parts, and without a trailing slash. */
 export function normalisePath(path: string): string {
   return posix.resolve('/', path);
@@ -23,10 +46,8 @@ export function normalisePath(path: string): string {
 /** Refuses what a server would take for another path. */
 export function checkPath(path: string): string {
   if (path.startsWith('/') && !/\/\.\.?(\/|$)|[\0\p{Surrogate}]/u.test(path)) return path;
-  throw new BulkLoadError('InvalidInput', {
-    subject: JSON.stringify(path),
-    reason: 'an HDFS path must be absolute, valid text, and free of "." and ".." parts',
-  });
+  const reason = 'an HDFS path must be absolute, valid text, and free of "." and ".." parts';
+  throw invalidInput(JSON.stringify(path), reason);
 }
 
 /** The path as it goes into a URL. */

@@ -1,10 +1,65 @@
+// What a file system must offer. Steps ask what one can do, and never which one it is.
+import type { Uri } from './paths';
+
+/** One kind of file system, as seen from one cluster. Making a driver contacts nobody. */
+export interface Driver {
+  /** Present if HBase's root directory is on a file system of this kind. */
+  readonly root?: WritableFileSystem;
+  readonly serverFaults?: string[];
+  /** @param spelling the path as it was given, for errors */
+  locate(spelling: string, uri: Uri, signal?: AbortSignal): Promise<Location>;
+  withToken?<T>(signal: AbortSignal, work: (token?: RpcToken) => Promise<T>): Promise<T>;
+  cancelUnusedTokens?(): Promise<void>;
+  close?(): Promise<void>;
+}
+
+export interface DriverOptions {
+  /**
+   * For a worker, whose paths come from others. It then refuses its own disk, and any server that
+   * neither the site files nor this list name. `*` is any host.
+   */
+  allowedHosts?: string[];
+  /** Gives a host's IP addresses, or rejects as `dns.lookup` does. */
+  lookup?: (host: string) => Promise<string[]>;
+}
+
+/** A token as Hadoop's RPC client looks for it. */
+export interface RpcToken {
+  identifier: Buffer;
+  password: Buffer;
+  kind: string;
+  service: string;
+}
+
+export interface Location {
+  fs: ReadableFileSystem;
+  /** Normalised, without a trailing slash. */
+  path: string;
+  /**
+   * The same for every spelling of the place, and resolves to it again. On HBase's HDFS it is the
+   * bare path, unless `fs.defaultFS` sends bare paths elsewhere.
+   */
+  uri: string;
+  /** Whether `fs` is the one that holds HBase's root directory, so that their paths compare. */
+  isOnHBaseFs: boolean;
+}
+
+export interface Capabilities {
+  /** Every worker reaches the same files. If not, a client must upload them. */
+  shared: boolean;
+  /** Its files enter a table by atomic renames. If not, they are copied. */
+  renameIntoTable: boolean;
+  /** HBase works in it as the user who calls, so its permissions tell what a load may do. */
+  impersonation: boolean;
+}
+
 export interface FileStatus {
   /** The last part of the path. */
   name: string;
   type: 'file' | 'directory' | 'other';
   sizeBytes: number;
   modifiedMs: number;
-  /** Only on HDFS, where it survives renames. A string, because it has 64 bits. */
+  /** Only where a file has an identity that survives renames. HDFS's has 64 bits, so it is text. */
   fileId?: string;
   owner: string;
   mode: number;
@@ -16,6 +71,9 @@ export interface FileStatus {
 
 /** Paths are absolute and plain: nothing in them is escaped. */
 export interface ReadableFileSystem {
+  /** Completes "it is on ...". */
+  readonly description: string;
+  readonly capabilities: Capabilities;
   /** `undefined` means that the path certainly does not exist. Any doubt is an error. */
   stat(path: string, signal?: AbortSignal): Promise<FileStatus | undefined>;
   list(path: string, signal?: AbortSignal): Promise<FileStatus[]>;

@@ -45,8 +45,11 @@ const CREATION_POLL_MS = 100;
 
 type Role = 'metaServer' | 'master';
 
+/** What steps may ask of HBase. Anything with the client's public methods will do. */
+export type HBase = Pick<HBaseClient, keyof HBaseClient>;
+
 /** The calls that bulk loading makes. Table names are canonical. */
-export class HBase {
+export class HBaseClient {
   private readonly rpc: Rpc;
   private readonly registry: Registry;
   private readonly servers = new Map<Role, string>();
@@ -77,7 +80,7 @@ export class HBase {
         });
       }
       chain = toChain(regions);
-      if (!chain.some((region) => region.fault)) break;
+      if (!chain.some((region) => region.inconsistency)) break;
     }
     return chain;
   }

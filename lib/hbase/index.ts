@@ -1,4 +1,4 @@
-export { HBase, type CellAddress } from './client';
+export { HBaseClient, type CellAddress, type HBase } from './client';
 export { isOpen, regionIndexOf, regionOf, type OpenRegion, type Region } from './regions';
 export { parseTableInfo, type Family, type TableDescriptor } from './schema';
 export type { StoredCell, StoreScan } from './scan';

@@ -13,7 +13,7 @@ export interface Region {
   /** When it was last opened, by the Master's clock. Only good for telling two openings apart. */
   openedAt?: string;
   /** Present if this is no region, but a stretch of rows where hbase:meta is broken. */
-  fault?: string;
+  inconsistency?: string;
 }
 
 export type OpenRegion = Region & { server: string };
@@ -29,12 +29,12 @@ export function specify({ name }: Region): RegionSpecifier {
 /** Sorts a table's regions so that they cover every row once, marking holes and overlaps. */
 export function toChain(regions: Region[]): Region[] {
   const sorted = sortedBy(regions, (region) => region.startKey);
-  const broken = (startKey: string, endKey: string, fault: string): Region => ({
+  const broken = (startKey: string, endKey: string, inconsistency: string): Region => ({
     name: '',
     encodedName: '',
     startKey,
     endKey,
-    fault,
+    inconsistency,
   });
   const hole = (startKey: string, endKey: string): Region =>
     broken(
@@ -50,9 +50,10 @@ export function toChain(regions: Region[]): Region[] {
     if (previous && (reached === '' || region.startKey < reached)) {
       const endKey =
         reached === '' || region.endKey === '' ? '' : [reached, region.endKey].sort()[1]!;
-      const fault =
-        previous.fault ?? `regions ${previous.encodedName} and ${region.encodedName} overlap`;
-      chain[chain.length - 1] = broken(previous.startKey, endKey, fault);
+      const inconsistency =
+        previous.inconsistency ??
+        `regions ${previous.encodedName} and ${region.encodedName} overlap`;
+      chain[chain.length - 1] = broken(previous.startKey, endKey, inconsistency);
       continue;
     }
     if (region.startKey !== reached) chain.push(hole(reached, region.startKey));

@@ -1,6 +1,9 @@
 import { createActivities } from '../../activities';
 import { perform } from '../../activities/import/sort/job';
 import { Cluster } from '../../activities/common/cluster';
+import { FileSystems, type WritableFileSystem } from '../../lib/fs';
+import type { Driver } from '../../lib/fs/types';
+import type { HBase } from '../../lib/hbase';
 import { loadSettings } from '../../lib/settings';
 import { ModelHBase } from './hbase';
 import { ModelHdfs } from './hdfs';
@@ -12,7 +15,7 @@ export type Wire = (
   args: unknown[],
 ) => Promise<unknown>;
 
-/** A fast model of HDFS and HBase, behind the interface that a load's steps use. */
+/** A fast model of HDFS and HBase, behind the interfaces that a load's steps use. */
 export class Model {
   readonly hdfs = new ModelHdfs();
   readonly hbase = new ModelHBase(this.hdfs);
@@ -22,8 +25,10 @@ export class Model {
   constructor(overrides: Record<string, string> = {}) {
     this.hdfs.mkdirs(this.hdfs.home(), 0o755);
     const remote = this.remote(this.hdfs);
-    const hdfs = {
+    const hdfs: WritableFileSystem = {
       ...remote,
+      description: 'the model',
+      capabilities: { shared: true, renameIntoTable: true, impersonation: true },
       // The real client knows these without asking, as a rule.
       owner: async () => 'loader',
       zoneOf: async () => 'no encryption zone',
@@ -40,16 +45,17 @@ export class Model {
         };
       },
     };
-    const resolve = async (path) => ({ kind: 'hbase', fs: hdfs, path, uri: path });
-    this.cluster = Object.assign(Object.create(Cluster.prototype), {
-      settings: loadSettings({
-        confDirs: [],
-        user: 'loader',
-        overrides: { model: 'yes', ...overrides },
-      }),
-      hbase: this.remote(this.hbase),
-      fileSystems: { hbase: hdfs, isLocal: false, resolve, withToken: (_signal, work) => work() },
+    class ModelDriver implements Driver {
+      readonly root = hdfs;
+      locate = async (_spelling, { path }) => ({ fs: hdfs, path, uri: path, isOnHBaseFs: true });
+    }
+    const settings = loadSettings({
+      confDirs: [],
+      user: 'loader',
+      overrides: { 'hbase.rootdir': 'hdfs://model/hbase', ...overrides },
     });
+    const fileSystems = new FileSystems(settings, {}, { hdfs: ModelDriver });
+    this.cluster = new Cluster(settings, undefined, fileSystems, this.remote<HBase>(this.hbase));
   }
 
   /** An import's jobs run on this thread, where the model is. */
@@ -57,7 +63,8 @@ export class Model {
     return createActivities(() => this.cluster, { run: perform });
   }
 
-  private remote(server: object) {
+  /** A server's methods as its client has them: asynchronous, and sent over the wire. */
+  private remote<Client>(server: object): Client {
     const call =
       (name: string) =>
       async (...args) => {
@@ -65,6 +72,6 @@ export class Model {
         return this.wire(name, async () => server[name](...args), args);
       };
     const names = Object.getOwnPropertyNames(Object.getPrototypeOf(server));
-    return Object.fromEntries(names.map((name) => [name, call(name)]));
+    return Object.fromEntries(names.map((name) => [name, call(name)])) as Client;
   }
 }

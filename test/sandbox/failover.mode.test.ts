@@ -1,7 +1,6 @@
 // The tests build on each other: what one kills, a later one may find dead or restarted.
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BulkLoadClient } from '../../client';
-import { Transport } from '../../lib/fs/hdfs/transport';
 import { Cluster } from '../../activities/common/cluster';
 import { loadSettings } from '../../lib/settings';
 import { atNextCall } from '../support/faults';
@@ -114,7 +113,8 @@ describe('a secure cluster with high availability', { tags: 'long' }, () => {
   });
 
   test('through HttpFS, a load and an import reach no DataNode', async () => {
-    const transfers = ['transfer', 'stream'].map((pace) => vi.spyOn(Transport.prototype, pace));
+    const { transport } = loads.clusters.gateway.hdfs;
+    const transfers = ['transfer', 'stream'].map((pace) => vi.spyOn(transport, pace));
     const { target, written } = await prepare();
     const sample = await prepareSample(
       tables,

@@ -1,8 +1,5 @@
-import { vi } from 'vitest';
 import { BulkLoadError } from '../../lib/errors';
-import { HBase, type OpenRegion } from '../../lib/hbase';
-
-const { bulkLoad } = HBase.prototype;
+import { HBaseClient, type OpenRegion } from '../../lib/hbase';
 
 export function lost(): BulkLoadError {
   return new BulkLoadError('Unavailable', { subject: 'test', reason: 'no answer' });
@@ -14,12 +11,25 @@ type Fault = (
   files: { family: string; uri: string }[],
 ) => Promise<boolean>;
 
-/** Replaces the next load call of a worker in this process. `send` makes the real one. */
+const waiting: Fault[] = [];
+
+/** Replaces the next load call of the worker of `useLoads`. `send` makes the real one. */
 export function atNextCall(fault: Fault): void {
-  vi.spyOn(HBase.prototype, 'bulkLoad').mockImplementationOnce(function (region, token, call) {
-    const send = () => bulkLoad.call(this, region, token, call, new AbortController().signal);
+  waiting.push(fault);
+}
+
+export function forgetFaults(): void {
+  waiting.length = 0;
+}
+
+/** The real client, whose load calls meet the faults of `atNextCall`. */
+export class FaultyHBase extends HBaseClient {
+  override bulkLoad(region, token, call, signal) {
+    const fault = waiting.shift();
+    if (!fault) return super.bulkLoad(region, token, call, signal);
+    const send = () => super.bulkLoad(region, token, call, new AbortController().signal);
     return fault(send, region, call.files);
-  });
+  }
 }
 
 /** A promise that the test settles, to hold a step back. */

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { afterAll, afterEach, beforeAll, expect, vi } from 'vitest';
+import { Cluster } from '../../activities/common/cluster';
 import { HBaseBulkLoadPlugin, type HBaseBulkLoadPluginOptions, type Mapper } from '../../worker';
 import {
   BulkLoadClient,
@@ -16,7 +17,7 @@ import {
 } from '../../client';
 import type { Sandbox } from '../../sandbox';
 import { ROOT } from './command';
-import { gate } from './faults';
+import { FaultyHBase, forgetFaults, gate } from './faults';
 import { sandbox, settingsOf, temporalAddress } from './sandbox';
 import { installRuntime } from './servers';
 
@@ -25,6 +26,11 @@ export interface Loads {
   taskQueue: string;
   settings: SettingsOptions;
   client: BulkLoadClient;
+  /** The worker's own connections, by the name of their cluster, for a test to spy on. */
+  clusters: Record<string, Cluster>;
+  /** Those of the default cluster. */
+  hbase: Cluster['hbase'];
+  hdfs: Cluster['hdfs'];
   /** Runs `fault` once, just before the next activity of this name. */
   before(activity: string, fault: () => Promise<unknown>): void;
   /** Starts a load and holds it just before an activity. */
@@ -81,26 +87,27 @@ export function useLoads(
     const { taskQueue } = loads;
     const settings = (loads.settings = settingsOf(cluster));
     const connection = await NativeConnection.connect({ address });
+    const clusters = {
+      default: settings,
+      superuser: settingsOf(cluster, 'hdfs'),
+      impatient: settingsOf(cluster, cluster.user, { 'hbase.bulkload.retries.number': '3' }),
+      // Makes a small import take the paths of a large one.
+      tiny: settingsOf(cluster, cluster.user, {
+        'hbase.bulkload.import.range.bytes': '16384',
+      }),
+      ...options?.clusters,
+    };
+    const allow = options?.allow ?? { hosts: ['127.0.0.1'] };
+    const connected: Cluster[] = [];
+    const plugin = new HBaseBulkLoadPlugin({ clusters, mappers, allow }, (read, allowed) => {
+      connected.push(new Cluster(read, allowed, undefined, new FaultyHBase(read)));
+      return connected.at(-1);
+    });
     const worker = await Worker.create({
       connection,
       taskQueue,
       workflowBundle: await workflowBundle(),
-      plugins: [
-        new HBaseBulkLoadPlugin({
-          clusters: {
-            default: settings,
-            superuser: settingsOf(cluster, 'hdfs'),
-            impatient: settingsOf(cluster, cluster.user, { 'hbase.bulkload.retries.number': '3' }),
-            // Makes a small import take the paths of a large one.
-            tiny: settingsOf(cluster, cluster.user, {
-              'hbase.bulkload.import.range.bytes': '16384',
-            }),
-            ...options?.clusters,
-          },
-          mappers,
-          allow: options?.allow ?? { hosts: ['127.0.0.1'] },
-        }),
-      ],
+      plugins: [plugin],
       // Every workflow task replays its history, which proves the workflow deterministic.
       maxCachedWorkflows: 0,
       interceptors: {
@@ -118,6 +125,11 @@ export function useLoads(
         ],
       },
     });
+    loads.clusters = Object.fromEntries(
+      Object.keys(clusters).map((name, i) => [name, connected[i]]),
+    );
+    loads.hbase = loads.clusters.default.hbase;
+    loads.hdfs = loads.clusters.default.hdfs;
     const running = worker.run();
     loads.temporal = new Client({ connection: await Connection.connect({ address }) });
     loads.client = new BulkLoadClient({ client: loads.temporal, taskQueue, settings });
@@ -130,6 +142,7 @@ export function useLoads(
   });
   afterEach(() => {
     vi.restoreAllMocks();
+    forgetFaults();
     const unused = [...faults.keys()];
     faults.clear();
     if (unused.length > 0) throw new Error(`The fault before ${unused} never happened`);

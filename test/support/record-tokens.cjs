@@ -1,11 +1,14 @@
 // Preloaded into a command and its threads, to learn the real tokens that nothing else may show.
+// Each token is renewed as soon as it is fetched, and that request has it in its URL.
+const { subscribe } = require('node:diagnostics_channel');
 const { appendFileSync } = require('node:fs');
-const { Delegation } = require('../../dist/lib/fs/hdfs/delegation.js');
+const { ByteReader } = require('../../dist/lib/hfile/format/byte-reader.js');
 
-const { lease } = Delegation.prototype;
-Delegation.prototype.lease = async function (signal) {
-  const granted = await lease.call(this, signal);
-  const { text, password } = granted.token;
+subscribe('http.client.request.start', ({ request }) => {
+  const query = new URLSearchParams(request.path.split('?')[1]);
+  if (query.get('op') !== 'RENEWDELEGATIONTOKEN') return;
+  const text = query.get('token');
+  const reader = new ByteReader(Buffer.from(text, 'base64url'), { name: 'token', offset: 0 });
+  const [, password] = [reader.sizedBytes(), reader.sizedBytes()];
   appendFileSync(process.env.RECORDED_TOKENS, `${text} ${password.toString('hex')}\n`);
-  return granted;
-};
+});

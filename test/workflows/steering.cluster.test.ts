@@ -1,5 +1,4 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Hdfs } from '../../lib/fs';
 import { atNextCall, gate, lost } from '../support/faults';
 import { addDigests } from '../support/java-tool';
 import { failureOf, useLoads } from '../support/loads';
@@ -174,8 +173,8 @@ test('kept files that a discarded load had loaded are not loaded again', async (
 test('discarding a load that was still claiming gives its files back', async () => {
   const { target, written } = await tables.prepareAligned();
   const [reached, untilTestEnds] = [gate(), hang()];
-  const { rename } = Hdfs.prototype;
-  const spy = vi.spyOn(Hdfs.prototype, 'rename').mockImplementation(function (from, ...rest) {
+  const { rename } = loads.hdfs;
+  const spy = vi.spyOn(loads.hdfs, 'rename').mockImplementation(function (from, ...rest) {
     if (!from.endsWith('/b/300')) return rename.call(this, from, ...rest);
     reached.open();
     return untilTestEnds();

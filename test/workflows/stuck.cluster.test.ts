@@ -1,6 +1,5 @@
 // Each cause is provoked on the real cluster, explained, mended and retried to the end.
 import { expect, test, vi } from 'vitest';
-import { HBase } from '../../lib/hbase';
 import { atNextCall } from '../support/faults';
 import { failureOf, useLoads } from '../support/loads';
 import { useTables } from '../support/tables';
@@ -52,7 +51,7 @@ test("a quota on the table's directory, which running the load again tries once 
   const dir = await tables.dirOf(target.table);
   await tables.java.setNameQuota(dir, 1);
 
-  const calls = vi.spyOn(HBase.prototype, 'bulkLoad');
+  const calls = vi.spyOn(loads.hbase, 'bulkLoad');
 
   const first = await loads.untilStuck(target);
   const second = await loads.untilStuck(target);

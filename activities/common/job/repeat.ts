@@ -8,7 +8,7 @@ import type { Findings } from '../findings';
 import { isEmptyStore, tableReplaced } from '../../load/finish/lost-files';
 import { resultOf } from './results';
 import { missingAmong, openRegionOf } from '../table/sample-cells';
-import { identityOf, type SourceFile } from '../../load/discover-queue/source-tree';
+import { identityOf, type SourceFile } from '../source-files';
 
 export const NO_CHECKSUMS =
   'The cells cannot be verified, because this load began without --verify.';

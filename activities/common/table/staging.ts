@@ -42,7 +42,8 @@ export async function whyClosed(
     const remedy = 'Enable it.';
     return new BulkLoadError('TableDisabled', { subject, reason: 'it is disabled', remedy });
   }
-  const reason = state === 'enabled' && regions.find((region) => region.fault)?.fault;
+  const reason =
+    state === 'enabled' && regions.find((region) => region.inconsistency)?.inconsistency;
   if (reason) {
     const remedy = "See the Master's HBCK report, and repair it with HBCK2.";
     return new BulkLoadError('RegionsInconsistent', { subject, reason, remedy });

@@ -40,7 +40,7 @@ export async function checkTable(
   const loaded = families.filter((family) => names.has(family.name));
   findings.notices.push(...warningsAbout(table, loaded, context.cluster));
   const tracked = loaded.filter(isTrackedByFile);
-  if (token && tracked.length > 0 && !context.cluster.fileSystems.isLocal) {
+  if (token && tracked.length > 0 && context.cluster.hdfs.capabilities.impersonation) {
     await findings.check(() => checkStoreAccess(context, table, token, tracked));
   }
   return { atLeastOnce: isCopied(loaded, context.cluster) };
@@ -54,7 +54,7 @@ async function checkStoreAccess(
 ): Promise<void> {
   const regions = await context.cluster.hbase.regions(table, context.signal);
   const dirs = regions
-    .filter((region) => !region.fault)
+    .filter((region) => !region.inconsistency)
     .flatMap((region) => families.map(({ name }) => storeDirOf(token, table, region, name)));
   await pMap(dirs, (dir) => assertMayCopyInto(context, dir), SMALL_CALLS);
 }
@@ -88,7 +88,8 @@ async function checkStaging(context: StepContext, table: string): Promise<string
   const status = await cluster.hdfs
     .stat(stagingPath(token), signal)
     .finally(() => cluster.hbase.cleanupBulkLoad(region, token, signal));
-  if (status && token.startsWith('file:') === cluster.fileSystems.isLocal) return token;
+  // The same path may exist both on a server's own disk and on a shared file system.
+  if (status && token.startsWith('file:') !== cluster.hdfs.capabilities.shared) return token;
   throw new BulkLoadError('InvalidSettings', {
     subject: 'hbase.rootdir',
     reason: `HBase stages files in ${token.replace(/\/[^/]*$/, '')}, which is not on the file system that these settings name`,

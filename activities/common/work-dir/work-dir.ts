@@ -35,8 +35,8 @@ export async function resolveWorkDir(
 }
 
 /** A journal is believed, so a worker with limits must not be led to one that a caller could have written. */
-function isFixed({ cluster: { allow, fileSystems } }: Context): boolean {
-  return fileSystems.isLocal || (allow?.tables ?? allow?.sources) !== undefined;
+function isFixed({ cluster: { allow, hdfs } }: Context): boolean {
+  return !hdfs.capabilities.shared || (allow?.tables ?? allow?.sources) !== undefined;
 }
 
 function otherWorkDir(subject: string): BulkLoadError {
@@ -49,10 +49,9 @@ function otherWorkDir(subject: string): BulkLoadError {
 }
 
 async function locate({ cluster, signal }: Context, spelling: string): Promise<string> {
-  const { fileSystems } = cluster;
-  if (fileSystems.isLocal) return resolve(spelling.replace(/^file:(\/\/)?/i, ''));
-  const { kind, path } = await fileSystems.resolve(spelling, signal);
-  if (kind === 'hbase') return path;
+  if (!cluster.hdfs.capabilities.shared) return resolve(spelling.replace(/^file:(\/\/)?/i, ''));
+  const { isOnHBaseFs, path } = await cluster.fileSystems.resolve(spelling, signal);
+  if (isOnHBaseFs) return path;
   throw new BulkLoadError('InvalidInput', {
     subject: `work directory ${spelling}`,
     reason: "it is not on HBase's HDFS, so files could not be renamed from it into the table",
@@ -120,7 +119,7 @@ export async function checkWorkDir(
   findings: Findings,
 ): Promise<void> {
   const { cluster, signal } = context;
-  if (source?.kind === 'hbase' && loadDir.startsWith(posix.join(source.path, '/'))) {
+  if (source?.isOnHBaseFs && loadDir.startsWith(posix.join(source.path, '/'))) {
     findings.problem(loadDir, 'the work directory is inside the source', REMEDY);
   }
   const { path: nearest, type } = await nearestExisting(context, loadDir);

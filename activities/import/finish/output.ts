@@ -9,7 +9,7 @@ import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
 import { cleanUp } from '../../load/finish/write-receipt';
 import { discarded } from '../../load/group-or-split/group-or-split';
-import { SUCCESS_MARKER } from '../../load/discover-queue/source-tree';
+import { SUCCESS_MARKER } from '../../common/source-files';
 import { nearestExisting } from '../../common/work-dir/work-dir';
 import { zoneConflict } from '../../common/work-dir/zones';
 import type { BulkLoadResult } from '../../../contract/types';
@@ -28,7 +28,7 @@ export async function checkOutput(
   const { cluster, signal } = context;
   const refuse = (reason: string, remedy = 'Give --output a new directory.'): void =>
     findings.problem(`output ${output.uri}`, reason, remedy);
-  if (output.kind !== 'hbase')
+  if (!output.isOnHBaseFs)
     return refuse("it is not on HBase's HDFS", 'Write the files there, and copy them afterwards.');
   if (around) return refuse(`it is inside the input ${around.uri}`);
   const nearest = await nearestExisting(context, output.path);

@@ -7,7 +7,7 @@ import { sum } from '../../../lib/lists';
 import type { StepContext } from '../../common/cluster';
 import { Findings } from '../../common/findings';
 import { checkStillLoaded } from '../../common/job/repeat';
-import { MAX_LISTED_REPEATS } from '../../load/discover-queue/check-source';
+import { MAX_LISTED_REPEATS } from '../../common/source-files';
 import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
 import { formatBytes } from '../../../lib/text';
@@ -95,7 +95,7 @@ export async function checkInputs(
   const around = (path: string): Location | undefined =>
     locations.find(
       (l) =>
-        l.kind === 'hbase' &&
+        l.isOnHBaseFs &&
         path.startsWith(posix.join(l.path, '/')) &&
         !/\/[_.]/.test(path.slice(l.path.length)),
     );

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { GLOBSTAR, Minimatch, type ParseReturnFiltered } from 'minimatch';
 import type { FileStatus, Location } from '../../../lib/fs';
-import { isHidden } from '../../load/discover-queue/source-tree';
+import { isHidden } from '../../common/source-files';
 
 const SYNTAX = { dot: true, nocomment: true, nonegate: true, noext: true, braceExpandMax: 10_000 };
 

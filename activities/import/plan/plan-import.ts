@@ -56,7 +56,9 @@ export async function planImport(
     output: output && sourceName(output),
   });
   const loadDir = await resolveLoadDir(context, input.workDir, name);
-  const isReadable = locations.every((l) => l !== undefined && (mayReadDisk || l.kind !== 'local'));
+  const isReadable = locations.every(
+    (l) => l !== undefined && (mayReadDisk || l.fs.capabilities.shared),
+  );
   const throttle = Throttle.at(1e6 * (input.maxMegabytesPerSecond ?? 0));
   const planner = new Planner(
     { ...context, throttle },

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { BulkLoadError } from '../../../lib/errors';
-import type { FileStatus, Location } from '../../../lib/fs';
+import { relocate, type FileStatus, type Location } from '../../../lib/fs';
 import type { Findings } from '../../common/findings';
 import {
   isHidden,
@@ -8,7 +8,7 @@ import {
   refuseTemporary,
   SUCCESS_MARKER,
   TEMPORARY,
-} from '../../load/discover-queue/source-tree';
+} from '../../common/source-files';
 import { count } from '../../../lib/text';
 import { expand, type Match } from './glob';
 import { identityAt, liveUri } from '../identity';
@@ -59,10 +59,10 @@ class Walk {
       );
     }
     for (const match of matches) {
-      const location = moved(input, match.path);
-      const parent = moved(input, posix.dirname(match.path));
+      const location = relocate(input, match.path);
+      const parent = relocate(input, posix.dirname(match.path));
       if (match.siblings?.has(TEMPORARY))
-        this.refuse(moved(input, posix.join(parent.path, TEMPORARY)));
+        this.refuse(relocate(input, posix.join(parent.path, TEMPORARY)));
       await this.add(location, match.status, await this.isMarked(parent, match, requireSuccess));
     }
   }
@@ -92,13 +92,13 @@ class Walk {
       const entries = await location.fs.list(path, this.signal);
       const hasMarker = isMarked || entries.some(({ name }) => name === SUCCESS_MARKER);
       for (const entry of entries) {
-        await this.add(moved(location, posix.join(path, entry.name)), entry, hasMarker);
+        await this.add(relocate(location, posix.join(path, entry.name)), entry, hasMarker);
       }
     } else {
       const identity = identityAt(location, status);
       const key = [liveUri(uri), identity, status.sizeBytes, status.modifiedMs].join('\0');
       if (!files.has(key)) files.set(key, { ...location, status, identity });
-      if (!isMarked) this.unmarked.add(moved(location, posix.dirname(path)).uri);
+      if (!isMarked) this.unmarked.add(relocate(location, posix.dirname(path)).uri);
       if (files.size <= MAX_FILES) return;
       const reason = `with it the import has more than ${count(MAX_FILES, 'file')}`;
       throw new BulkLoadError('InvalidInput', {
@@ -113,9 +113,4 @@ class Walk {
     if (!this.unfinished.has(uri)) refuseTemporary(uri, this.findings);
     this.unfinished.add(uri);
   }
-}
-
-/** Another place on the same file system. */
-function moved(location: Location, path: string): Location {
-  return { ...location, path, uri: location.uri.slice(0, -location.path.length) + path };
 }

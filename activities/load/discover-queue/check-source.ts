@@ -16,13 +16,11 @@ import {
 } from '../../common/job/repeat';
 import { checkOneTable, hasMarkerAbove } from './several-tables';
 import { noteFewerVersions, readDescriptor, schemaToCopy } from './source-schema';
-import { fingerprint, noteMissingMarker, walkSource, type SourceTree } from './source-tree';
+import { MAX_LISTED_REPEATS, noteMissingMarker } from '../../common/source-files';
+import { fingerprint, walkSource, type SourceTree } from './source-tree';
 import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { planTransfer } from './transfer';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
-
-/** A directory that only grows would otherwise have all its past in every receipt. */
-export const MAX_LISTED_REPEATS = 100;
 
 interface CheckRequest {
   input: BulkLoadInput;
@@ -150,7 +148,7 @@ function skipUnknown(
 
 /** Moving files out of a table that HBase serves, or a snapshot keeps, would take their cells from it. */
 function checkNotServed(rootDir: string | undefined, source: Location, findings: Findings): void {
-  if (source.kind !== 'hbase' || rootDir === undefined) return;
+  if (!source.isOnHBaseFs || rootDir === undefined) return;
   const own = ['data/', 'archive/', 'mobdir/'].map((name) => posix.join(rootDir, name));
   const dataDir = own.find((prefix) => `${source.path}/`.startsWith(prefix));
   if (!dataDir) return;

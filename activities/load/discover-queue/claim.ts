@@ -12,7 +12,8 @@ import { count } from '../../../lib/text';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import { Findings, listProblems } from '../../common/findings';
 import { copyInto, createLoadable } from '../../common/hfile-io';
-import { fingerprint, identityOf } from './source-tree';
+import { identityOf } from '../../common/source-files';
+import { fingerprint } from './source-tree';
 import { createLoadDir } from '../../common/work-dir/work-dir';
 
 const COPIES = { concurrency: 4 };

@@ -17,7 +17,7 @@ const JOURNAL_NAMES = 12;
 export async function assertQuotaRoom(
   context: StepContext,
   loadDir: string,
-  source: Pick<Location, 'kind' | 'path' | 'uri'>,
+  source: Pick<Location, 'isOnHBaseFs' | 'path' | 'uri'>,
   { totals, files }: Pick<BulkLoadResult, 'totals' | 'files'>,
 ): Promise<void> {
   const { cluster, signal } = context;
@@ -33,7 +33,7 @@ export async function assertQuotaRoom(
     });
     // The directories above one that we may not look through are closed to us too.
     if (!room) break;
-    const holdsSource = source.kind === 'hbase' && source.path.startsWith(`${dir}/`);
+    const holdsSource = source.isOnHBaseFs && source.path.startsWith(`${dir}/`);
     const arriving = holdsSource
       ? { files: totals.copied, sizeBytes: sizeOf(files.filter((file) => file.copied)) }
       : totals;

@@ -15,13 +15,8 @@ import type { Findings } from '../../common/findings';
 import { endOf, openHFile } from '../../common/hfile-io';
 import { hasTags, refersToMobFiles } from './mob-references';
 import { rankFiles, storeOrderOf, type StoreOrder } from '../precedence';
-import {
-  identityOf,
-  layoutOf,
-  type WalkOptions,
-  type SourceFile,
-  type SourceTree,
-} from './source-tree';
+import { identityOf, type SourceFile } from '../../common/source-files';
+import { layoutOf, type WalkOptions, type SourceTree } from './source-tree';
 
 /** An HFile with cells, and what its tail says. */
 export interface FileTail {

@@ -6,7 +6,8 @@ import type { Location } from '../../../lib/fs';
 import { parseTableName } from '../../../lib/table-name';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
-import { REGION_NAME, SUCCESS_MARKER, type SourceTree } from './source-tree';
+import { SUCCESS_MARKER } from '../../common/source-files';
+import { REGION_NAME, type SourceTree } from './source-tree';
 
 const LISTED_DIRS = 10;
 

@@ -3,12 +3,13 @@ import { posix } from 'node:path';
 import type { FileStatus, Location } from '../../../lib/fs';
 import { TRAILER_BYTES } from '../../../lib/hfile/format/trailer';
 import type { Findings } from '../../common/findings';
-
-export interface SourceFile {
-  /** Relative to the source. */
-  path: string;
-  status: FileStatus;
-}
+import {
+  isHidden,
+  refuseTemporary,
+  SUCCESS_MARKER,
+  TEMPORARY,
+  type SourceFile,
+} from '../../common/source-files';
 
 export interface SourceTree {
   /** Files at `family/name`, which must all be HFiles. */
@@ -27,18 +28,10 @@ export interface WalkOptions {
   regionDirs?: boolean;
 }
 
-/** The names by which a Hadoop job shows that it has finished, and that it has not. */
-export const SUCCESS_MARKER = '_SUCCESS';
-export const TEMPORARY = '_temporary';
 export const REGION_NAME = /^[0-9a-f]{32}$/;
 const RECOVERED_EDITS = 'recovered.edits';
 /** `FILE.REGION` for a Reference, `TABLE=REGION-FILE` for an HFileLink. */
 const POINTER_NAME = /^[0-9a-f]+(_SeqId_\d+_)?\.[0-9a-f]{32}$|=[0-9a-f]{32}-[0-9a-f]+/;
-
-/** HDFS never reuses a file ID. Elsewhere the path, length and time must do. */
-export function identityOf({ path, status }: SourceFile): string {
-  return status.fileId ?? `${path}:${status.sizeBytes}:${status.modifiedMs}`;
-}
 
 /** Changes when a producer touches the directory or one of its families. */
 export async function fingerprint(
@@ -177,28 +170,6 @@ class Walk {
   private uriOf(path: string): string {
     return `${this.source.uri}/${path}`;
   }
-}
-
-export function refuseTemporary(uri: string, findings: Findings): void {
-  findings.problem(
-    uri,
-    'the job that writes this directory has not finished, or has failed',
-    'Wait for it or run it again. If the output is known to be whole, remove _temporary.',
-  );
-}
-
-export function noteMissingMarker(
-  uri: string,
-  isRequired: boolean | undefined,
-  findings: Findings,
-): void {
-  const reason = 'it has no _SUCCESS marker, so the job that writes it may not have finished';
-  if (isRequired) findings.problem(uri, reason, 'Wait for it, or run it again.');
-  else findings.notices.push(`${uri}: ${reason}.`);
-}
-
-export function isHidden({ name }: FileStatus): boolean {
-  return /^[_.]/.test(name);
 }
 
 function isMarker(status: FileStatus): boolean {

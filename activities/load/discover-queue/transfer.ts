@@ -63,9 +63,8 @@ export async function planTransfer(
   return inputs;
 }
 
-function reasonToCopyAll({ kind, path }: Location, keepSource: boolean): string | undefined {
-  if (kind === 'local') return 'the source is on the local disk';
-  if (kind === 'foreign') return "the source is on another HDFS than HBase's";
+function reasonToCopyAll({ fs, path }: Location, keepSource: boolean): string | undefined {
+  if (!fs.capabilities.renameIntoTable) return `the source is on ${fs.description}`;
   if (path.split('/').includes('.snapshot'))
     return 'the source is in an HDFS snapshot, which is read-only';
   return keepSource ? '--keep-source was given' : undefined;

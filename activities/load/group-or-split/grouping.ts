@@ -45,7 +45,7 @@ export function groupFiles(queue: QueuedFile[], regions: Region[], maxFiles: num
     if (slices.length === 0) continue;
     const region = regions[index]!;
     const range = { startKey: region.startKey, endKey: region.endKey };
-    const stores = region.fault ? [] : groupBy(slices, ({ file }) => file.family);
+    const stores = region.inconsistency ? [] : groupBy(slices, ({ file }) => file.family);
     const merges = stores.flatMap((store) => mergesFor(store, maxFiles));
     // All of a region's files go in one call, so none goes before the last is ready.
     if (merges.length === 0 && slices.every((slice) => slice.whole) && isOpen(region)) {

@@ -33,7 +33,7 @@ export function findLastingCause(
   return firstFinding([
     () => assertFamiliesExist(context, table, names),
     // A standalone HBase copies as its own user.
-    ...(context.cluster.fileSystems.isLocal ? [] : dirs).map(
+    ...(context.cluster.hdfs.capabilities.impersonation ? dirs : []).map(
       (dir) => () =>
         copy ? assertMayCopyInto(context, dir) : assertHBaseMayWrite(context, token, dir),
     ),

@@ -21,7 +21,14 @@ import { checkPath } from '../paths';
 import { collect } from '../range';
 import { Transfers } from './transfers';
 import { Transport } from './transport';
-import type { Access, FileSink, FileStatus, QuotaRoom, WritableFileSystem } from '../types';
+import type {
+  Access,
+  Capabilities,
+  FileSink,
+  FileStatus,
+  QuotaRoom,
+  WritableFileSystem,
+} from '../types';
 import type { Query } from './webhdfs';
 
 export interface HdfsOptions extends NameNodeOptions {
@@ -34,6 +41,8 @@ export interface HdfsOptions extends NameNodeOptions {
   tls?: Tls;
   /** HttpFS servers, which then get every call but those for tokens. */
   gateways?: Address[];
+  /** Whether HBase's root directory is elsewhere. */
+  isForeign?: boolean;
 }
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
@@ -42,6 +51,8 @@ const GATEWAY_HINT = 'Check hbase.bulkload.httpfs.url, and that HttpFS is runnin
 
 /** One HDFS, over WebHDFS. */
 export class Hdfs implements WritableFileSystem {
+  readonly description: string;
+  readonly capabilities: Capabilities;
   private readonly transport: Transport;
   private readonly nameNode: NameNode;
   private readonly delegation: Delegation | undefined;
@@ -51,7 +62,9 @@ export class Hdfs implements WritableFileSystem {
   private knownHome: string | undefined;
 
   constructor(private readonly options: HdfsOptions) {
-    const { timeoutMs = DEFAULT_TIMEOUT_MS, tls, user, kerberos, gateways } = options;
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, tls, user, kerberos, gateways, isForeign } = options;
+    this.description = isForeign ? "another HDFS than HBase's" : "HBase's HDFS";
+    this.capabilities = { shared: true, renameIntoTable: !isForeign, impersonation: true };
     this.transport = new Transport(timeoutMs, tls);
     const authentication = new Authentication(this.transport, user, kerberos);
     const nameNode = new NameNode(authentication, options);

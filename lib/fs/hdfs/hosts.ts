@@ -2,9 +2,6 @@ import { lookup } from 'node:dns/promises';
 import { within } from '../../deadline';
 import { BulkLoadError, messageOf } from '../../errors';
 
-/** Gives a host's IP addresses, or rejects as `dns.lookup` does. */
-export type Lookup = (host: string) => Promise<string[]>;
-
 const LOOKUP_TIMEOUT_MS = 20_000;
 
 async function systemLookup(host: string): Promise<string[]> {
@@ -13,7 +10,7 @@ async function systemLookup(host: string): Promise<string[]> {
 
 /** Tells whether two names are the same machine. */
 export class Hosts {
-  constructor(private readonly lookup: Lookup = systemLookup) {}
+  constructor(private readonly lookup = systemLookup) {}
 
   async same(a: string, b: string): Promise<boolean> {
     if (a === b) return true;

@@ -4,7 +4,7 @@ import { BulkLoadError } from '../../errors';
 import type { Settings } from '../../settings';
 import { type Address, type Authority, formatAddress, parseAuthority } from './address';
 import type { Hosts } from './hosts';
-import { defaultFileSystem, rootOf } from '../unsupported';
+import { defaultFileSystem, rootOf } from '../paths';
 
 export const DEFAULT_PORTS = { rpc: 8020, http: 9870, https: 9871 };
 const RPC_KEY = 'dfs.namenode.rpc-address';
@@ -17,14 +17,14 @@ export interface Namespace {
 }
 
 export interface Namespaces {
-  /** The one that holds HBase's root directory; without NameNodes if that is on the local disk. */
+  /** The one that holds HBase's root directory; without NameNodes if that is not on HDFS. */
   root: Namespace;
   others: Namespace[];
 }
 
 export async function describeNamespaces(settings: Settings, hosts: Hosts): Promise<Namespaces> {
   const { scheme, authority, key } = rootOf(settings);
-  if (scheme === 'file') return { root: { nameNodes: [] }, others: besideLocalRoot(settings) };
+  if (scheme !== 'hdfs') return { root: { nameNodes: [] }, others: besideOtherRoot(settings) };
   const wanted = parseAuthority(authority);
   if (!wanted) throw settings.invalid(key, 'a URI that names a NameNode or nameservice');
   const described = nameservices(settings);
@@ -102,7 +102,7 @@ function plainNameNode(
   return addressesOf(settings, rpc, '');
 }
 
-function besideLocalRoot(settings: Settings): Namespace[] {
+function besideOtherRoot(settings: Settings): Namespace[] {
   const described = nameservices(settings);
   const fallback = defaultFileSystem(settings);
   const named = fallback?.scheme === 'hdfs' && parseAuthority(fallback.authority);

@@ -15,7 +15,7 @@ const DENIED: Meaning = [
     remedy: 'Give that user access to it.',
   },
 ];
-/** Any other failure, such as too many open files, may pass. */
+/** Any other failure, such as too many open files, may be transient. */
 const MEANINGS: Record<string, Meaning> = {
   ENOENT: ['NotFound', { reason: 'no such file or directory' }],
   EEXIST: ['AlreadyExists', { reason: 'it already exists' }],
@@ -31,6 +31,9 @@ const MEANINGS: Record<string, Meaning> = {
 
 /** The local disk. Symbolic links are followed; an owner is a numeric user ID. */
 export class LocalFileSystem implements ReadableFileSystem {
+  readonly description = 'the local disk';
+  readonly capabilities = { shared: false, renameIntoTable: false, impersonation: false };
+
   async stat(path: string, signal?: AbortSignal): Promise<FileStatus | undefined> {
     signal?.throwIfAborted();
     const stats = await unlessMissing(path, stat(path));

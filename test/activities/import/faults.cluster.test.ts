@@ -3,7 +3,6 @@ import { mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Mapper } from '../../../worker';
-import { Hdfs } from '../../../lib/fs/hdfs/hdfs';
 import { runCommand, startCommand } from '../../support/command';
 import { askNameNode, holdOpen, prepareFiles, prepareSample, stored } from '../../support/imports';
 import { rowKey, TIMESTAMP } from '../../support/java-tool';
@@ -148,8 +147,8 @@ describe('a file with a writer', () => {
   test('is not taken for empty if it is closed just after the listing', async () => {
     const { dir, request } = await prepareFiles(tables, { done: 'a\t1\n' });
     const close = await holdOpen(tables, 'CREATE', `${dir}/open`, rows(3));
-    const ask = Hdfs.prototype.isBeingWritten;
-    vi.spyOn(Hdfs.prototype, 'isBeingWritten').mockImplementation(async function (file, signal) {
+    const ask = loads.hdfs.isBeingWritten;
+    vi.spyOn(loads.hdfs, 'isBeingWritten').mockImplementation(async function (file, signal) {
       if (file === `${dir}/open`) await close();
       return ask.call(this, file, signal);
     });
@@ -173,13 +172,13 @@ describe('a file with a writer', () => {
 describe('files with one ID', () => {
   /** As behind a router, where each NameNode counts its own. */
   function shareOneId(dir: string) {
-    const { list, stat } = Hdfs.prototype;
+    const { list, stat } = loads.hdfs;
     const shared = (path: string, status) =>
       path.startsWith(dir) && status?.type === 'file' ? { ...status, fileId: '16400' } : status;
-    vi.spyOn(Hdfs.prototype, 'stat').mockImplementation(async function (path, signal) {
+    vi.spyOn(loads.hdfs, 'stat').mockImplementation(async function (path, signal) {
       return shared(path, await stat.call(this, path, signal));
     });
-    vi.spyOn(Hdfs.prototype, 'list').mockImplementation(async function (path, signal) {
+    vi.spyOn(loads.hdfs, 'list').mockImplementation(async function (path, signal) {
       return (await list.call(this, path, signal)).map((status) => shared(path, status));
     });
   }

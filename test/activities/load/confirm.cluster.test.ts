@@ -1,9 +1,7 @@
 // Files that leave staging without a `loaded=true`.
 import { expect, test, vi } from 'vitest';
 import { BulkLoadError } from '../../../lib/errors';
-import { HBase } from '../../../lib/hbase';
 import { specify } from '../../../lib/hbase/regions';
-import { Hdfs } from '../../../lib/fs';
 import { stagingPath } from '../../../activities/common/table/staging';
 import { atNextCall, lost } from '../../support/faults';
 import { useLoads } from '../../support/loads';
@@ -68,8 +66,8 @@ test('a compacted file that is still in the directory reopens no region', async 
     { row: 2, type: 'DeleteFamily' },
   ]);
   const signal = new AbortController().signal;
-  const { bulkLoad } = HBase.prototype;
-  vi.spyOn(HBase.prototype, 'bulkLoad').mockImplementationOnce(async function (region, ...rest) {
+  const { bulkLoad } = loads.hbase;
+  vi.spyOn(loads.hbase, 'bulkLoad').mockImplementationOnce(async function (region, ...rest) {
     await bulkLoad.call(this, region, ...rest);
     // An open scanner keeps the files that it reads from being archived.
     const scan = { columns: [], startRow: Buffer.of(), stopRow: Buffer.of(), maxResultSize: 1 };
@@ -85,7 +83,7 @@ test('a compacted file that is still in the directory reopens no region', async 
       .toHaveLength(1);
     throw lost();
   });
-  const moves = vi.spyOn(HBase.prototype, 'moveRegion');
+  const moves = vi.spyOn(loads.hbase, 'moveRegion');
 
   const { notices } = await loads.client.load({ ...target, failWhenStuck: true });
 
@@ -128,7 +126,7 @@ test('without the right to reopen, the load parks until an operator has done it'
   const written = await tables.write(target.source, { 'a/part': { rows: [0, 100], seed: 1 } });
   const [region] = await tables.java.regions(target.table);
   await leaveUnopenedAtNextCall(target.table);
-  vi.spyOn(HBase.prototype, 'moveRegion').mockRejectedValue(denied());
+  vi.spyOn(loads.hbase, 'moveRegion').mockRejectedValue(denied());
 
   const { id, obstacles } = await loads.untilStuck(target);
   await tables.java.alterRegion('close', target.table, region);
@@ -148,7 +146,7 @@ test('a file deleted from staging is never reported as loaded, until an operator
     return send();
   });
 
-  const moves = vi.spyOn(HBase.prototype, 'moveRegion');
+  const moves = vi.spyOn(loads.hbase, 'moveRegion');
 
   const { id, obstacles } = await loads.untilStuck(target);
   const again = await loads.untilStuck(target);
@@ -168,7 +166,7 @@ test('a user who may read neither the store nor the table can accept the files',
   const { target, written } = await prepare();
   await tables.java.chmod(await tables.dirOf(target.table), 0o700, { user: 'hdfs' });
   atNextCall((send) => send().then(() => Promise.reject(lost())));
-  const reads = vi.spyOn(HBase.prototype, 'hasCell').mockRejectedValue(denied());
+  const reads = vi.spyOn(loads.hbase, 'hasCell').mockRejectedValue(denied());
 
   const { id, unloaded } = await loads.untilStuck(target);
   await (await loads.client.retry(id, { accept: true })).result();
@@ -183,12 +181,12 @@ test('a user who may read neither the store nor the table can accept the files',
 
 test("a lost answer to the fence's own rename loses nothing", async () => {
   const { target, written } = await prepare();
-  const { rename } = Hdfs.prototype;
+  const { rename } = loads.hdfs;
   atNextCall(async () => {
-    vi.spyOn(Hdfs.prototype, 'rename').mockImplementation(async function (from, ...rest) {
+    vi.spyOn(loads.hdfs, 'rename').mockImplementation(async function (from, ...rest) {
       const renamed = await rename.call(this, from, ...rest);
       if (!from.includes('/staging/')) return renamed;
-      vi.mocked(Hdfs.prototype.rename).mockRestore();
+      vi.mocked(loads.hdfs.rename).mockRestore();
       throw lost();
     });
     throw lost();

@@ -1,6 +1,4 @@
 import { expect, test, vi } from 'vitest';
-import { HBase } from '../../../lib/hbase';
-import { Hdfs } from '../../../lib/fs';
 import { atNextCall, lost } from '../../support/faults';
 import { rowKey } from '../../support/java-tool';
 import { failureOf, useLoads } from '../../support/loads';
@@ -9,12 +7,11 @@ import { useTables } from '../../support/tables';
 const tables = useTables();
 const loads = useLoads();
 
-const { bulkLoad } = HBase.prototype;
-
 test('a region split between grouping and loading regroups only the files concerned', async () => {
   const { target, written } = await tables.prepareAligned();
   let split: Promise<void> | undefined;
-  vi.spyOn(HBase.prototype, 'bulkLoad').mockImplementation(async function (...call) {
+  const { bulkLoad } = loads.hbase;
+  vi.spyOn(loads.hbase, 'bulkLoad').mockImplementation(async function (...call) {
     await (split ??= tables.java.splitRegion(target.table, rowKey(150)));
     return bulkLoad.apply(this, call);
   });
@@ -90,8 +87,8 @@ test('an attempt that dies after its call is fenced by the next', async () => {
 
 test('a file replaced between the checks and the claim stops the load, and all go back', async () => {
   const { target } = await tables.prepareAligned();
-  const { rename } = Hdfs.prototype;
-  vi.spyOn(Hdfs.prototype, 'rename').mockImplementationOnce(async function (...call) {
+  const { rename } = loads.hdfs;
+  vi.spyOn(loads.hdfs, 'rename').mockImplementationOnce(async function (...call) {
     await tables.java.remove(`${target.source}/b/200`);
     await tables.write(target.source, { 'b/200': { rows: [200, 300], seed: 1 } });
     return rename.apply(this, call);
@@ -107,9 +104,9 @@ test('a file replaced between the checks and the claim stops the load, and all g
 
 test('files of a producer that has run again since are not mixed into its new output', async () => {
   const { target } = await tables.prepareAligned();
-  const { rename } = Hdfs.prototype;
+  const { rename } = loads.hdfs;
   let interrupted = false;
-  vi.spyOn(Hdfs.prototype, 'rename').mockImplementation(async function (from, ...rest) {
+  vi.spyOn(loads.hdfs, 'rename').mockImplementation(async function (from, ...rest) {
     const renamed = await rename.call(this, from, ...rest);
     if (interrupted || !from.startsWith(target.source)) return renamed;
     interrupted = true;
@@ -152,7 +149,8 @@ test('no more calls run at once than the limits allow', async () => {
   const written = await tables.write(target.source, { 'a/all': { rows: [0, 70] } });
   const running: string[] = [];
   const most = { overall: 0, perServer: 0 };
-  vi.spyOn(HBase.prototype, 'bulkLoad').mockImplementation(function (region, ...rest) {
+  const { bulkLoad } = loads.hbase;
+  vi.spyOn(loads.hbase, 'bulkLoad').mockImplementation(function (region, ...rest) {
     running.push(region.server);
     most.overall = Math.max(most.overall, running.length);
     most.perServer = Math.max(most.perServer, running.filter((s) => s === region.server).length);

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
 import { BulkLoadError } from '../../../lib/errors';
-import { HBase } from '../../../lib/hbase';
 import { Throttle } from '../../../lib/throttle';
 import { atNextCall, lost } from '../../support/faults';
 import { addDigests, rowKey } from '../../support/java-tool';
@@ -49,9 +48,9 @@ test('a store at its blocking number of files is compacted before it gets more',
   const first = await tables.write(target.source, overlapping('x', 5));
   await loads.client.load(target);
   const second = await tables.write(target.source, overlapping('y', 1));
-  const { bulkLoad } = HBase.prototype;
+  const { bulkLoad } = loads.hbase;
   const held: number[] = [];
-  vi.spyOn(HBase.prototype, 'bulkLoad').mockImplementation(
+  vi.spyOn(loads.hbase, 'bulkLoad').mockImplementation(
     async function (region, token, call, signal) {
       held.push((await this.storeFiles(region, 'a', signal)).length);
       return bulkLoad.call(this, region, token, call, signal);
@@ -79,8 +78,9 @@ test("a READONLY table's full store is loaded, with a warning", async () => {
 
 test('a call that takes longer than hbase.rpc.timeout is waited for', async () => {
   const { target, written } = await tables.prepareAligned();
-  const { bulkLoad } = HBase.prototype;
-  const calls = vi.spyOn(HBase.prototype, 'bulkLoad').mockImplementationOnce(async function (
+  const { hbase } = loads.clusters.hasty;
+  const { bulkLoad } = hbase;
+  const calls = vi.spyOn(hbase, 'bulkLoad').mockImplementationOnce(async function (
     region,
     ...rest
   ) {
@@ -125,6 +125,7 @@ test('an overloaded server is given a rest, and no more calls from that task', a
   atNextCall(() =>
     Promise.reject(new BulkLoadError('ServerBusy', { subject: 'test', reason: 'busy' })),
   );
+  const calls = vi.spyOn(loads.hbase, 'bulkLoad');
   const handle = await loads.client.start({ ...target, concurrency: 1 });
 
   await handle.result();
@@ -132,14 +133,20 @@ test('an overloaded server is given a rest, and no more calls from that task', a
   const { events } = await loads.temporal.workflow.getHandle(handle.id).fetchHistory();
   const kinds = events.flatMap((e) => (e.timerFiredEventAttributes ? 'rest' : []));
   expect(kinds).toEqual(['rest']);
-  expect(vi.mocked(HBase.prototype.bulkLoad)).toHaveBeenCalledTimes(5);
+  expect(calls).toHaveBeenCalledTimes(5);
   await tables.expectHolds(target.table, written);
 });
 
 test('a cap on bandwidth paces every byte that is copied or cut', async () => {
   const target = await tables.create([100]);
   await tables.write(target.source, { 'a/all': { rows: [0, 200] } });
-  const [at, pass] = [vi.spyOn(Throttle, 'at'), vi.spyOn(Throttle.prototype, 'pass')];
+  const { at: throttleAt } = Throttle;
+  const passes = [];
+  const at = vi.spyOn(Throttle, 'at').mockImplementation((rate) => {
+    const throttle = throttleAt(rate);
+    if (throttle) passes.push(vi.spyOn(throttle, 'pass'));
+    return throttle;
+  });
 
   const { totals } = await loads.client.load({
     ...target,
@@ -151,9 +158,8 @@ test('a cap on bandwidth paces every byte that is copied or cut', async () => {
     (sum, file) => sum + file.length,
     0,
   );
-  expect(Buffer.concat(pass.mock.calls.flatMap(([chunks]) => chunks))).toHaveLength(
-    totals.sizeBytes + stored,
-  );
+  const paced = passes.flatMap((pass) => pass.mock.calls.flatMap(([chunks]) => chunks));
+  expect(Buffer.concat(paced)).toHaveLength(totals.sizeBytes + stored);
   expect(at.mock.calls.flat().filter(Boolean)).toEqual([5e6, 5e6]);
 });
 

@@ -1,7 +1,6 @@
 // An operator or an application changes the table between a load's calls and its receipt.
 import { expect, test, vi } from 'vitest';
 import { BulkLoadError } from '../../../lib/errors';
-import { HBase } from '../../../lib/hbase';
 import { rowKey, TIMESTAMP } from '../../support/java-tool';
 import { failureOf, useLoads } from '../../support/loads';
 import { useTables } from '../../support/tables';
@@ -152,7 +151,7 @@ test("an application's deletes and newer versions are no loss, also in a region 
 test('regions that have stayed open are not read, and unreadable ones are reported', async () => {
   const { target } = await tables.prepareAligned();
   const denied = new BulkLoadError('PermissionDenied', { subject: 'test', reason: 'denied' });
-  const reads = vi.spyOn(HBase.prototype, 'hasCell').mockRejectedValue(denied);
+  const reads = vi.spyOn(loads.hbase, 'hasCell').mockRejectedValue(denied);
   loads.before('writeReceipt', () => tables.java.moveRegion(target.table, rowKey(0)));
 
   const { notices } = await loads.client.load(target);

@@ -1,6 +1,5 @@
 // ACLs, sticky bits and snapshots on HDFS.
 import { expect, test, vi } from 'vitest';
-import { Hdfs } from '../../../lib/fs';
 import { atNextCall } from '../../support/faults';
 import { rowKey } from '../../support/java-tool';
 import { useLoads } from '../../support/loads';
@@ -74,8 +73,8 @@ test("so can a file of mode 777 whose ACL shuts HBase's user out", async () => {
 
 test("a staging directory's mode is set too", async () => {
   const { target, written } = await tables.prepareAligned();
-  const { mkdirs } = Hdfs.prototype;
-  vi.spyOn(Hdfs.prototype, 'mkdirs').mockImplementation(function (path, mode, signal) {
+  const { mkdirs } = loads.hdfs;
+  vi.spyOn(loads.hdfs, 'mkdirs').mockImplementation(function (path, mode, signal) {
     return mkdirs.call(this, path, path.includes('/staging/') ? 0o700 : mode, signal);
   });
 
@@ -88,7 +87,7 @@ test('a file whose mode cannot be changed is offered to no server', async () => 
   const target = await tables.create();
   const written = await tables.write(target.source, { 'a/part': { rows: [0, 100] } });
   await tables.java.chmod(`${target.source}/a/part`, 0o600);
-  const chmod = vi.spyOn(Hdfs.prototype, 'chmod').mockResolvedValue();
+  const chmod = vi.spyOn(loads.hdfs, 'chmod').mockResolvedValue();
 
   const { id, obstacles } = await loads.untilStuck(target);
   const before = await tables.java.storeFiles(target.table);

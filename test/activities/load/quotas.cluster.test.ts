@@ -1,7 +1,7 @@
 // HDFS quotas on the work directory, and HBase's own quotas on the table.
 import { expect, test } from 'vitest';
 import { loadSettings } from '../../../lib/settings';
-import { HBase } from '../../../lib/hbase';
+import { HBaseClient } from '../../../lib/hbase';
 import { failureOf, useLoads } from '../../support/loads';
 import { useTables } from '../../support/tables';
 
@@ -71,7 +71,7 @@ async function untilRefused(
   table: string,
   call: (hbase: HBase, region, signal) => Promise<unknown>,
 ) {
-  const hbase = new HBase(loadSettings(loads.settings));
+  const hbase = new HBaseClient(loadSettings(loads.settings));
   const { signal } = new AbortController();
   const [region] = await hbase.regions(table, signal);
   const isRefused = () =>

@@ -1,8 +1,7 @@
 import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { FileSystems, LocalFileSystem } from '../../../lib/fs';
-import type { Lookup } from '../../../lib/fs/hdfs/hosts';
+import { FileSystems, LocalFileSystem, type Location } from '../../../lib/fs';
 import { loadSettings } from '../../../lib/settings';
 import { json, mockWebHdfs, standby } from '../../support/mock-hdfs';
 
@@ -14,7 +13,7 @@ const ADDRESSES: Record<string, string[]> = {
   'nn2.test': ['192.0.2.2'],
   'other.test': ['192.0.2.3'],
 };
-const lookup: Lookup = async (host) =>
+const lookup = async (host: string) =>
   ADDRESSES[host] ?? Promise.reject(Object.assign(new Error(host), { code: 'ENOTFOUND' }));
 
 const PLAIN = {
@@ -56,12 +55,18 @@ function failure(code: string, words: string): object {
   return { code, message: expect.stringContaining(words) };
 }
 
+function kindOf({ fs: { capabilities }, isOnHBaseFs }: Location): string {
+  expect(capabilities.renameIntoTable).toBe(isOnHBaseFs);
+  if (isOnHBaseFs) return 'hbase';
+  return capabilities.shared ? 'foreign' : 'local';
+}
+
 async function expectPlace(systems: FileSystems, spelling: string, kind: string, uri: string) {
   const location = await systems.resolve(spelling);
-  expect([location.kind, location.uri]).toEqual([kind, uri]);
+  expect([kindOf(location), location.uri]).toEqual([kind, uri]);
   expect(location.fs === systems.hbase).toBe(kind === 'hbase');
   const again = await systems.resolve(uri);
-  expect([again.kind, again.path, again.uri]).toEqual([kind, location.path, uri]);
+  expect([kindOf(again), again.path, again.uri]).toEqual([kind, location.path, uri]);
 }
 
 describe("HBase's own HDFS", () => {

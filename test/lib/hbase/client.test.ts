@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { HBase } from '../../../lib/hbase';
+import { HBaseClient } from '../../../lib/hbase';
 import { loadSettings } from '../../../lib/settings';
 import { metaRow, mockHBase, type RpcCall } from '../../support/mock-hbase';
 
@@ -14,7 +14,7 @@ async function cluster(handle: (call: RpcCall, count: number) => unknown, overri
     if (call.greeting.serviceName !== 'ClientMetaService') handle(call, calls.push(call));
     else call.reply({ server, locations: [{ server }] });
   });
-  const hbase = new HBase(
+  const hbase = new HBaseClient(
     loadSettings({ confDirs: [], overrides: { 'hbase.masters': mock.address, ...overrides } }),
   );
   onTestFinished(() => hbase.close());
@@ -192,7 +192,7 @@ describe('settings', () => {
     ['zookeeper.znode.parent', '/a//b', 'InvalidSettings'],
   ])('%s=%s is refused by name', (key, value, code) => {
     const overrides = { 'hbase.zookeeper.quorum': 'zk.test', [key]: value };
-    expect(() => new HBase(loadSettings({ confDirs: [], overrides }))).toThrow(
+    expect(() => new HBaseClient(loadSettings({ confDirs: [], overrides }))).toThrow(
       expect.objectContaining({ code, subject: expect.stringContaining(key) }),
     );
   });

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { HBase, isOpen, type OpenRegion, regionIndexOf } from '../../../lib/hbase';
+import { HBaseClient, isOpen, type OpenRegion, regionIndexOf } from '../../../lib/hbase';
 import type { Sandbox } from '../../../sandbox';
 import { loadSettings } from '../../../lib/settings';
 import { JavaTool } from '../../support/java-tool';
@@ -20,18 +20,18 @@ const WIDE_KEYS = Array.from({ length: 109 }, (_, i) => (0x100 + i * 2).toString
 
 let cluster: Sandbox;
 let java: JavaTool;
-let hbase: HBase;
-const clients: HBase[] = [];
+let hbase: HBaseClient;
+const clients: HBaseClient[] = [];
 const tables = new Set<string>();
 
-function connect(overrides: Record<string, string> = {}): HBase {
+function connect(overrides: Record<string, string> = {}): HBaseClient {
   clients.push(
-    new HBase(loadSettings({ confDirs: [cluster.confDir], user: cluster.user, overrides })),
+    new HBaseClient(loadSettings({ confDirs: [cluster.confDir], user: cluster.user, overrides })),
   );
   return clients.at(-1)!;
 }
 
-function through(registry: string): HBase {
+function through(registry: string): HBaseClient {
   const { master, regionserver1, regionserver2 } = cluster.ports;
   return connect({
     'hbase.client.registry.impl': `org.apache.hadoop.hbase.client.${registry}`,
@@ -50,7 +50,11 @@ function eventually<T>(check: () => Promise<T>): Promise<T> {
   return vi.waitFor(check, { timeout: 60_000, interval: 500 });
 }
 
-function expectJavasRegions(client: HBase, table: string, splitKeys: string[]): Promise<void> {
+function expectJavasRegions(
+  client: HBaseClient,
+  table: string,
+  splitKeys: string[],
+): Promise<void> {
   return eventually(async () => {
     const regions = await client.regions(table, signal);
     expect(regions).toMatchObject(await java.regions(table));

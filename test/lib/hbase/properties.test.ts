@@ -61,8 +61,10 @@ describe(`regions, seed ${RUNS.seed}`, () => {
       const marked = toChain(all);
       const apart = (r: Region) =>
         (r.endKey !== '' && r.endKey <= startKey) || (endKey !== '' && r.startKey >= endKey);
-      expect(marked.filter((r) => !r.fault)).toEqual(regions.filter(apart));
-      expect(marked.flatMap((r) => r.fault ?? [])).toEqual([expect.stringContaining('overlap')]);
+      expect(marked.filter((r) => !r.inconsistency)).toEqual(regions.filter(apart));
+      expect(marked.flatMap((r) => r.inconsistency ?? [])).toEqual([
+        expect.stringContaining('overlap'),
+      ]);
       expect(['', ...marked.map((r) => r.endKey)]).toEqual([...marked.map((r) => r.startKey), '']);
     });
     fc.assert(property, RUNS);

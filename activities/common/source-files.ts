@@ -1,0 +1,43 @@
+// What loads and imports both know about the files that a job leaves in a directory.
+import type { FileStatus } from '../../lib/fs';
+import type { Findings } from './findings';
+
+export interface SourceFile {
+  /** Relative to the source. */
+  path: string;
+  status: FileStatus;
+}
+
+/** The names by which a Hadoop job shows that it has finished, and that it has not. */
+export const SUCCESS_MARKER = '_SUCCESS';
+export const TEMPORARY = '_temporary';
+
+/** A directory that only grows would otherwise have all its past in every receipt. */
+export const MAX_LISTED_REPEATS = 100;
+
+/** A file ID is never reused. Without one, the path, length and time must do. */
+export function identityOf({ path, status }: SourceFile): string {
+  return status.fileId ?? `${path}:${status.sizeBytes}:${status.modifiedMs}`;
+}
+
+export function refuseTemporary(uri: string, findings: Findings): void {
+  findings.problem(
+    uri,
+    'the job that writes this directory has not finished, or has failed',
+    'Wait for it or run it again. If the output is known to be whole, remove _temporary.',
+  );
+}
+
+export function noteMissingMarker(
+  uri: string,
+  isRequired: boolean | undefined,
+  findings: Findings,
+): void {
+  const reason = 'it has no _SUCCESS marker, so the job that writes it may not have finished';
+  if (isRequired) findings.problem(uri, reason, 'Wait for it, or run it again.');
+  else findings.notices.push(`${uri}: ${reason}.`);
+}
+
+export function isHidden({ name }: FileStatus): boolean {
+  return /^[_.]/.test(name);
+}
