@@ -10,7 +10,7 @@ export interface Health {
 
 /**
  * Answers `/health` until the process ends: 200 while the worker is running, otherwise 503.
- * It asks neither Temporal nor the cluster, since restarting a worker would mend neither.
+ * It asks neither Temporal nor the cluster, since restarting a worker would fix neither.
  */
 export async function serveHealth(address: string, health: () => Health): Promise<void> {
   const server = createServer((request, response) => {

@@ -18,7 +18,7 @@ interface StandaloneOptions extends HBaseBulkLoadPluginOptions {
 }
 
 export interface StandaloneWorker {
-  /** Settles when the worker has stopped, by `stop` or by a fault. */
+  /** Resolves after `stop`, and rejects if the worker fails. */
   stopped: Promise<void>;
   stop(): Promise<void>;
   health(): Health;

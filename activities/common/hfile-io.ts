@@ -1,5 +1,5 @@
 import type { ReadableFileSystem } from '../../lib/fs';
-import { HFileReader, type ByteSink, type ByteSource, type CellKey } from '../../lib/hfile';
+import { HFileReader, type ByteSink, type CellKey } from '../../lib/hfile';
 import { LATEST_TIMESTAMP } from '../../lib/hfile/format/keys';
 import { inBackground } from '../../lib/pacing';
 import type { Journal, QueuedFile } from '../journal';
@@ -13,17 +13,16 @@ interface HFileAt {
   name?: string;
 }
 
-function byteSource({ fs, path, sizeBytes, name }: HFileAt, signal: AbortSignal): ByteSource {
-  return {
-    name: name ?? path,
+export function openHFile(
+  { fs, path, sizeBytes, name = path }: HFileAt,
+  signal: AbortSignal,
+): Promise<HFileReader> {
+  return HFileReader.open({
+    name,
     sizeBytes,
     read: (offset, length) => fs.read(path, offset, length, signal),
     stream: (offset, length) => fs.stream(path, offset, length, signal),
-  };
-}
-
-export function openHFile(file: HFileAt, signal: AbortSignal): Promise<HFileReader> {
-  return HFileReader.open(byteSource(file, signal));
+  });
 }
 
 /** Anyone must be able to write a loaded file, or HBase cannot set its times to archive it. */

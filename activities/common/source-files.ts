@@ -1,5 +1,5 @@
 // What loads and imports both know about the files that a job leaves in a directory.
-import type { FileStatus } from '../../lib/fs';
+import type { FileStatus, Location } from '../../lib/fs';
 import type { Findings } from './findings';
 
 export interface SourceFile {
@@ -18,6 +18,19 @@ export const MAX_LISTED_REPEATS = 100;
 /** A file ID is never reused. Without one, the path, length and time must do. */
 export function identityOf({ path, status }: SourceFile): string {
   return status.fileId ?? `${path}:${status.sizeBytes}:${status.modifiedMs}`;
+}
+
+/**
+ * Two file systems may use the same file ID. Even this is not unique: the NameNodes behind a router
+ * each count their own, and a snapshot shows a file under its ID as it once was.
+ */
+export function identityAt({ uri, path }: Location, status: FileStatus): string {
+  return uri.slice(0, -path.length) + identityOf({ path, status });
+}
+
+/** Where a snapshot's file was when the snapshot was taken. Any other URI is returned as it is. */
+export function liveUri(uri: string): string {
+  return uri.replace(/\/\.snapshot\/[^/]+/, '');
 }
 
 export function refuseTemporary(uri: string, findings: Findings): void {

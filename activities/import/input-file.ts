@@ -3,7 +3,7 @@ import { BulkLoadError } from '../../lib/errors';
 import type { FileStatus, Location } from '../../lib/fs';
 import type { Journal, TextFile } from '../journal';
 import type { StepContext } from '../common/cluster';
-import { identityAt } from './identity';
+import { identityAt } from '../common/source-files';
 
 /** How far past its expected end a read goes at first. Most records are far shorter. */
 export const MARGIN_BYTES = 64 * 1024;

@@ -2,7 +2,13 @@ import { pause } from '../abort';
 import { BulkLoadError, hasCode } from '../errors';
 import { MAX_TIMEOUT_MS, type Settings } from '../settings';
 import { toError } from './rpc/exceptions';
-import { type FileSystemToken, toBuffer, type Request } from './rpc/messages';
+import {
+  toText,
+  type FileSystemToken,
+  type Method,
+  type Request,
+  type Response,
+} from './rpc/messages';
 import { scanMeta } from './meta';
 import { specify, toChain, type OpenRegion, type Region } from './regions';
 import { createRegistry, type Registry } from './registry';
@@ -89,9 +95,7 @@ export class HBaseClient {
   async tableState(table: string, signal: AbortSignal): Promise<TableState | undefined> {
     const request = { tableName: toTableNameMessage(table) };
     try {
-      const { tableState } = await this.at('master', signal, (server) =>
-        this.rpc.call(server, 'GetTableState', request, signal),
-      );
+      const { tableState } = await this.askMaster('GetTableState', request, signal);
       const state = TABLE_STATES[tableState?.state ?? 0];
       if (state) return state;
       throw new BulkLoadError('Unsupported', {
@@ -106,9 +110,7 @@ export class HBaseClient {
 
   async families(table: string, signal: AbortSignal): Promise<Family[]> {
     const request = { tableNames: [toTableNameMessage(table)] };
-    const { schemas } = await this.at('master', signal, (server) =>
-      this.rpc.call(server, 'GetTableDescriptors', request, signal),
-    );
+    const { schemas } = await this.askMaster('GetTableDescriptors', request, signal);
     return schemas.flatMap(familiesOf);
   }
 
@@ -125,9 +127,7 @@ export class HBaseClient {
       splitKeys: splitKeys.map((key) => Buffer.from(key, 'hex')),
     };
     try {
-      const procedure = await this.at('master', signal, (server) =>
-        this.rpc.call(server, 'CreateTable', request, signal),
-      );
+      const procedure = await this.askMaster('CreateTable', request, signal);
       await untilCreated(table, signal, () => this.hasEnded(table, procedure, signal));
     } catch (error) {
       if (!hasCode(error, 'AlreadyExists')) throw error;
@@ -207,8 +207,8 @@ export class HBaseClient {
     const { result } = await this.rpc.call(region.server, 'Get', request, signal);
     return new Map(
       result?.cells.map(({ family, qualifier, value }) => [
-        [family, qualifier].map(toBuffer).join(':'),
-        toBuffer(value),
+        `${toText(family)}:${toText(qualifier)}`,
+        Buffer.from(value),
       ]),
     );
   }
@@ -232,11 +232,8 @@ export class HBaseClient {
     kind: 'minor' | 'major',
     signal: AbortSignal,
   ): Promise<void> {
-    const request = {
-      region: specify(region),
-      major: kind === 'major',
-      family: Buffer.from(family),
-    };
+    const major = kind === 'major';
+    const request = { region: specify(region), major, family: Buffer.from(family) };
     await this.rpc.call(region.server, 'CompactRegion', request, signal);
   }
 
@@ -249,9 +246,7 @@ export class HBaseClient {
   /** Reopens a region on another server, if there is one. Unlike closing it, this is one step. */
   async moveRegion({ encodedName }: Region, signal: AbortSignal): Promise<void> {
     const request = { region: { type: BY_ENCODED_NAME, value: Buffer.from(encodedName) } };
-    await this.at('master', signal, (server) =>
-      this.rpc.call(server, 'MoveRegion', request, signal),
-    );
+    await this.askMaster('MoveRegion', request, signal);
   }
 
   /** Returns the addresses of the Master and of hbase:meta's server, once both have answered. */
@@ -271,9 +266,7 @@ export class HBaseClient {
     procedure: Request<'getProcedureResult'>,
     signal: AbortSignal,
   ): Promise<boolean> {
-    const { state, failure } = await this.at('master', signal, (server) =>
-      this.rpc.call(server, 'getProcedureResult', procedure, signal),
-    );
+    const { state, failure } = await this.askMaster('getProcedureResult', procedure, signal);
     if (!failure) return state !== PROCEDURE_RUNNING;
     const { className = 'an unnamed failure', message = '' } = failure.cause ?? {};
     const stackTrace = `${className}: ${message}`;
@@ -283,6 +276,14 @@ export class HBaseClient {
       doNotRetry: true,
       serverOverloaded: false,
     });
+  }
+
+  private askMaster<M extends Method>(
+    method: M,
+    request: Request<M>,
+    signal: AbortSignal,
+  ): Promise<Response<M>> {
+    return this.at('master', signal, (server) => this.rpc.call(server, method, request, signal));
   }
 
   /** Runs repeatable work on the server that has a role, looking it up again after a failure. */

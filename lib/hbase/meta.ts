@@ -1,6 +1,6 @@
 import { BulkLoadError } from '../errors';
 import { decodeMarked } from './rpc/frames';
-import { toBuffer, type Request, type Result } from './rpc/messages';
+import { toText, type Request, type Result } from './rpc/messages';
 import type { Region } from './regions';
 import type { Rpc } from './rpc/rpc';
 
@@ -37,7 +37,7 @@ export async function scanMeta(
     pages.push(page.results.flatMap(parseRow));
     // The server closes a scanner that has run out.
     if (!page.moreResults || !page.moreResultsInRegion) return pages.flat();
-    lastRows.add(toBuffer(page.results.at(-1)?.cells[0]?.row ?? new Uint8Array()).toString('hex'));
+    lastRows.add(toText(page.results.at(-1)?.cells[0]?.row, 'hex'));
     if (pages.length - lastRows.size > MAX_IDLE_PAGES) {
       throw new BulkLoadError('Unavailable', {
         subject: `HBase server ${server}`,
@@ -50,23 +50,22 @@ export async function scanMeta(
 
 /** A row's region, or nothing for split parents and leftovers. */
 export function parseRow({ cells }: Result): Region[] {
-  const columns = new Map(cells.map((cell) => [toBuffer(cell.qualifier).toString(), cell]));
-  const text = (qualifier: string): string =>
-    toBuffer(columns.get(qualifier)?.value ?? new Uint8Array()).toString();
+  const columns = new Map(cells.map((cell) => [toText(cell.qualifier), cell]));
+  const text = (qualifier: string): string => toText(columns.get(qualifier)?.value);
   const infoCell = columns.get('regioninfo');
   if (!infoCell) return [];
-  const info = decodeMarked('hbase:meta', 'RegionInfo', toBuffer(infoCell.value));
+  const info = decodeMarked('hbase:meta', 'RegionInfo', Buffer.from(infoCell.value));
   const state = text('state');
   if (info.offline || info.split || state === 'SPLIT') return [];
   const server = text('server');
   const opened = columns.get('seqnumDuringOpen')?.timestamp;
   return [
     {
-      name: toBuffer(infoCell.row).toString('hex'),
+      name: toText(infoCell.row, 'hex'),
       // A region's name ends in ".ENCODED."
-      encodedName: toBuffer(infoCell.row).subarray(-33, -1).toString(),
-      startKey: toBuffer(info.startKey).toString('hex'),
-      endKey: toBuffer(info.endKey).toString('hex'),
+      encodedName: toText(infoCell.row).slice(-33, -1),
+      startKey: toText(info.startKey, 'hex'),
+      endKey: toText(info.endKey, 'hex'),
       ...(server && state === 'OPEN' ? { server } : {}),
       ...(opened && { openedAt: `${opened.high}.${opened.low}` }),
     },

@@ -36,12 +36,10 @@ export function toChain(regions: Region[]): Region[] {
     endKey,
     inconsistency,
   });
-  const hole = (startKey: string, endKey: string): Region =>
-    broken(
-      startKey,
-      endKey,
-      `hbase:meta has a hole at ${startKey ? `row 0x${startKey}` : 'the first row'}`,
-    );
+  const hole = (startKey: string, endKey: string): Region => {
+    const where = startKey ? `row 0x${startKey}` : 'the first row';
+    return broken(startKey, endKey, `hbase:meta has a hole at ${where}`);
+  };
 
   const chain: Region[] = [];
   for (const region of sorted) {

@@ -1,4 +1,4 @@
-import { BulkLoadError, hasCode } from '../errors';
+import { BulkLoadError, hasCode, invalidSettings } from '../errors';
 import { reconnecting } from '../retry';
 import type { Settings } from '../settings';
 import { isPort, splitAddress } from './rpc/address';
@@ -18,17 +18,15 @@ type RegistryMethod = 'GetClusterId' | 'GetActiveMaster' | 'GetMetaRegionLocatio
 
 const REGISTRY_KEY = 'hbase.client.registry.impl';
 const BOOTSTRAP_KEY = 'hbase.client.bootstrap.servers';
+const MASTERS_KEYS = ['hbase.masters', 'hbase.master.hostname'];
 const QUORUM_KEY = 'hbase.zookeeper.quorum';
 const CLIENT_QUORUM_KEY = 'hbase.client.zookeeper.quorum';
+const CLIENT_PORT_KEY = 'hbase.client.zookeeper.property.clientPort';
 const PARENT_KEY = 'zookeeper.znode.parent';
 
 export function createRegistry(settings: Settings, rpc: Rpc): Registry {
   const masters = (): string[] =>
-    addresses(
-      settings,
-      ['hbase.masters', 'hbase.master.hostname'],
-      portAt(settings, 'hbase.master.port', 16000),
-    );
+    addresses(settings, MASTERS_KEYS, portAt(settings, 'hbase.master.port', 16000));
   const bootstrapServers = (): string[] =>
     settings.get(BOOTSTRAP_KEY) ? addresses(settings, [BOOTSTRAP_KEY], 16020) : masters();
 
@@ -74,11 +72,11 @@ function withPorts(
 }
 
 function notSet(keys: string[]): BulkLoadError {
-  return new BulkLoadError('InvalidSettings', {
-    subject: keys.join(' or '),
-    reason: 'not set, so HBase cannot be found',
-    remedy: "Point HBASE_CONF_DIR or --conf at the directory with the cluster's hbase-site.xml.",
-  });
+  return invalidSettings(
+    keys.join(' or '),
+    'not set, so HBase cannot be found',
+    "Point HBASE_CONF_DIR or --conf at the directory with the cluster's hbase-site.xml.",
+  );
 }
 
 /** Zero tells a server to pick any port, and a client to use the default. */
@@ -100,12 +98,8 @@ function addressOf(role: string, server: ServerName | null | undefined): string 
 /** ZooKeeper's members, and the chroot that may follow the last of them. */
 function quorumOf(settings: Settings): { quorum: string; chroot: string } {
   const serversPort = portAt(settings, 'hbase.zookeeper.property.clientPort', 2181);
-  const [key, port] = settings.get(CLIENT_QUORUM_KEY)
-    ? [
-        CLIENT_QUORUM_KEY,
-        portAt(settings, 'hbase.client.zookeeper.property.clientPort', serversPort),
-      ]
-    : [QUORUM_KEY, serversPort];
+  const key = settings.get(CLIENT_QUORUM_KEY) ? CLIENT_QUORUM_KEY : QUORUM_KEY;
+  const port = key === QUORUM_KEY ? serversPort : portAt(settings, CLIENT_PORT_KEY, serversPort);
   const listed = settings.getList(key).join(',');
   if (!listed) {
     if (settings.getBoolean('hbase.cluster.distributed', true)) throw notSet([key]);
@@ -144,11 +138,11 @@ function zooKeeperRegistry(settings: Settings): Registry {
     async clusterId(signal) {
       const node = await read('hbaseid', 'ClusterIdNode', signal);
       if (node) return node.clusterId;
-      throw new BulkLoadError('InvalidSettings', {
-        subject: `ZooKeeper ${quorum}`,
-        reason: `no HBase cluster is registered under ${parent}`,
-        remedy: 'Check zookeeper.znode.parent, and that HBase has been started.',
-      });
+      throw invalidSettings(
+        `ZooKeeper ${quorum}`,
+        `no HBase cluster is registered under ${parent}`,
+        'Check zookeeper.znode.parent, and that HBase has been started.',
+      );
     },
     metaServer: async (signal) =>
       addressOf('hbase:meta', (await read('meta-region-server', 'ServerNode', signal))?.server),

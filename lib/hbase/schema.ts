@@ -1,6 +1,6 @@
 import { parseTableName } from '../table-name';
 import { decodeMarked } from './rpc/frames';
-import { toBuffer, type Described, type TableNameMessage, type TableSchema } from './rpc/messages';
+import { toText, type Described, type TableNameMessage, type TableSchema } from './rpc/messages';
 
 export interface Family {
   name: string;
@@ -32,15 +32,12 @@ export function parseTableInfo(name: string, bytes: Buffer): TableDescriptor {
 function descriptorOf(schema: TableSchema): TableDescriptor {
   const settingsOf = ({ configuration, attributes }: Described): Record<string, string> =>
     Object.fromEntries(
-      [...configuration, ...attributes].map(({ key, value }) => [
-        toBuffer(key).toString(),
-        toBuffer(value).toString(),
-      ]),
+      [...configuration, ...attributes].map(({ key, value }) => [toText(key), toText(value)]),
     );
   return {
     settings: settingsOf(schema),
     families: schema.families.map((family) => ({
-      name: toBuffer(family.name).toString(),
+      name: toText(family.name),
       settings: settingsOf(family),
     })),
   };

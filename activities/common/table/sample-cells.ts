@@ -3,6 +3,7 @@ import pMap from 'p-map';
 import {
   isOpen,
   regionOf,
+  toText,
   type CellAddress,
   type Family,
   type OpenRegion,
@@ -15,7 +16,7 @@ import { SMALL_CALLS, type StepContext } from '../cluster';
 import { deletesFamily, deletesOlder } from '../../load/verify/hidden-cells';
 import { whyClosed } from './staging';
 
-export type SampleCell = Sample & Pick<CellAddress, 'row' | 'family'>;
+type SampleCell = Sample & Pick<CellAddress, 'row' | 'family'>;
 
 /** The cells that a reader of the table does not see. */
 export async function missingAmong(
@@ -55,7 +56,9 @@ export async function isStored(
     return true;
   const type = TYPE_CODES[cell.marker ?? 'Put'];
   const found = await storedBeside(context, region, cell, BigInt(cell.timestamp));
-  return found.some((other) => other.type === type && hex(other.qualifier) === cell.qualifier);
+  return found.some(
+    (other) => other.type === type && toText(other.qualifier, 'hex') === cell.qualifier,
+  );
 }
 
 /** Whether a reader sees a cell that this delete marker deletes. */
@@ -103,12 +106,8 @@ async function storedBeside(
     for (const cell of cells) {
       const isOfFamily =
         cell.type === TYPE_CODES.DeleteFamily || cell.type === TYPE_CODES.DeleteFamilyVersion;
-      if (isOfFamily || hex(cell.qualifier) === qualifier) found.push(cell);
+      if (isOfFamily || toText(cell.qualifier, 'hex') === qualifier) found.push(cell);
     }
   }
   return found;
-}
-
-function hex(bytes: Uint8Array): string {
-  return Buffer.from(bytes).toString('hex');
 }

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { BulkLoadError } from '../../../lib/errors';
+import { invalidSettings } from '../../../lib/errors';
 import type { Family } from '../../../lib/hbase';
 import type { Input } from '../../journal';
 import { count } from '../../../lib/text';
@@ -90,9 +90,9 @@ async function checkStaging(context: StepContext, table: string): Promise<string
     .finally(() => cluster.hbase.cleanupBulkLoad(region, token, signal));
   // The same path may exist both on a server's own disk and on a shared file system.
   if (status && token.startsWith('file:') !== cluster.hdfs.capabilities.shared) return token;
-  throw new BulkLoadError('InvalidSettings', {
-    subject: 'hbase.rootdir',
-    reason: `HBase stages files in ${token.replace(/\/[^/]*$/, '')}, which is not on the file system that these settings name`,
-    remedy: "Use the cluster's own hbase-site.xml, core-site.xml and hdfs-site.xml.",
-  });
+  throw invalidSettings(
+    'hbase.rootdir',
+    `HBase stages files in ${token.replace(/\/[^/]*$/, '')}, which is not on the file system that these settings name`,
+    "Use the cluster's own hbase-site.xml, core-site.xml and hdfs-site.xml.",
+  );
 }

@@ -1,5 +1,5 @@
 import { posix, resolve } from 'node:path';
-import { BulkLoadError, orElse } from '../../../lib/errors';
+import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
 import type { FileStatus, Location } from '../../../lib/fs';
 import { Journal } from '../../journal';
 import type { LoadAddress } from '../../../contract/types';
@@ -34,7 +34,7 @@ export async function resolveWorkDir(
   throw otherWorkDir(spelling);
 }
 
-/** A journal is believed, so a worker with limits must not be led to one that a caller could have written. */
+/** Workers trust a journal, so one with limits must not be led to one that a caller wrote. */
 function isFixed({ cluster: { allow, hdfs } }: Context): boolean {
   return !hdfs.capabilities.shared || (allow?.tables ?? allow?.sources) !== undefined;
 }
@@ -52,11 +52,11 @@ async function locate({ cluster, signal }: Context, spelling: string): Promise<s
   if (!cluster.hdfs.capabilities.shared) return resolve(spelling.replace(/^file:(\/\/)?/i, ''));
   const { isOnHBaseFs, path } = await cluster.fileSystems.resolve(spelling, signal);
   if (isOnHBaseFs) return path;
-  throw new BulkLoadError('InvalidInput', {
-    subject: `work directory ${spelling}`,
-    reason: "it is not on HBase's HDFS, so files could not be renamed from it into the table",
-    remedy: REMEDY,
-  });
+  throw invalidInput(
+    `work directory ${spelling}`,
+    "it is not on HBase's HDFS, so files could not be renamed from it into the table",
+    REMEDY,
+  );
 }
 
 /** Where a load keeps its journals. */
@@ -76,9 +76,9 @@ export async function createLoadDir(context: Context, loadDir: string): Promise<
   await assertPrivate(context, loadDir);
 }
 
-/** The files in a load's directory have mode 777, and its journals are believed. */
+/** The files in a load's directory have mode 777, and workers trust its journals. */
 async function assertPrivate({ cluster, signal }: Context, loadDir: string): Promise<void> {
-  // The checks explain these two faults.
+  // The checks explain these two problems.
   const status = await cluster.hdfs
     .stat(loadDir, signal)
     .catch(orElse(undefined, 'PermissionDenied', 'InvalidInput'));

@@ -1,9 +1,20 @@
+// A caller may run a load under any workflow ID, which Temporal forgets with the history. So that
+// the ID still leads to the journal, the work directory gets an empty directory
+//
+//   workflow-DIGEST/MILLISECONDS-LOAD
+//
+// whenever the ID comes to stand for another load. The latest of them counts.
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
 import { Context } from '@temporalio/activity';
-import { BulkLoadError } from '../../../lib/errors';
-import type { StepContext } from '../cluster';
-import { rememberWorkflow, resolveWorkflowId } from './workflow-markers';
+import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
 import type { AnyInput, Discovery } from '../../../contract/activities';
 import type { LoadAddress } from '../../../contract/types';
+import type { StepContext } from '../cluster';
+import { createLoadDir, resolveLoadDir } from './work-dir';
+
+const LOAD_NAME = /^(load|import)-[\w.-]+$/;
+const MARKER = /^\d{15}-((?:load|import)-[\w.-]+)$/;
 
 /** Lets the calling workflow's ID find what it has discovered, after its history has expired. */
 export async function remembered(
@@ -13,16 +24,54 @@ export async function remembered(
 ): Promise<Discovery> {
   const { info, log } = Context.current();
   const id = info.workflowExecution?.workflowId;
-  if (dryRun || id === undefined) return discovery;
-  const workflow = { namespace: info.namespace, id, atMs: info.scheduledTimestampMs };
-  await rememberWorkflow(context, workflow, workDir, discovery).catch((error: unknown) => {
+  const receipt = discovery.result?.receipts.at(-1);
+  const journalDir = discovery.queue?.load.journalDir ?? (receipt && posix.dirname(receipt));
+  const name = journalDir && posix.basename(posix.dirname(journalDir));
+  if (dryRun || id === undefined || !name || name === id) return discovery;
+  try {
+    const dir = await markersDir(context, workDir, id);
+    if ((await latestLoad(context, dir)) === name) return discovery;
+    await createLoadDir(context, dir);
+    const marker = `${String(info.scheduledTimestampMs).padStart(15, '0')}-${name}`;
+    await context.cluster.hdfs.mkdirs(`${dir}/${marker}`, 0o700, context.signal);
+  } catch (error) {
     // The files are claimed by now, and the load does not depend on this.
     if (!(error instanceof BulkLoadError) || error.retryable) throw error;
     log.warn(`This workflow's ID will not find its journal: ${error.message}`);
-  });
+  }
   return discovery;
 }
 
-export function byName(context: StepContext, address: LoadAddress): Promise<LoadAddress> {
-  return resolveWorkflowId(context, Context.current().info.namespace, address);
+/** The same address, with the name of a load's directory in place of a workflow ID. */
+export async function byName(context: StepContext, address: LoadAddress): Promise<LoadAddress> {
+  const { id, workDir } = address;
+  const isName = LOAD_NAME.test(id);
+  const loadDir = isName && (await resolveLoadDir(context, workDir, id));
+  if (loadDir && (await context.cluster.hdfs.stat(loadDir, context.signal))) return address;
+  const name = await latestLoad(context, await markersDir(context, workDir, id));
+  if (name ?? isName) return { ...address, id: name ?? id };
+  throw invalidInput(
+    `load ${id}`,
+    'the work directory knows no load by this ID',
+    'Check the ID, the acting user and --work-dir, or use the ID that the same load or import prints with --dry-run.',
+  );
+}
+
+function markersDir(
+  context: StepContext,
+  workDir: string | undefined,
+  id: string,
+): Promise<string> {
+  const { namespace } = Context.current().info;
+  const digest = createHash('sha256').update(JSON.stringify([namespace, id]));
+  return resolveLoadDir(context, workDir, `workflow-${digest.digest('hex').slice(0, 32)}`);
+}
+
+async function latestLoad(
+  { cluster, signal }: StepContext,
+  dir: string,
+): Promise<string | undefined> {
+  const entries = await cluster.hdfs.list(dir, signal).catch(orElse([], 'NotFound'));
+  const markers = entries.map(({ name }) => name).filter((name) => MARKER.test(name));
+  return markers.sort().at(-1)?.replace(MARKER, '$1');
 }

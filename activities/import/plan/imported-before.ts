@@ -6,7 +6,7 @@ import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
 import { count } from '../../../lib/text';
 import type { FileReport, ImportInput } from '../../../contract/types';
-import { identityAt, liveUri } from '../identity';
+import { identityAt, liveUri } from '../../common/source-files';
 import { versionOf, versionUsedBy, type KnownMapper } from '../mapper-version';
 import { hasSameContents } from '../input-file';
 import type { FoundFile } from './walk';
@@ -65,12 +65,12 @@ export async function setAsideImported(
   for (const [index, candidate] of found.entries()) {
     const { uri, status } = candidate;
     const match = matches[index];
-    const obstacle = match && obstacleTo(candidate, match);
+    const problem = match && problemWith(candidate, match);
     if (!match || outdated.has(match.by)) sorted.fresh.push(candidate);
-    else if (obstacle) {
+    else if (problem) {
       const remedy =
         'Take it out of the inputs, or pass --key with a new value to import all of it again.';
-      findings.problem(uri, obstacle, remedy);
+      findings.problem(uri, problem, remedy);
     } else {
       const reason = `already imported at ${match.by.receipt.finishedAt}`;
       sorted.repeats.push({ path: uri, outcome: 'skipped', sizeBytes: status.sizeBytes, reason });
@@ -134,7 +134,7 @@ async function isAnother(
 }
 
 /** Why a file that was taken before can be neither passed over nor imported. */
-function obstacleTo({ uri, status }: FoundFile, { file, by }: Taken): string | undefined {
+function problemWith({ uri, status }: FoundFile, { file, by }: Taken): string | undefined {
   const { outcome, finishedAt } = by.receipt;
   if (outcome === 'discarded')
     return 'an import that was discarded had already loaded some of its rows';

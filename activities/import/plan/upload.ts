@@ -48,7 +48,7 @@ export async function uploadLocalFiles(
   }
 }
 
-/** A changed local file may be the mended form of its upload or the next day's, and only a person knows. */
+/** A changed local file may be the fixed form of its upload or the next day's, and only a person knows. */
 export async function assertUploadsCurrent(
   { cluster, signal }: StepContext,
   journal: Journal,

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import { parseTableInfo, type Family, type TableDescriptor } from '../../../lib/hbase';
 import type { Location } from '../../../lib/fs';
+import { sortedBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
 import type { StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
@@ -22,12 +23,8 @@ export async function readDescriptor(
 ): Promise<TableDescriptor | undefined> {
   const dir = posix.join(path, DESCRIPTOR_DIR);
   const entries = await fs.list(dir, signal).catch(orElse([], 'NotFound'));
-  const newest = entries
-    .filter(({ name }) => DESCRIPTOR_NAME.test(name))
-    .reduce<(typeof entries)[number] | undefined>(
-      (a, b) => (a && a.name > b.name ? a : b),
-      undefined,
-    );
+  const descriptors = entries.filter(({ name }) => DESCRIPTOR_NAME.test(name));
+  const newest = sortedBy(descriptors, ({ name }) => name).at(-1);
   if (!newest) return undefined;
   const sizeBytes = Math.min(newest.sizeBytes, MAX_DESCRIPTOR_BYTES);
   const bytes = await fs.read(`${dir}/${newest.name}`, 0, sizeBytes, signal);

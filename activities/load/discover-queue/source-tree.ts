@@ -48,7 +48,7 @@ export async function fingerprint(
 /** Lists `SOURCE/family/file` and notes whatever does not fit that layout. */
 export async function walkSource(
   source: Location,
-  options: WalkOptions,
+  { tableFamilies, regionDirs }: WalkOptions,
   findings: Findings,
   signal: AbortSignal,
 ): Promise<SourceTree | undefined> {
@@ -56,71 +56,54 @@ export async function walkSource(
   if (root?.type !== 'directory') {
     if (!root) findings.noFiles(source.uri, 'no such directory', 'Check the path.');
     else {
-      const remedy = `Give the directory that holds one directory per ${options.regionDirs ? 'region' : 'column family'}.`;
+      const remedy = `Give the directory that holds one directory per ${regionDirs ? 'region' : 'column family'}.`;
       findings.problem(source.uri, 'this is a file, not a directory', remedy);
     }
     return undefined;
   }
-  const walk = new Walk(source, options, findings, signal);
-  await walk.addLevel('', await source.fs.list(source.path, signal));
-  return walk.tree;
-}
-
-export function layoutOf({ regionDirs }: Pick<WalkOptions, 'regionDirs'>): string {
-  return regionDirs ? 'SOURCE/region/family/file' : 'SOURCE/family/file';
-}
-
-class Walk {
-  readonly tree: SourceTree = {
+  const tree: SourceTree = {
     candidates: [],
     strays: [],
     familyIds: new Map(),
     hasSuccessMarker: false,
   };
-
-  constructor(
-    private readonly source: Location,
-    private readonly options: WalkOptions,
-    private readonly findings: Findings,
-    private readonly signal: AbortSignal,
-  ) {}
+  const uriOf = (path: string): string => `${source.uri}/${path}`;
+  const list = async (path: string): Promise<FileStatus[]> =>
+    (await findings.check(() => source.fs.list(posix.join(source.path, path), signal))) ?? [];
 
   /** @param dir a region's directory, or empty for the source itself */
-  async addLevel(dir: string, entries: FileStatus[]): Promise<void> {
-    const { tree, findings } = this;
-    const { tableFamilies, regionDirs } = this.options;
+  async function addLevel(dir: string, entries: FileStatus[]): Promise<void> {
     for (const status of entries) {
       const { name } = status;
       const path = posix.join(dir, name);
       if (status.type !== 'directory') {
         tree.hasSuccessMarker ||= path === SUCCESS_MARKER;
-        this.addFile(path, status);
-      } else if (name === TEMPORARY) refuseTemporary(this.uriOf(path), findings);
+        addFile(path, status);
+      } else if (name === TEMPORARY) refuseTemporary(uriOf(path), findings);
       else if (name.startsWith('.') || (name === '_logs' && !tableFamilies.includes(name))) {
         findings.skip(path, 0, 'a directory that is not a column family');
-      } else if (name === RECOVERED_EDITS) await this.checkEdits(path);
-      else if (regionDirs && dir === '') await this.addLevel(path, await this.list(path));
+      } else if (name === RECOVERED_EDITS) await checkEdits(path);
+      else if (regionDirs && dir === '') await addLevel(path, await list(path));
       else {
         tree.familyIds.set(path, status.fileId);
-        await this.addFamily(path, name);
+        await addFamily(path, name);
       }
     }
   }
 
-  private async addFamily(dir: string, family: string): Promise<void> {
-    const { findings, options } = this;
+  async function addFamily(dir: string, family: string): Promise<void> {
     const nested: string[] = [];
-    for (const status of await this.list(dir)) {
+    for (const status of await list(dir)) {
       const path = `${dir}/${status.name}`;
-      if (status.type !== 'directory') this.addFile(path, status, family);
-      else if (status.name === TEMPORARY) refuseTemporary(this.uriOf(path), findings);
+      if (status.type !== 'directory') addFile(path, status, family);
+      else if (status.name === TEMPORARY) refuseTemporary(uriOf(path), findings);
       else if (!isHidden(status)) nested.push(status.name);
       else if (/^\.(filelist$|links-)/.test(status.name))
         findings.skip(path, 0, "HBase's own records");
-      else if ((await this.list(path)).length === 0) findings.skip(path, 0, 'an empty directory');
+      else if ((await list(path)).length === 0) findings.skip(path, 0, 'an empty directory');
       else {
         findings.problem(
-          this.uriOf(path),
+          uriOf(path),
           'it is not empty, and may hold the only copy of cells that an interrupted completebulkload split',
           `Move the HFiles that you still need up into ${dir}/, then remove it.`,
         );
@@ -129,21 +112,20 @@ class Walk {
     if (nested.length === 0) return;
     const guess = REGION_NAME.test(dir)
       ? "for a table's own directory, pass --region-dirs"
-      : `the source may be ${this.uriOf(dir.split('/')[0]!)}`;
+      : `the source may be ${uriOf(dir.split('/')[0]!)}`;
     findings.problem(
-      this.uriOf(dir),
+      uriOf(dir),
       `it holds directories such as ${nested[0]}, where HFiles were expected`,
-      `The layout is ${layoutOf(options)}; ${guess}.`,
+      `The layout is ${layoutOf({ regionDirs })}; ${guess}.`,
     );
   }
 
-  private addFile(path: string, status: FileStatus, family?: string): void {
-    const { tree, findings } = this;
+  function addFile(path: string, status: FileStatus, family?: string): void {
     if (isMarker(status)) findings.skip(path, status.sizeBytes, 'a marker or checksum file');
     else if (family === undefined || isHidden(status)) tree.strays.push({ path, status, family });
     else if (status.sizeBytes < TRAILER_BYTES && POINTER_NAME.test(status.name)) {
       findings.problem(
-        this.uriOf(path),
+        uriOf(path),
         "it is a reference or link to another region's file, and holds no cells itself",
         'Run a major compaction of the table before copying it. If that file is in the source too, remove this one.',
       );
@@ -151,25 +133,23 @@ class Walk {
   }
 
   /** Every region has this directory, which normally holds only an empty marker. */
-  private async checkEdits(path: string): Promise<void> {
-    if ((await this.list(path)).every(({ sizeBytes }) => sizeBytes === 0)) {
-      return this.findings.skip(path, 0, "HBase's own records");
+  async function checkEdits(path: string): Promise<void> {
+    if ((await list(path)).every(({ sizeBytes }) => sizeBytes === 0)) {
+      return findings.skip(path, 0, "HBase's own records");
     }
-    this.findings.problem(
-      this.uriOf(path),
+    findings.problem(
+      uriOf(path),
       'it holds edits from a log, whose cells may be in no HFile',
       'Replay them with WALPlayer if you need them, then remove it.',
     );
   }
 
-  private async list(path: string): Promise<FileStatus[]> {
-    const { fs, path: root } = this.source;
-    return (await this.findings.check(() => fs.list(posix.join(root, path), this.signal))) ?? [];
-  }
+  await addLevel('', await source.fs.list(source.path, signal));
+  return tree;
+}
 
-  private uriOf(path: string): string {
-    return `${this.source.uri}/${path}`;
-  }
+export function layoutOf({ regionDirs }: Pick<WalkOptions, 'regionDirs'>): string {
+  return regionDirs ? 'SOURCE/region/family/file' : 'SOURCE/family/file';
 }
 
 function isMarker(status: FileStatus): boolean {

@@ -12,7 +12,7 @@ import { nearestExisting } from '../../common/work-dir/work-dir';
 export async function diagnose(context: StepContext, call: LoadCall): Promise<BulkLoadError> {
   const { region, files } = call;
   return (
-    (await firstFinding([() => assertStillThere(context, call)])) ??
+    (await firstCause([() => assertStillThere(context, call)])) ??
     (await findLastingCause(context, call)) ??
     new BulkLoadError('Refused', {
       subject: `region ${region.encodedName}`,
@@ -22,7 +22,7 @@ export async function diagnose(context: StepContext, call: LoadCall): Promise<Bu
   );
 }
 
-/** Something that would make this call fail until a person has mended it. */
+/** Something that would make this call fail until a person has fixed it. */
 export function findLastingCause(
   context: StepContext,
   call: LoadCall,
@@ -30,7 +30,7 @@ export function findLastingCause(
   const { table, region, token, files, copy } = call;
   const names = [...new Set(files.map((file) => file.family))];
   const dirs = names.map((family) => storeDirOf(token, table, region, family));
-  return firstFinding([
+  return firstCause([
     () => assertFamiliesExist(context, table, names),
     // A standalone HBase copies as its own user.
     ...(context.cluster.hdfs.capabilities.impersonation ? dirs : []).map(
@@ -41,12 +41,12 @@ export function findLastingCause(
   ]);
 }
 
-async function firstFinding(checks: (() => Promise<void>)[]): Promise<Finding | undefined> {
+async function firstCause(checks: (() => Promise<void>)[]): Promise<KnownCause | undefined> {
   for (const check of checks) {
     try {
       await check();
     } catch (error) {
-      if (error instanceof Finding) return error;
+      if (error instanceof KnownCause) return error;
       // A check that could not be made, as for want of access to HBase's directories, says nothing.
       if (!(error instanceof BulkLoadError)) throw error;
     }
@@ -55,7 +55,7 @@ async function firstFinding(checks: (() => Promise<void>)[]): Promise<Finding | 
 }
 
 /** A cause that a check has established, as opposed to a failure of the check itself. */
-class Finding extends BulkLoadError {}
+class KnownCause extends BulkLoadError {}
 
 async function assertStillThere(
   { cluster, signal }: StepContext,
@@ -64,7 +64,7 @@ async function assertStillThere(
   const regions = await cluster.hbase.regions(table, signal);
   if (regions.some(({ name, server }) => name === region.name && server === region.server)) return;
   const reason = 'it was split, merged, moved or closed during the call';
-  throw new Finding('RegionMoved', { subject: `region ${region.encodedName}`, reason });
+  throw new KnownCause('RegionMoved', { subject: `region ${region.encodedName}`, reason });
 }
 
 async function assertFamiliesExist(
@@ -76,7 +76,11 @@ async function assertFamiliesExist(
   const missing = names.find((name) => !families.some((family) => family.name === name));
   if (missing === undefined) return;
   const reason = `it no longer has the column family "${missing}"`;
-  throw new Finding('NotFound', { subject: `table ${table}`, reason, remedy: 'Add the family.' });
+  throw new KnownCause('NotFound', {
+    subject: `table ${table}`,
+    reason,
+    remedy: 'Add the family.',
+  });
 }
 
 /** With the FILE tracker, the server writes into the store as the user who calls. */
@@ -84,7 +88,7 @@ export async function assertMayCopyInto(context: StepContext, storeDir: string):
   const { cluster, signal } = context;
   const { path } = await nearestExisting(context, storeDir);
   if (await cluster.hdfs.canAccess(path, '-wx', signal)) return;
-  throw new Finding('PermissionDenied', {
+  throw new KnownCause('PermissionDenied', {
     subject: path,
     reason: `the FILE store file tracker needs user ${cluster.user} to write in it, which is not permitted`,
     remedy: "Grant that on the table's directory with a default ACL, or load as HBase's own user.",
@@ -102,7 +106,7 @@ async function assertHBaseMayWrite(
   const { path, owner, mode } = await nearestExisting(context, storeDir);
   const masks = owner === user ? [0o300] : [0o030, 0o003];
   if (masks.some((mask) => (mode & mask) === mask)) return;
-  throw new Finding('PermissionDenied', {
+  throw new KnownCause('PermissionDenied', {
     subject: path,
     reason: `HBase's user ${user} may not write in it, as it belongs to ${owner} and has mode ${mode.toString(8)}`,
     remedy: `Make it ${user}'s, with mode 755.`,
@@ -121,7 +125,7 @@ async function assertQuotasAllow(
     if (names >= files.length && sizeBytes >= neededBytes) continue;
     const [quota, option] =
       names < files.length ? ['name', '-setQuota'] : ['space', '-setSpaceQuota'];
-    throw new Finding('QuotaExceeded', {
+    throw new KnownCause('QuotaExceeded', {
       subject: dir,
       reason: `its HDFS ${quota} quota has no room for ${count(files.length, 'more file')}`,
       remedy: `Raise it with hdfs dfsadmin ${option}.`,

@@ -10,10 +10,7 @@ import { escapePath } from '../paths';
 import type { FileStatus, QuotaRoom } from '../types';
 import { URL_PREFIX } from './webhdfs';
 
-interface Page {
-  entries: FileStatus[];
-  hasMore: boolean;
-}
+export type Redirect = Pick<Request, 'purpose' | 'target'>;
 
 interface Types {
   string: string;
@@ -76,7 +73,7 @@ export function quotaRoomIn(answer: Answer, kind: keyof typeof NAME_COUNTS): Quo
   };
 }
 
-export function pageIn(answer: Answer): Page {
+export function pageIn(answer: Answer): { entries: FileStatus[]; hasMore: boolean } {
   const listing = field(answer, jsonIn(answer), 'DirectoryListing', 'object');
   return {
     entries: toStatuses(answer, field(answer, listing, 'partialListing', 'object')),
@@ -89,7 +86,7 @@ export function listingIn(answer: Answer): FileStatus[] {
 }
 
 /** Where a DataNode will serve or take a file. */
-export function redirectIn(answer: Answer, path: string): Pick<Request, 'purpose' | 'target'> {
+export function redirectIn(answer: Answer, path: string): Redirect {
   if (answer.status !== 307) throw failureOf(answer, answer.purpose);
   const [, scheme, authority = '', urlPath = '', query = ''] =
     /^(https?):\/\/([^/]+)(\/[!->@-~]*)(\?[!-~]*)?$/.exec(answer.headers.location ?? '') ?? [];
@@ -120,12 +117,8 @@ function dataNodePath(theirs: string, path: string): string {
 }
 
 function toStatuses(answer: Answer, json: unknown): FileStatus[] {
-  const entries = field(
-    answer,
-    field(answer, json, 'FileStatuses', 'object'),
-    'FileStatus',
-    'object',
-  );
+  const statuses = field(answer, json, 'FileStatuses', 'object');
+  const entries = field(answer, statuses, 'FileStatus', 'object');
   if (!Array.isArray(entries)) throw notWebHdfs(answer);
   return entries.map((entry) => toStatus(answer, entry));
 }

@@ -1,6 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { abortable } from '../../abort';
-import type { BulkLoadError } from '../../errors';
 import type { Credentials } from '../../kerberos';
 import { fallbackRefused } from '../../settings';
 import { type Address, formatAddress } from './address';
@@ -42,8 +41,7 @@ export class Authentication {
     if (!signed.headers?.authorization) return reply;
     const earned = reply.headers['set-cookie']?.join('\n').match(/^hadoop\.auth="?[^";\n]+"?/m);
     if (earned) this.cookies.set(server, earned[0]);
-    else if (reply.status === 401 || (reply.status === 403 && /GSSException/.test(reply.text)))
-      throw ticketRefused(this.kerberos!, request, reply);
+    else this.assertTicketTaken(request, reply);
     return reply;
   }
 
@@ -57,10 +55,7 @@ export class Authentication {
   }
 
   /** Asked with a harmless call, since a server without Kerberos would do a real one as nobody. */
-  private async asksForKerberos({
-    purpose,
-    signal,
-  }: Pick<Request, 'purpose' | 'signal'>): Promise<boolean> {
+  private async asksForKerberos({ purpose, signal }: Request): Promise<boolean> {
     if (!this.kerberos) return false;
     const server = formatAddress(purpose.address);
     const known = this.negotiates.get(server);
@@ -79,6 +74,13 @@ export class Authentication {
     return negotiates;
   }
 
+  private assertTicketTaken({ purpose }: Request, { status, text }: Reply): void {
+    const said = /GSSException[^<"\n]{0,300}/.exec(text)?.[0];
+    if (status !== 401 && !(status === 403 && said)) return;
+    const remedy = `Check that its keytab has current keys for HTTP/${purpose.address.host}, and this machine's clock.`;
+    throw this.kerberos!.credentials.refused(serverOf(purpose), said ?? `HTTP ${status}`, remedy);
+  }
+
   private async negotiate({ host }: Address): Promise<OutgoingHttpHeaders> {
     const context = await this.kerberos!.credentials.initiate({
       name: `HTTP@${host}`,
@@ -89,14 +91,4 @@ export class Authentication {
     context.close();
     return { authorization: `Negotiate ${context.firstToken.toString('base64')}` };
   }
-}
-
-function ticketRefused(
-  { credentials }: Kerberos,
-  { purpose }: Request,
-  { status, text }: Reply,
-): BulkLoadError {
-  const said = /GSSException[^<"\n]{0,300}/.exec(text)?.[0] ?? `HTTP ${status}`;
-  const remedy = `Check that its keytab has current keys for HTTP/${purpose.address.host}, and this machine's clock.`;
-  return credentials.refused(serverOf(purpose), said, remedy);
 }

@@ -5,8 +5,7 @@ import { abortable } from '../../abort';
 import { within } from '../../deadline';
 import { BulkLoadError } from '../../errors';
 import { formatAddress } from './address';
-import { redirectIn } from './answers';
-import type { Request } from './exchange';
+import { type Redirect, redirectIn } from './answers';
 import { ConnectionError, hasNoDataNode, type Purpose, serverOf } from './failures';
 import { Hosts } from './hosts';
 import type { Answer } from './name-node';
@@ -20,8 +19,6 @@ const AVOID_MS = 60_000;
 /** An exclusion can miss: a router ignores an IP address, and several nodes may share one. */
 const MAX_REDIRECTS = 8;
 const LAST_RESORT_REDIRECTS = 3;
-
-export type Redirect = Pick<Request, 'purpose' | 'target'>;
 
 /** Asks the NameNode for a DataNode that has none of these IP addresses. */
 type Ask = (excluded: string[]) => Promise<Answer>;

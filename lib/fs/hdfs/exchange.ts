@@ -19,15 +19,12 @@ export interface Request {
   onEnd?: () => void;
 }
 
-/** What carries a request. `tls` is for a server that uses it. */
+/** What carries a request, and for how long. `tls` is for a server that uses it. */
 interface Route {
   agent: http.Agent;
-  tls: Tls | undefined;
-}
-
-interface Limit {
+  tls?: Tls;
   timeoutMs: number;
-  /** Applies to each wait for the server, not to the whole exchange. */
+  /** Whether the timeout applies to each wait for the server, not to the whole exchange. */
   idle: boolean;
 }
 
@@ -53,7 +50,6 @@ export class Exchange {
   constructor(
     { purpose, method, target, headers, signal }: Request,
     private readonly route: Route,
-    private readonly limit: Limit,
     private readonly onDispose: () => void,
   ) {
     signal?.throwIfAborted();
@@ -73,7 +69,7 @@ export class Exchange {
     });
     this.request.on('response', (response) => this.receive(response));
     this.request.on('error', (error) => this.lose(error));
-    this.deadline = new Deadline(limit.timeoutMs, () => this.expire());
+    this.deadline = new Deadline(route.timeoutMs, () => this.expire());
     this.stopListening = onAbort(signal, () => this.fail(signal?.reason));
   }
 
@@ -155,7 +151,7 @@ export class Exchange {
 
   private async until(ready: () => boolean): Promise<void> {
     while (!this.failure && !ready()) {
-      if (this.limit.idle) this.deadline.restart();
+      if (this.route.idle) this.deadline.restart();
       await new Promise<void>((resolve) => (this.waiter = resolve));
     }
     if (this.failure) throw this.failure.error;
@@ -189,10 +185,8 @@ export class Exchange {
     if (lasting) return this.fail(lasting);
     const detail = error.code ?? error.message;
     if (!this.connected) {
-      this.fail(
-        new ConnectionError(this.purpose, `cannot be reached (${detail})`, 'unsent', error),
-      );
-      return;
+      const what = `cannot be reached (${detail})`;
+      return this.fail(new ConnectionError(this.purpose, what, 'unsent', error));
     }
     const stage = this.request.reusedSocket && !this.response ? 'stale' : 'sent';
     const what = `broke off before its answer was complete (${detail})`;
@@ -201,8 +195,8 @@ export class Exchange {
 
   private expire(): void {
     // With nobody waiting, it is our side that is slow.
-    if (this.limit.idle && !this.waiter) return;
-    const what = `did not answer within ${this.limit.timeoutMs} ms`;
+    if (this.route.idle && !this.waiter) return;
+    const what = `did not answer within ${this.route.timeoutMs} ms`;
     this.fail(new ConnectionError(this.purpose, what, this.connected ? 'sent' : 'unsent'));
   }
 }

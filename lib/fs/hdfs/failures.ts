@@ -102,7 +102,13 @@ const TOKEN_TEXT = /[\w-]*(SERGUyBkZWxlZ2F0aW9u|hERlMgZGVsZWdhdGlv|IREZTIGRlbGVn
 export function failureOf(reply: Reply, purpose: Purpose): BulkLoadError {
   const exception = exceptionIn(reply);
   const answer = exception ?? `HTTP ${reply.status}`;
-  if (purpose.role === 'HttpFS gateway' && reply.status === 307) return redirecting(purpose);
+  if (purpose.role === 'HttpFS gateway' && reply.status === 307) {
+    return new BulkLoadError('Unsupported', {
+      subject: purpose.subject,
+      reason: `${serverOf(purpose)} redirects transfers, as Knox and NameNodes do, and HttpFS does not`,
+      remedy: 'Name an HttpFS server in hbase.bulkload.httpfs.url, or unset it.',
+    });
+  }
   const rule = RULES.find(({ when }) => when.test(answer));
   const said = `${serverOf(purpose)} answered ${answer}`;
   // What a DataNode could not do has to do with its disks or its peers, and another one may do it.
@@ -112,14 +118,6 @@ export function failureOf(reply: Reply, purpose: Purpose): BulkLoadError {
     subject: purpose.subject,
     reason: rule?.reason ? `${rule.reason(purpose)}; ${said}` : said,
     remedy: rule?.remedy ?? (exception ? undefined : purpose.hint),
-  });
-}
-
-function redirecting(purpose: Purpose): BulkLoadError {
-  return new BulkLoadError('Unsupported', {
-    subject: purpose.subject,
-    reason: `${serverOf(purpose)} redirects transfers, as Knox and NameNodes do, and HttpFS does not`,
-    remedy: 'Name an HttpFS server in hbase.bulkload.httpfs.url, or unset it.',
   });
 }
 

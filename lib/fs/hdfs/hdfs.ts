@@ -237,20 +237,15 @@ export class Hdfs implements WritableFileSystem {
     this.transport.close();
   }
 
-  private get(
-    operation: string,
-    path: string,
-    signal: Call['signal'],
-    query?: Query,
-  ): Promise<Answer> {
-    return this.ask(path, signal, (client) => client.operate('GET', operation, path, query));
+  private get(op: string, path: string, signal?: AbortSignal, query?: Query): Promise<Answer> {
+    return this.ask(path, signal, (client) => client.operate('GET', op, path, query));
   }
 
   /** `undefined` from a router, an old Hadoop or an old HttpFS that lacks the operation. */
   private async getIfOffered(
     operation: string,
     path: string,
-    signal: Call['signal'],
+    signal?: AbortSignal,
     query?: Query,
   ): Promise<Answer | undefined> {
     if (this.lacking.has(operation)) return undefined;

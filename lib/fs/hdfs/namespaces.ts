@@ -1,6 +1,6 @@
 // The HDFS namespaces that the site files describe.
 import { isIPv4 } from 'node:net';
-import { BulkLoadError } from '../../errors';
+import { invalidSettings } from '../../errors';
 import type { Settings } from '../../settings';
 import { type Address, type Authority, formatAddress, parseAuthority } from './address';
 import type { Hosts } from './hosts';
@@ -9,7 +9,7 @@ import { defaultFileSystem, rootOf } from '../paths';
 export const DEFAULT_PORTS = { rpc: 8020, http: 9870, https: 9871 };
 const RPC_KEY = 'dfs.namenode.rpc-address';
 
-export type NameNodeAddresses = Record<keyof typeof DEFAULT_PORTS, Address>;
+type NameNodeAddresses = Record<keyof typeof DEFAULT_PORTS, Address>;
 
 export interface Namespace {
   nameservice?: string;
@@ -35,11 +35,11 @@ export async function describeNamespaces(settings: Settings, hosts: Hosts): Prom
   const found = await findNamespace(described, 'rpc', wanted, hosts);
   if (found) return { root: found, others: described.filter((other) => other !== found) };
   if (await findNamespace(described, 'rpc', { ...wanted, port: undefined }, hosts)) {
-    throw new BulkLoadError('InvalidSettings', {
-      subject: settings.describe(key),
-      reason: `the site files describe a NameNode on ${wanted.host}, but on another port`,
-      remedy: `Set ${RPC_KEY} and dfs.namenode.http-address to the addresses of HBase's NameNode.`,
-    });
+    throw invalidSettings(
+      settings.describe(key),
+      `the site files describe a NameNode on ${wanted.host}, but on another port`,
+      `Set ${RPC_KEY} and dfs.namenode.http-address to the addresses of HBase's NameNode.`,
+    );
   }
   return { root: { nameNodes: [addressesOf(settings, wanted)] }, others: described };
 }

@@ -71,11 +71,11 @@ export class Transport {
   private start(request: Request, { plain, secure }: Agents, idle: boolean): Exchange {
     const { subject } = request.purpose;
     if (this.closed) throw closedError(subject);
-    const limit = { timeoutMs: request.timeoutMs ?? this.timeoutMs, idle };
-    const route = request.purpose.address.tls
+    const carrier = request.purpose.address.tls
       ? { agent: secure, tls: this.tls }
-      : { agent: plain, tls: undefined };
-    const exchange: Exchange = new Exchange(request, route, limit, () => {
+      : { agent: plain };
+    const route = { ...carrier, timeoutMs: request.timeoutMs ?? this.timeoutMs, idle };
+    const exchange: Exchange = new Exchange(request, route, () => {
       this.open.delete(exchange);
       request.onEnd?.();
     });

@@ -25,7 +25,7 @@ export interface WebHdfs extends Packaged {
 }
 
 type PackagedClass = new (options: Address & { path: string }) => Packaged;
-type MendedClass = new (address: Address, send: Send) => WebHdfs;
+type Subclass = new (address: Address, send: Send) => WebHdfs;
 
 export const URL_PREFIX = '/webhdfs/v1';
 
@@ -37,14 +37,14 @@ export function targetOf(operation: string, path: string, extra?: Query): string
   return `${URL_PREFIX}${escapePath(path)}?${query}`;
 }
 
-let Mended: MendedClass | undefined;
+let Client: Subclass | undefined;
 
 export function createWebHdfs(address: Address, send: Send): WebHdfs {
-  Mended ??= mend(loadPackage());
-  return new Mended(address, send);
+  Client ??= subclassOf(loadPackage());
+  return new Client(address, send);
 }
 
-function mend(Base: PackagedClass): MendedClass {
+function subclassOf(Base: PackagedClass): Subclass {
   return class extends Base implements WebHdfs {
     constructor(
       address: Address,

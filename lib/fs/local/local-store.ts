@@ -1,4 +1,3 @@
-import { constants } from 'node:fs';
 import {
   access,
   chmod,
@@ -13,15 +12,18 @@ import {
 } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { explained, LocalFileSystem } from './local';
+import { sum } from '../../lists';
+import { explained, LocalFileSystem, unless } from './local';
 import type { Access, FileSink, FileStatus, QuotaRoom, WritableFileSystem } from '../types';
+
+const ACCESS_BITS: Record<string, number> = { r: 4, w: 2, x: 1 };
 
 /** The local disk in the place of HDFS, for an HBase whose root directory is on it. */
 export class LocalStore extends LocalFileSystem implements WritableFileSystem {
   /** An inode's number is used again, so its birth is part of its ID. */
   override async stat(path: string, signal?: AbortSignal): Promise<FileStatus | undefined> {
     const status = await super.stat(path, signal);
-    const stats = status && (await answered(path, stat(path, { bigint: true }), ['ENOENT']));
+    const stats = status && (await unless(['ENOENT'], path, stat(path, { bigint: true })));
     return stats ? { ...status, fileId: `${stats.ino}-${stats.birthtimeNs}` } : undefined;
   }
 
@@ -47,22 +49,19 @@ export class LocalStore extends LocalFileSystem implements WritableFileSystem {
     const existing = await this.stat(to, signal);
     if (existing?.type === 'directory') to = join(to, basename(from));
     if (existing && (await this.stat(to, signal))) return false;
-    const moving = rename(from, to).then(() => true);
-    return (await answered(from, moving, ['ENOENT', 'ENOTEMPTY', 'EEXIST'])) ?? false;
+    return succeeds(from, rename(from, to), ['ENOENT', 'ENOTEMPTY', 'EEXIST']);
   }
 
   async publish(draft: string, to: string): Promise<boolean> {
-    const linking = link(draft, to).then(() => true);
-    if (!(await answered(to, linking, ['ENOENT', 'EEXIST']))) return false;
+    if (!(await succeeds(to, link(draft, to), ['ENOENT', 'EEXIST']))) return false;
     const dir = await explained(to, open(dirname(to)));
     await dir.sync().finally(() => dir.close());
-    await answered(draft, unlink(draft), ['ENOENT']);
+    await succeeds(draft, unlink(draft), ['ENOENT']);
     return true;
   }
 
-  async remove(path: string): Promise<boolean> {
-    const removing = rm(path, { recursive: true }).then(() => true);
-    return (await answered(path, removing, ['ENOENT'])) ?? false;
+  remove(path: string): Promise<boolean> {
+    return succeeds(path, rm(path, { recursive: true }), ['ENOENT']);
   }
 
   chmod(path: string, mode: number): Promise<void> {
@@ -74,15 +73,9 @@ export class LocalStore extends LocalFileSystem implements WritableFileSystem {
     return Promise.resolve();
   }
 
-  async canAccess(path: string, action: Access): Promise<boolean> {
-    const bits = [constants.R_OK, constants.W_OK, constants.X_OK].filter(
-      (_, i) => action[i] !== '-',
-    );
-    const asking = access(
-      path,
-      bits.reduce((a, b) => a | b, 0),
-    ).then(() => true);
-    return (await answered(path, asking, ['EACCES', 'EROFS'])) ?? false;
+  canAccess(path: string, action: Access): Promise<boolean> {
+    const mode = sum([...action], (letter) => ACCESS_BITS[letter] ?? 0);
+    return succeeds(path, access(path, mode), ['EACCES', 'EROFS']);
   }
 
   quotaRoom(): Promise<QuotaRoom> {
@@ -119,13 +112,8 @@ export class LocalStore extends LocalFileSystem implements WritableFileSystem {
   }
 }
 
-/** `undefined` for a failure with one of these codes. */
-function answered<T>(path: string, work: Promise<T>, codes: string[]): Promise<T | undefined> {
-  return explained(
-    path,
-    work.catch((error: NodeJS.ErrnoException) => {
-      if (codes.includes(error.code ?? '')) return undefined;
-      throw error;
-    }),
-  );
+/** `false` for a failure with one of these codes. */
+async function succeeds(path: string, work: Promise<void>, codes: string[]): Promise<boolean> {
+  const done = work.then(() => true);
+  return (await unless(codes, path, done)) ?? false;
 }

@@ -6,6 +6,8 @@ import { checkRange, collect, endsEarly } from '../range';
 import type { FileStatus, ReadableFileSystem } from '../types';
 
 const CHUNK_BYTES = 1024 * 1024;
+/** It stays in a listing, so that nobody takes the directory for complete. */
+const BROKEN_LINK = { type: 'other', sizeBytes: 0, modifiedMs: 0, owner: '', mode: 0 } as const;
 
 type Meaning = [ErrorCode, Omit<BulkLoadErrorOptions, 'subject'>];
 const DENIED: Meaning = [
@@ -36,7 +38,7 @@ export class LocalFileSystem implements ReadableFileSystem {
 
   async stat(path: string, signal?: AbortSignal): Promise<FileStatus | undefined> {
     signal?.throwIfAborted();
-    const stats = await unlessMissing(path, stat(path));
+    const stats = await unless(['ENOENT'], path, stat(path));
     return stats && toStatus(basename(path), stats);
   }
 
@@ -44,16 +46,7 @@ export class LocalFileSystem implements ReadableFileSystem {
     signal?.throwIfAborted();
     const statuses: FileStatus[] = [];
     for (const name of (await explained(path, readdir(path))).sort()) {
-      // A broken link stays in the listing, so that nobody takes the directory for complete.
-      const unknown = {
-        name,
-        type: 'other',
-        sizeBytes: 0,
-        modifiedMs: 0,
-        owner: '',
-        mode: 0,
-      } as const;
-      statuses.push((await this.stat(join(path, name), signal)) ?? unknown);
+      statuses.push((await this.stat(join(path, name), signal)) ?? { name, ...BROKEN_LINK });
     }
     return statuses;
   }
@@ -91,7 +84,7 @@ export class LocalFileSystem implements ReadableFileSystem {
 
 /** Resolves the links in as much of an absolute path as exists. */
 export async function realPath(path: string): Promise<string> {
-  const real = await unlessMissing(path, realpath(path));
+  const real = await unless(['ENOENT'], path, realpath(path));
   return real ?? join(await realPath(dirname(path)), basename(path));
 }
 
@@ -112,15 +105,16 @@ function toStatus(name: string, stats: Stats): FileStatus {
   };
 }
 
-function unlessMissing<T>(path: string, work: Promise<T>): Promise<T | undefined> {
+/** Gives `undefined` for a failure with one of these codes. */
+export function unless<T>(codes: string[], path: string, work: Promise<T>): Promise<T | undefined> {
   return work.catch((error: NodeJS.ErrnoException) => {
-    if (error.code === 'ENOENT') return undefined;
+    if (codes.includes(error.code ?? '')) return undefined;
     throw explain(path, error);
   });
 }
 
 export function explained<T>(path: string, work: Promise<T>): Promise<T> {
-  return work.catch((error: NodeJS.ErrnoException) => Promise.reject(explain(path, error)));
+  return unless([], path, work) as Promise<T>;
 }
 
 function explain(path: string, cause: NodeJS.ErrnoException): BulkLoadError {

@@ -25,7 +25,7 @@ export interface RegionInfo {
   split: boolean;
   replicaId: number;
 }
-export interface Pair {
+interface Pair {
   key: Bytes;
   value: Bytes;
 }
@@ -87,12 +87,7 @@ export interface Messages {
   };
   GetRequest: {
     region: RegionSpecifier;
-    get: {
-      row: Bytes;
-      columns?: Column[];
-      timeRange?: TimeRange;
-      existenceOnly?: boolean;
-    };
+    get: { row: Bytes; columns?: Column[]; timeRange?: TimeRange; existenceOnly?: boolean };
   };
   GetResponse: { result: Result | null };
   ScanRequest: {
@@ -186,6 +181,6 @@ export function messageType(name: keyof Messages): Type {
   return root.lookupType(name);
 }
 
-export function toBuffer(bytes: Bytes): Buffer {
-  return Buffer.from(bytes);
+export function toText(bytes: Bytes = Buffer.of(), encoding?: 'hex'): string {
+  return Buffer.from(bytes).toString(encoding);
 }

@@ -3,7 +3,7 @@
 //   client  int32 length | token
 //   server  int32 0 | int32 length | token        a length of -88 asks for simple authentication
 //           int32 1 | int32 length | class | int32 length | message
-import { BulkLoadError, messageOf } from '../../errors';
+import { BulkLoadError, invalidSettings, messageOf } from '../../errors';
 import type { SecurityContext } from '../../kerberos';
 import { fallbackRefused } from '../../settings';
 import { garbled, withLength } from './frames';
@@ -96,11 +96,11 @@ function choose(subject: string, { protections }: Kerberos, offeredBits: number)
   const offered = PROTECTIONS.filter((name) => offeredBits & bitOf(name));
   const chosen = protections.find((name) => offered.includes(name));
   if (chosen) return chosen;
-  throw new BulkLoadError('InvalidSettings', {
+  throw invalidSettings(
     subject,
-    reason: `it offers the protection ${offered.join(' or ')}, and the settings ask for ${protections.join(' or ')}`,
-    remedy: `Set ${PROTECTION_KEY} as on the servers.`,
-  });
+    `it offers the protection ${offered.join(' or ')}, and the settings ask for ${protections.join(' or ')}`,
+    `Set ${PROTECTION_KEY} as on the servers.`,
+  );
 }
 
 function bitOf(protection: Protection): number {

@@ -1,10 +1,12 @@
 import { lookup, lookupService } from 'node:dns/promises';
-import { BulkLoadError } from '../../errors';
+import { invalidSettings } from '../../errors';
 import { type Credentials, type SecurityContext, UnknownServerError } from '../../kerberos';
 import { credentialsFor, type Settings, simpleUser, Tls } from '../../settings';
 
 export const PROTECTION_KEY = 'hbase.rpc.protection';
 export const FALLBACK_KEY = 'hbase.ipc.client.fallback-to-simple-auth-allowed';
+const VERIFY_HOST_KEY = 'hbase.client.netty.tls.verify.server.hostname';
+const NO_REVERSE_DNS_KEY = 'hbase.unsafe.client.kerberos.hostname.disable.reversedns';
 export const PROTECTIONS = ['authentication', 'integrity', 'privacy'] as const;
 export type Protection = (typeof PROTECTIONS)[number];
 
@@ -25,10 +27,7 @@ export interface Security {
 
 export function securityOf(settings: Settings): Security {
   const credentials = credentialsFor(settings, 'hbase');
-  const verifiesHostNames = settings.getBoolean(
-    'hbase.client.netty.tls.verify.server.hostname',
-    true,
-  );
+  const verifiesHostNames = settings.getBoolean(VERIFY_HOST_KEY, true);
   return {
     user: simpleUser(settings),
     kerberos: credentials && new Kerberos(settings, credentials),
@@ -71,11 +70,7 @@ export class Kerberos {
     const pattern = this.settings.get(key);
     const remedy = `Set ${key} as in the cluster's own hbase-site.xml.`;
     if (!pattern) {
-      throw new BulkLoadError('InvalidSettings', {
-        subject: key,
-        reason: 'it is not set, and Kerberos needs it',
-        remedy,
-      });
+      throw invalidSettings(key, 'it is not set, and Kerberos needs it', remedy);
     }
     const initiate = (name: string): Promise<SecurityContext> =>
       this.credentials.initiate({
@@ -85,10 +80,7 @@ export class Kerberos {
     try {
       return await initiate(host);
     } catch (error) {
-      const mayLookUp = !this.settings.getBoolean(
-        'hbase.unsafe.client.kerberos.hostname.disable.reversedns',
-        false,
-      );
+      const mayLookUp = !this.settings.getBoolean(NO_REVERSE_DNS_KEY, false);
       if (!(error instanceof UnknownServerError && mayLookUp)) throw error;
       const canonical = await lookup(host)
         .then(({ address }) => lookupService(address, 0))
