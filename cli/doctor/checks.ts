@@ -47,7 +47,7 @@ export async function checkDataNodes(context: StepContext, spelling?: string): P
       await cluster.hdfs.remove(path, signal).catch(() => undefined);
     }
   }
-  const faults = cluster.fileSystems.serverFaults;
+  const faults = cluster.hdfs.serverFaults ?? [];
   const done = `wrote and read ${count(PROBES, 'file')}`;
   return faults.length > 0
     ? `${done} through other DataNodes, because ${faults.join(', and ')}`

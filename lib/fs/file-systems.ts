@@ -78,11 +78,6 @@ export class FileSystems {
     return this.rootDriver.withToken?.(signal, work) ?? work();
   }
 
-  /** What is wrong with each server of HBase's file system that is being avoided. */
-  get serverFaults(): string[] {
-    return this.rootDriver.serverFaults ?? [];
-  }
-
   async cancelUnusedTokens(): Promise<void> {
     await Promise.all([...this.drivers.values()].map(async (one) => one.cancelUnusedTokens?.()));
   }

@@ -6,7 +6,6 @@ import type { Uri } from './paths';
 export interface Driver {
   /** Present if HBase's root directory is on a file system of this kind. */
   readonly root?: WritableFileSystem;
-  readonly serverFaults?: string[];
   /** @param spelling the path as it was given, for errors */
   locate(spelling: string, uri: Uri, signal?: AbortSignal): Promise<Location>;
   withToken?<T>(signal: AbortSignal, work: (token?: FileSystemToken) => Promise<T>): Promise<T>;
@@ -83,6 +82,8 @@ export interface ReadableFileSystem {
 
 /** The file system that holds HBase's root directory. A change that fails may still have been made. */
 export interface WritableFileSystem extends ReadableFileSystem {
+  /** What is wrong with each of its servers that is being avoided. */
+  readonly serverFaults?: string[];
   readFile(path: string, signal?: AbortSignal): Promise<Buffer>;
   home(signal?: AbortSignal): Promise<string>;
   /** The owner of the files that we create. */

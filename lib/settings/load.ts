@@ -6,6 +6,7 @@ import { currentName, type Setting, Settings } from './settings';
 import { type Property, readSiteFile } from './site-file';
 import { systemUser } from './system-user';
 
+/** Where a cluster's settings come from. Without any of these, the environment says. */
 export interface SettingsOptions {
   /**
    * Directories of site XML files. Where two set the same key, the later one wins.

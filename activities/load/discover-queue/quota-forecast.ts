@@ -17,7 +17,7 @@ const JOURNAL_NAMES = 12;
 export async function assertQuotaRoom(
   context: StepContext,
   loadDir: string,
-  source: Pick<Location, 'isOnHBaseFs' | 'path' | 'uri'>,
+  source: Omit<Location, 'fs'>,
   { totals, files }: Pick<BulkLoadResult, 'totals' | 'files'>,
 ): Promise<void> {
   const { cluster, signal } = context;

@@ -80,10 +80,6 @@ export class HdfsDriver implements Driver {
     }
   }
 
-  get serverFaults(): string[] {
-    return this.root?.dataNodeFaults ?? [];
-  }
-
   async cancelUnusedTokens(): Promise<void> {
     await Promise.all([...this.clients.values()].map((hdfs) => hdfs.cancelUnusedTokens()));
   }

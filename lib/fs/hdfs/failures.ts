@@ -121,22 +121,15 @@ export function failureOf(reply: Reply, purpose: Purpose): BulkLoadError {
   });
 }
 
+function refusalLike(pattern: RegExp): (reply: Reply) => boolean {
+  return (reply) => reply.status >= 400 && pattern.test(exceptionIn(reply) ?? '');
+}
+
 /** Such a NameNode refuses a call before doing any of it. */
-export function isFromInactive(reply: Reply): boolean {
-  return reply.status >= 400 && NOT_ACTIVE.test(exceptionIn(reply) ?? '');
-}
-
-export function refusesToken(reply: Reply): boolean {
-  return reply.status >= 400 && TOKEN_REFUSED.test(exceptionIn(reply) ?? '');
-}
-
-export function hasNoDataNode(reply: Reply): boolean {
-  return reply.status >= 400 && /find datanode|No active nodes/.test(exceptionIn(reply) ?? '');
-}
-
-export function lacksOperation(reply: Reply): boolean {
-  return reply.status >= 400 && UNKNOWN_OPERATION.test(exceptionIn(reply) ?? '');
-}
+export const isFromInactive = refusalLike(NOT_ACTIVE);
+export const refusesToken = refusalLike(TOKEN_REFUSED);
+export const hasNoDataNode = refusalLike(/find datanode|No active nodes/);
+export const lacksOperation = refusalLike(UNKNOWN_OPERATION);
 
 /** For a reply that claims success but is not what WebHDFS sends. */
 export function malformed(purpose: Purpose, what: string): BulkLoadError {

@@ -116,7 +116,7 @@ export class Hdfs implements WritableFileSystem {
     }
   }
 
-  async read(path: string, offset: number, length: number, signal?: AbortSignal): Promise<Buffer> {
+  read(path: string, offset: number, length: number, signal?: AbortSignal): Promise<Buffer> {
     return collect(this.transfers.download('transfer', path, { offset, length }, signal));
   }
 
@@ -218,8 +218,7 @@ export class Hdfs implements WritableFileSystem {
     return this.transfers.writeFile(path, data, mode, signal);
   }
 
-  /** What is wrong with each DataNode that is being avoided. */
-  get dataNodeFaults(): string[] {
+  get serverFaults(): string[] {
     return this.dataNodes?.faults ?? [];
   }
 

@@ -70,7 +70,7 @@ describe.each([
 
     expect(Buffer.concat(received)).toEqual(Buffer.concat([DATA, DATA]));
     expect(nameNode.requests.at(-1)!.query.excludedatanodes).toContain(bad.host);
-    expect(hdfs.dataNodeFaults).toContainEqual(expect.stringContaining(`${bad.address} ${words}`));
+    expect(hdfs.serverFaults).toContainEqual(expect.stringContaining(`${bad.address} ${words}`));
   });
 
   test("that is the only one is named, in place of the NameNode's complaint", async () => {

@@ -1,6 +1,6 @@
 import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FileSystems, LocalFileSystem, type Location } from '../../../lib/fs';
 import { loadSettings } from '../../../lib/settings';
 import { json, mockWebHdfs, standby } from '../../support/mock-hdfs';
@@ -185,6 +185,57 @@ describe('viewfs', () => {
     await expect(open({ ...VIEW, ...extra }).resolve(spelling)).rejects.toMatchObject(
       failure('Unsupported', words),
     );
+  });
+});
+
+describe('a table of schemes', () => {
+  const made: object[] = [];
+  class BucketDriver {
+    readonly root = new LocalFileSystem();
+    readonly close = vi.fn();
+    constructor() {
+      made.push(this);
+    }
+    locate = async (_spelling, { authority, path }) => ({ uri: `toy://${authority}${path}` });
+  }
+  const withRoot = (rootDir: string) =>
+    new FileSystems(
+      loadSettings({ confDirs: [], overrides: { 'hbase.rootdir': rootDir } }),
+      {},
+      { toy: BucketDriver, toys: BucketDriver },
+    );
+
+  test("leads paths and HBase's root to one driver for all its schemes, and closes it", async () => {
+    const systems = withRoot('toy://bucket/hbase');
+
+    expect(await systems.resolve('/in')).toEqual({ uri: 'toy://bucket/in' });
+    expect(await systems.resolve('toys://other/in')).toEqual({ uri: 'toy://other/in' });
+    expect(await systems.withToken(AbortSignal.any([]), async (token) => token)).toBeUndefined();
+    await systems.close();
+
+    expect(made).toHaveLength(1);
+    expect(systems.hbase).toBe(made[0].root);
+    expect(made[0].close).toHaveBeenCalledOnce();
+  });
+
+  test.each(['hdfs', 'constructor'])('refuses %s, which it does not list', async (scheme) => {
+    await expect(withRoot('toy://bucket/hbase').resolve(`${scheme}://x/y`)).rejects.toMatchObject(
+      failure('Unsupported', `${scheme}:// paths are not supported`),
+    );
+  });
+});
+
+test("HDFS and a standalone HBase's disk say what they can do", () => {
+  const { hbase } = open({ 'hbase.rootdir': 'file:///var/hbase' });
+  expect(hbase.capabilities).toEqual({
+    shared: false,
+    renameIntoTable: false,
+    impersonation: false,
+  });
+  expect(open(PLAIN).hbase.capabilities).toEqual({
+    shared: true,
+    renameIntoTable: true,
+    impersonation: true,
   });
 });
 

@@ -44,8 +44,8 @@ describe(`regions, seed ${RUNS.seed}`, () => {
       const rest = shuffled(regions, draw).filter(({ startKey }) => startKey !== gone.startKey);
       const place = gone.startKey ? `row 0x${gone.startKey}` : 'the first row';
       const { startKey, endKey } = gone;
-      const fault = `hbase:meta has a hole at ${place}`;
-      const hole = { name: '', encodedName: '', startKey, endKey, fault };
+      const inconsistency = `hbase:meta has a hole at ${place}`;
+      const hole = { name: '', encodedName: '', startKey, endKey, inconsistency };
       expect(toChain(rest)).toEqual(regions.map((region) => (region === gone ? hole : region)));
     });
     fc.assert(property, RUNS);
