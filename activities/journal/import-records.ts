@@ -1,165 +1,193 @@
-// What an import stores before it has HFiles to load, under the journal's FORMAT_VERSION.
-// `cells/fragment.ts` has the format of a run. Row keys are hex.
-import type { Partition } from '../../lib/cells/partition';
-import type { Dialect } from '../../lib/records/text/scanner';
-import type { Packing } from '../../lib/records/unpack';
-import type { HFileWriterOptions } from '../../lib/hfile';
-import type { TaskSummary } from '../../contract/activities';
-import type { Failure, Input, InputsRecord } from './records';
+// What an import stores before it has HFiles to load. A change here needs an entry in `versions.ts`.
+// `lib/cells/fragment.ts` has the format of a run.
+import { z } from 'zod';
+import { amount, flag, hex, index, text, texts } from './fields';
+import { Failure, MadeFile, Opening, RowRange, TaskSize, type InputsRecord } from './records';
 
-/** How the records of some files are read. */
-export interface Layout extends Dialect {
+/** How the records of some files are read. A reader may store further fields of its own. */
+export type Layout = z.infer<typeof Layout>;
+const Layout = z.object({
+  /** Names the reader. */
+  format: text,
+  /** The byte between two fields, in a format that has one. */
+  separator: index.optional(),
   /** What each field means. Absent with a mapper. */
-  columns?: string[];
+  columns: texts.optional(),
   /** The header's. */
-  names?: string[];
+  names: texts.optional(),
   /** How many fields a row needs, if not all. */
-  minFields?: number;
-}
+  minFields: amount.optional(),
+});
 
-export interface TextFile extends Packing {
+export type TextFile = z.infer<typeof TextFile>;
+const TextFile = z.object({
   /** Its URI as the user knows it. */
-  name: string;
+  name: text,
   /** Tells this file from any other that has or had its name. */
-  identity: string;
-  sizeBytes: number;
-  modifiedMs: number;
+  identity: text,
+  sizeBytes: amount,
+  modifiedMs: amount,
+  gzip: flag.optional(),
+  /** A label that TextDecoder knows. */
+  encoding: text.optional(),
   /** Where a local file's copy is, within the journal's `files` directory. */
-  upload?: string;
+  upload: text.optional(),
   /** An index into the rules' layouts. */
-  layout: number;
+  layout: index,
   /** The unpacked bytes and the lines that precede its rows. */
-  preambleBytes: number;
-  preambleLines: number;
-}
+  preambleBytes: amount,
+  preambleLines: amount,
+});
 
-export type FamilyFormat = Pick<
-  HFileWriterOptions,
-  'compression' | 'zstdFraming' | 'encoding' | 'bloom' | 'blockBytes'
->;
+export type FamilyFormat = z.infer<typeof FamilyFormat>;
+const FamilyFormat = z.object({
+  compression: z.enum(['NONE', 'GZ', 'SNAPPY', 'LZ4', 'ZSTD']).optional(),
+  zstdFraming: z.enum(['plain', 'blocks']).optional(),
+  encoding: z.enum(['NONE', 'PREFIX', 'DIFF', 'FAST_DIFF', 'ROW_INDEX_V1']).optional(),
+  bloom: z
+    .object({
+      type: z.enum(['ROW', 'ROWCOL', 'ROWPREFIX_FIXED_LENGTH']),
+      prefixLength: amount.optional(),
+    })
+    .optional(),
+  blockBytes: amount.optional(),
+});
 
 /** What every task of an import goes by. */
-export interface ImportRules {
-  layouts: Layout[];
-  mapper?: string;
-  /** Absent if it declares none. A worker sets it in the import log's copy, which counts. */
-  mapperVersion?: string;
-  timestamp: number;
-  skipEmpty: boolean;
-  maxBadRows: number;
-  /** Absent if the table is still to be created. */
-  formats?: [family: string, format: FamilyFormat][];
+export type ImportRules = z.infer<typeof ImportRules>;
+export const ImportRules = z.object({
+  layouts: z.array(Layout),
+  mapper: text.optional(),
+  /** Absent if it declares none. The import log's copy counts, as a worker sets it. Since version 2. */
+  mapperVersion: text.optional(),
+  timestamp: amount,
+  skipEmpty: flag,
+  maxBadRows: amount,
+  /** By family. Absent if the table is still to be created. */
+  formats: z.array(z.tuple([text, FamilyFormat])).optional(),
   /** For the families of a table that is still to be created. */
-  newFormat?: FamilyFormat;
-  maxFileBytes: number;
+  newFormat: FamilyFormat.optional(),
+  maxFileBytes: amount,
   /** The most text that one task sorts, by which all other sizes go. */
-  rangeBytes: number;
+  rangeBytes: amount,
   /** The HDFS path to write to instead of loading. */
-  output?: string;
-}
+  output: text.optional(),
+});
 
 /** Begins an import's journal. */
-export interface ImportPlan extends Omit<
-  InputsRecord,
-  'claimId' | 'inputs' | 'familyIds' | 'imported'
-> {
-  rules: ImportRules;
+export type ImportPlan = z.infer<typeof ImportPlan>;
+export const ImportPlan = Opening.extend({
+  rules: ImportRules,
   /** In input order. */
-  files: TextFile[];
-}
+  files: z.array(TextFile),
+});
 
-/** The inputs record of an import, which outlasts its rules. */
-export type ImportInputs = InputsRecord & Pick<ImportRules, 'mapperVersion'>;
+export type ImportInputs = InputsRecord;
 
 /** The records of a file that start after `from` and not after `to`. */
-export interface Slice {
-  file: TextFile;
+export type Slice = z.infer<typeof Slice>;
+const Slice = z.object({
+  file: TextFile,
   /** The file's index in the plan. */
-  number: number;
-  from: number;
+  number: index,
+  from: amount,
   /** Absent for the rest of the file. */
-  to?: number;
+  to: amount.optional(),
   /** Where the first of them starts, if that is known. */
-  start?: number;
-}
+  start: amount.optional(),
+});
 
 /** Paths are within the journal's `files` directory. The run's index follows its rows, as JSON. */
-export interface Run {
-  path: string;
-  sizeBytes: number;
-  indexBytes: number;
+export type Run = z.infer<typeof Run>;
+const Run = z.object({
+  path: text,
+  sizeBytes: amount,
+  indexBytes: amount,
   /** Whoever reads the run has to hold a whole fragment. */
-  maxFragmentBytes: number;
-}
+  maxFragmentBytes: amount,
+});
 
-export interface SortTask {
-  kind: 'sort';
-  /** Several are always whole files. */
-  slices: Slice[];
-  /** Present if this is all the input: the starts of the regions. It then needs no run if it fits. */
-  cuts?: string[];
-}
-export interface MergeRunsTask {
-  kind: 'mergeRuns';
-  runs: Run[];
-}
-export interface WriteTask extends Omit<Partition, 'sizeBytes'> {
-  kind: 'write';
-  /** In input order. */
-  extents: { path: string; offset: number; length: number }[];
-}
-export type ImportTask = SortTask | MergeRunsTask | WriteTask;
+export const StoredRunIndex = z.object({
+  sizeBytes: amount,
+  /** Each sorts after every row before its offset, and not after any other. */
+  keys: z.array(hex),
+  offsets: z.array(amount),
+  lastRow: hex,
+});
 
-export interface BadRow {
+export type ImportTask = z.infer<typeof ImportTask>;
+export const ImportTask = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('sort'),
+    /** Several are always whole files. */
+    slices: z.array(Slice),
+    /** Present if this is all the input: the starts of the regions. It then needs no run if it fits. */
+    cuts: z.array(hex).optional(),
+  }),
+  z.object({ kind: z.literal('mergeRuns'), runs: z.array(Run) }),
+  RowRange.extend({
+    kind: z.literal('write'),
+    /** The starts of regions inside the range. */
+    cuts: z.array(hex),
+    /** In input order. */
+    extents: z.array(z.object({ path: text, offset: amount, length: amount })),
+  }),
+]);
+export type SortTask = Extract<ImportTask, { kind: 'sort' }>;
+export type WriteTask = Extract<ImportTask, { kind: 'write' }>;
+
+export type BadRow = z.infer<typeof BadRow>;
+const BadRow = z.object({
   /** The index of its slice in the task. */
-  slice: number;
+  slice: index,
   /** How many lines of the slice precede it. */
-  line: number;
-  reason: string;
-}
+  line: amount,
+  reason: text,
+});
 
-export interface SliceOutcome {
+const SliceOutcome = z.object({
   /** The file's index in the plan. */
-  number: number;
+  number: index,
   /** Where its first record starts, and where the first after it does. */
-  start: number;
-  end: number;
-  lines: number;
-}
+  start: amount,
+  end: amount,
+  lines: amount,
+});
 
 /** What a sort task has read. */
-export interface Reading {
-  slices: SliceOutcome[];
-  rowsRead: number;
-  rowsImported: number;
-  rowsRejected: number;
+export type Reading = z.infer<typeof Reading>;
+const Reading = z.object({
+  slices: z.array(SliceOutcome),
+  rowsRead: amount,
+  rowsImported: amount,
+  rowsRejected: amount,
   /** Before duplicates are dropped. */
-  cells: number;
-  firstBadRow?: BadRow;
+  cells: amount,
+  firstBadRow: BadRow.optional(),
   /** A file with a JSON line for each bad row: the BadRow, and its `record` in base64. */
-  rejects?: { path: string; sizeBytes: number };
+  rejects: z.object({ path: text, sizeBytes: amount }).optional(),
   /** It gave up: at too many bad rows, or at one after which the next row cannot be found. */
-  stop?: { fatal?: BadRow };
-}
+  stop: z.object({ fatal: BadRow.optional() }).optional(),
+});
 
-export type MadeFile = Omit<Input, 'path' | 'needsChmod' | 'copied'>;
-
-export interface ImportOutcome {
+export type ImportOutcome = z.infer<typeof ImportOutcome>;
+export const ImportOutcome = z.object({
   /** Ends the import, whatever else is found. */
-  failure?: Failure;
-  reading?: Reading;
-  runs: Run[];
-  files: MadeFile[];
-  duplicates: number;
-}
+  failure: Failure.optional(),
+  reading: Reading.optional(),
+  runs: z.array(Run),
+  files: z.array(MadeFile),
+  duplicates: amount,
+});
 
 /** The first line of a round's record. Its tasks are all of one kind. */
-export interface ImportHead {
-  tasks: Omit<TaskSummary, 'ref'>[];
+export type ImportHead = z.infer<typeof ImportHead>;
+export const ImportHead = z.object({
+  tasks: z.array(TaskSize.extend({ kind: z.enum(['sort', 'mergeRuns', 'write']) })),
   /** Of a round that sorts again: the tasks of the first round that its own replace. */
-  replaced?: number[];
+  replaced: z.array(index).optional(),
   /** Of a round that merges: the runs that follow the merged ones. */
-  laterRuns?: Run[];
+  laterRuns: z.array(Run).optional(),
   /** Of the round that writes: where a new table is split. */
-  splitKeys?: string[];
-}
+  splitKeys: z.array(hex).optional(),
+});

@@ -7,9 +7,9 @@ import { posix } from 'node:path';
 import { orElse } from '../../lib/errors';
 import type { WritableFileSystem } from '../../lib/fs';
 import { isImportName } from '../../contract/load-name';
-import { ImportLog } from './import-log';
-import type { ImportPlan } from './import-records';
-import type {
+import { ImportHead, ImportOutcome, ImportPlan, ImportRules, ImportTask } from './import-records';
+import type { Slot } from './record-store';
+import {
   ClaimRecord,
   InputsRecord,
   OutcomeRecord,
@@ -18,26 +18,34 @@ import type {
   StagingRecord,
   Task,
 } from './records';
-import { RoundLog, taskName, type LoggedRound, type Slot, type TaskId } from './round-log';
+import { RoundLog, taskName, type LoggedRound, type TaskId } from './round-log';
 
 const NUMBER_DIGITS = 6;
+const LOAD_ROUNDS = { head: RoundHead, task: Task, outcome: OutcomeRecord };
+const IMPORT_ROUNDS = { head: ImportHead, task: ImportTask, outcome: ImportOutcome };
 
 export type StoredRound = LoggedRound<RoundHead>;
 
+/** The rounds that turn an import's text into HFiles. Its directory also holds runs and uploads. */
+class ImportLog extends RoundLog<ImportHead, ImportTask, ImportOutcome> {
+  /** A copy of the plan's, so that no task has to read the list of all files. */
+  readonly rules = this.store.slot('rules.json', ImportRules);
+}
+
 export class Journal extends RoundLog<RoundHead, Task, OutcomeRecord> {
   readonly filesDir: string;
-  readonly plan = this.slot<ImportPlan>('import.json');
-  readonly inputs = this.slot<InputsRecord>('inputs.json');
-  readonly claim = this.slot<ClaimRecord>('claim.json');
-  readonly receipt = this.slot<Receipt>('receipt.json');
+  readonly plan = this.store.slot('import.json', ImportPlan);
+  readonly inputs = this.store.slot('inputs.json', InputsRecord);
+  readonly claim = this.store.slot('claim.json', ClaimRecord);
+  readonly receipt = this.store.slot('receipt.json', Receipt);
   /** An import's own rounds, which come before its inputs record. */
   readonly importLog: ImportLog;
 
   constructor(hdfs: WritableFileSystem, dir: string, signal: AbortSignal) {
     const draftsDir = `${dir}/files/drafts`;
-    super(hdfs, dir, draftsDir, signal);
+    super(LOAD_ROUNDS, hdfs, dir, draftsDir, signal);
     this.filesDir = `${dir}/files`;
-    this.importLog = new ImportLog(hdfs, this.locate('import'), draftsDir, signal);
+    this.importLog = new ImportLog(IMPORT_ROUNDS, hdfs, this.locate('import'), draftsDir, signal);
   }
 
   /** The record that begins the journal. */
@@ -72,7 +80,7 @@ export class Journal extends RoundLog<RoundHead, Task, OutcomeRecord> {
   }
 
   staging(task: TaskId): Slot<StagingRecord> {
-    return this.slot(`${taskName(task)}.staging.json`);
+    return this.store.slot(`${taskName(task)}.staging.json`, StagingRecord);
   }
 
   /** A directory, since it has nothing to say and so need not involve a DataNode. */

@@ -1,286 +1,378 @@
-// The journal's stored formats. A change here needs a new FORMAT_VERSION and a reader for the old.
-// Row keys are hex.
-import type { BulkLoadErrorOptions, ErrorCode } from '../../lib/errors';
-import type { CellAddress, OpenRegion } from '../../lib/hbase';
-import type { CellType } from '../../lib/hfile';
-import type { Refusal, TaskSummary } from '../../contract/activities';
-import type { FileReport, ImportReport, LoadTotals } from '../../contract/types';
+// What a load stores. A change here needs an entry in `versions.ts`. Nothing is borrowed from wire
+// or public types, so that a change to those cannot alter what is stored without notice.
+import { z } from 'zod';
+import {
+  amount,
+  decimal,
+  errorCode,
+  fileId,
+  flag,
+  hex,
+  identity,
+  index,
+  text,
+  texts,
+} from './fields';
 
-/** Version 2 added the optional fields marked so. A record of version 1 is read as it is. */
-export const FORMAT_VERSION = 2;
-
-/** With a file's family and last row, the address of its last cell. The timestamp is decimal. */
-export interface Sample extends Required<Pick<CellAddress, 'qualifier' | 'timestamp'>> {
+/** With a file's family and last row, the address of its last cell. */
+export type Sample = z.infer<typeof Sample>;
+const Sample = z.object({
+  qualifier: hex,
+  timestamp: decimal,
   /** Present if it is a delete marker. Since version 2. */
-  marker?: Exclude<CellType, 'Put'>;
-}
+  marker: z.enum(['Delete', 'DeleteFamilyVersion', 'DeleteColumn', 'DeleteFamily']).optional(),
+});
 
 /** Of identical keys in the files of one group, the table must serve that of the highest rank. */
-export interface Precedence {
-  group: number;
-  rank: number;
-}
+export type Precedence = z.infer<typeof Precedence>;
+const Precedence = z.object({ group: index, rank: index });
 
-export interface Input {
-  /** `family/name` or `region/family/name`, relative to the source. */
-  path: string;
-  /** Tells this file from any other that has or had its path. */
-  identity: string;
-  family: string;
-  sizeBytes: number;
-  cells: number;
-  firstRow: string;
-  lastRow: string;
+export type RowRange = z.infer<typeof RowRange>;
+export const RowRange = z.object({ startKey: hex, endKey: hex });
+
+const HFile = z.object({
+  family: text,
+  sizeBytes: amount,
+  firstRow: hex,
+  lastRow: hex,
   /** Absent if its last cell cannot be asked for. */
-  sample?: Sample;
-  /** Whether a cell may have a label, an ACL or a TTL of its own. Since version 2. */
-  hasTags?: boolean;
-  /** Whether it may have puts, and whether it is known to have delete markers. Since version 2. */
-  hasPuts?: boolean;
-  hasMarkers?: boolean;
+  sample: Sample.optional(),
   /** Present if it may share keys with a file that has another sequence id. Since version 2. */
-  precedence?: Precedence;
-  /** Whether its mode will keep HBase from archiving it. */
-  needsChmod: boolean;
-  /** Why it is copied instead of moved. */
-  copied?: string;
+  precedence: Precedence.optional(),
+});
+
+export const MadeFile = HFile.extend({
+  /** Tells this file from any other that has or had its path. */
+  identity,
+  cells: amount,
   /** Where an import wrote it, within the journal's `files` directory. It needs no claiming. */
-  at?: string;
-}
+  at: text.optional(),
+});
+
+export type Input = z.infer<typeof Input>;
+const Input = MadeFile.extend({
+  /** `family/name` or `region/family/name`, relative to the source. */
+  path: text,
+  /** Whether a cell may have a label, an ACL or a TTL of its own. Since version 2. */
+  hasTags: flag.optional(),
+  /** Whether it may have puts, and whether it is known to have delete markers. Since version 2. */
+  hasPuts: flag.optional(),
+  hasMarkers: flag.optional(),
+  /** Whether its mode will keep HBase from archiving it. */
+  needsChmod: flag,
+  /** Why it is copied instead of moved. */
+  copied: text.optional(),
+}).refine((input) => input.identity ?? input.at, { path: ['identity'] });
+
+const FileReport = z.object({
+  path: text,
+  outcome: z.enum(['loaded', 'split', 'merged', 'skipped']),
+  sizeBytes: amount,
+  /** How many store files hold its cells. */
+  pieces: amount.optional(),
+  /** Why it was skipped. */
+  reason: text.optional(),
+  /** Why it was copied instead of moved. */
+  copied: text.optional(),
+});
+
+const ImportReport = z.object({
+  files: amount,
+  sizeBytes: amount,
+  rowsRead: amount,
+  rowsImported: amount,
+  rowsRejected: amount,
+  duplicates: amount,
+  timestamp: amount,
+  /** The directories that hold the rejected rows. */
+  rejects: texts,
+  /** The directory that holds the HFiles, if they were not to be loaded. */
+  output: text.optional(),
+});
+
+/** What the first record of every journal has. */
+export const Opening = z.object({
+  table: text,
+  source: text,
+  user: text,
+  skipped: z.array(FileReport),
+  /** How many more were skipped as loaded before. */
+  unlistedRepeats: amount,
+  notices: texts,
+  atLeastOnce: flag,
+  /** Whether the first round takes checksums, and the last compares the table with them. */
+  verify: flag,
+});
 
 /** Published before anything moves. */
-export interface InputsRecord {
-  table: string;
-  source: string;
-  user: string;
+export type InputsRecord = z.infer<typeof InputsRecord>;
+export const InputsRecord = Opening.extend({
   /** Names the directory that the inputs are claimed into. */
-  claimId: string;
-  inputs: Input[];
-  skipped: FileReport[];
-  /** How many more were skipped as loaded before. */
-  unlistedRepeats: number;
+  claimId: text,
+  inputs: z.array(Input),
   /** The fileId of each family's directory that files are moved out of, by its path. */
-  familyIds: Record<string, string | undefined>;
-  notices: string[];
-  atLeastOnce: boolean;
-  /** Whether the first round takes checksums, and the last compares the table with them. */
-  verify: boolean;
+  familyIds: z.record(text, fileId),
   /** Present if an import made the inputs. */
-  imported?: ImportReport;
-}
+  imported: ImportReport.optional(),
+  /** From an import's rules, which this record outlasts. Since version 2. */
+  mapperVersion: text.optional(),
+});
 
 /** An error that every later visitor gets again. */
-export interface Failure extends Omit<BulkLoadErrorOptions, 'cause'> {
-  code: ErrorCode;
-}
+export type Failure = z.infer<typeof Failure>;
+export const Failure = z.object({
+  code: errorCode,
+  subject: text,
+  reason: text,
+  remedy: text.optional(),
+});
 
-/** The verdict on the claim. With problems, the files go back to the source. */
-export interface ClaimRecord {
-  problems: string[];
+/** Why files went back to the queue. */
+const Refusal = z.object({
+  code: errorCode,
+  cause: text,
+  remedy: text.optional(),
+  retryable: flag,
+});
+
+/** How the claim ended. With problems, the files go back to the source. */
+export type ClaimRecord = z.infer<typeof ClaimRecord>;
+export const ClaimRecord = z.object({
+  problems: texts,
   /** Why an import was abandoned, unless it was discarded. */
-  failure?: Failure;
+  failure: Failure.optional(),
   /** Of the source directory, as the claim left it. */
-  fingerprint?: string;
+  fingerprint: text.optional(),
   /** Of the claimed files, in the order of the inputs. */
-  fileIds?: (string | undefined)[];
-}
+  fileIds: z.array(fileId).optional(),
+});
 
-export interface QueuedFile {
-  /** Relative to the journal's `files` directory. */
-  path: string;
-  family: string;
-  sizeBytes: number;
-  firstRow: string;
-  lastRow: string;
-  /** Indexes of the inputs that its cells come from. */
-  inputs: number[];
-  /** Absent for an input itself. Pieces of a merged file stay `merged`. */
-  made?: 'split' | 'merged';
-  needsChmod?: boolean;
-  fileId?: string;
-  sample?: Sample;
-  /** Since version 2. */
-  precedence?: Precedence;
-  /** How many calls with it have outlasted their deadline. Since version 2. */
-  slowCalls?: number;
-  /** Only these rows of it are queued, because they could not be cut out of it yet. */
-  part?: RowRange;
-  /** It has left staging without a `loaded=true`, and is queued only to be confirmed. */
-  taken?: Taken;
-  /** Why it is not offered again until a person asks for a retry. */
-  parked?: Refusal;
-}
-
-export interface Taken {
+export type Taken = z.infer<typeof Taken>;
+const Taken = z.object({
   /** The encoded name of the region that it was offered to. */
-  region: string;
+  region: text,
   /** That region's directory for its family. */
-  storeDir: string;
+  storeDir: text,
   /** How far the search for it has come. It is `uncertain` once an operator has been told. */
-  doubt?: 'unseen' | 'reopened' | 'uncertain';
-}
+  doubt: z.enum(['unseen', 'reopened', 'uncertain']).optional(),
+});
 
-export interface RowRange {
-  startKey: string;
-  endKey: string;
-}
+export type QueuedFile = z.infer<typeof QueuedFile>;
+const QueuedFile = HFile.extend({
+  /** Relative to the journal's `files` directory. */
+  path: text,
+  /** Indexes of the inputs that its cells come from. */
+  inputs: z.array(index),
+  /** Absent for an input itself. Pieces of a merged file stay `merged`. */
+  made: z.enum(['split', 'merged']).optional(),
+  needsChmod: flag.optional(),
+  fileId,
+  /** How many calls with it have outlasted their deadline. Since version 2. */
+  slowCalls: amount.optional(),
+  /** Only these rows of it are queued, because they could not be cut out of it yet. */
+  part: RowRange.optional(),
+  /** It has left staging without a `loaded=true`, and is queued only to be confirmed. */
+  taken: Taken.optional(),
+  /** Why it is not offered again until a person asks for a retry. */
+  parked: Refusal.optional(),
+});
+const files = z.array(QueuedFile);
 
-export interface LoadTask {
-  kind: 'load';
-  /** All on one server. */
-  regions: { region: OpenRegion; files: QueuedFile[] }[];
-  /** Have the server copy the files, as the FILE store file tracker requires. */
-  copy: boolean;
-  /** By family, where compaction is on: a store with this many files is given no more. */
-  blockingFiles: Record<string, number>;
-}
-export interface SplitTask {
-  kind: 'split';
-  cuts: { file: QueuedFile; ranges: RowRange[] }[];
-}
-export interface MergeTask {
-  kind: 'merge';
-  merges: { files: QueuedFile[]; range: RowRange }[];
-}
-export interface ConfirmTask {
-  kind: 'confirm';
-  files: QueuedFile[];
-}
-export interface ChecksumTask {
-  kind: 'checksum';
-  /** All of one family. */
-  files: QueuedFile[];
-}
-export interface CompareTask {
-  kind: 'compare';
-  checksums: Checksums;
-}
-export type Task = LoadTask | SplitTask | MergeTask | ConfirmTask | ChecksumTask | CompareTask;
+const Region = RowRange.extend({
+  /** In hex. */
+  name: text,
+  encodedName: text,
+  /** host:port */
+  server: text,
+  /** Tells two openings of the region apart. */
+  openedAt: text.optional(),
+});
 
-/** Describes a file of cell checksums; `load/checksums.ts` has its format. */
-export interface Checksums {
-  path: string;
-  family: string;
-  firstRow: string;
-  /** Decimal. */
-  oldest: string;
-  newest: string;
+/** Describes a file of cell checksums; `load/verify/checksum-files.ts` has its format. */
+export type Checksums = z.infer<typeof Checksums>;
+const Checksums = z.object({
+  path: text,
+  family: text,
+  firstRow: hex,
+  oldest: decimal,
+  newest: decimal,
   /** Whether each cell's checksums are followed by a byte of flags. Since version 2. */
-  hasFlags?: boolean;
-  /** In order. `lastKey` is in the HFile's form, in hex. */
-  chunks: { cells: number; lastKey: string }[];
-}
+  hasFlags: flag.optional(),
+  /** In order. `lastKey` is in the HFile's form. */
+  chunks: z.array(z.object({ cells: amount, lastKey: hex })),
+});
 
-export interface Comparison {
-  /** Distinct keys. */
-  cells: number;
-  missing: number;
-  /** Not found either, but a healthy table may drop or hide them. Since version 2. */
-  unseen?: number;
-  /** The rows between which the first is missing. */
-  firstGap?: { family: string; firstRow: string; lastRow: string };
-}
+export type Task = z.infer<typeof Task>;
+export const Task = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('load'),
+    /** All on one server. */
+    regions: z.array(z.object({ region: Region, files })),
+    /** Have the server copy the files, as the FILE store file tracker requires. */
+    copy: flag,
+    /** By family, where compaction is on: a store with this many files is given no more. */
+    blockingFiles: z.record(text, amount),
+  }),
+  z.object({
+    kind: z.literal('split'),
+    cuts: z.array(z.object({ file: QueuedFile, ranges: z.array(RowRange) })),
+  }),
+  z.object({ kind: z.literal('merge'), merges: z.array(z.object({ files, range: RowRange })) }),
+  z.object({ kind: z.literal('confirm'), files }),
+  // Its files are all of one family.
+  z.object({ kind: z.literal('checksum'), files }),
+  z.object({ kind: z.literal('compare'), checksums: Checksums }),
+]);
+export type LoadTask = Extract<Task, { kind: 'load' }>;
+export type SplitTask = Extract<Task, { kind: 'split' }>;
+export type MergeTask = Extract<Task, { kind: 'merge' }>;
+export type ConfirmTask = Extract<Task, { kind: 'confirm' }>;
+export type ChecksumTask = Extract<Task, { kind: 'checksum' }>;
+export type CompareTask = Extract<Task, { kind: 'compare' }>;
+
+/** What a round's first line says of each task, besides its kind. */
+export const TaskSize = z.object({ files: amount, regions: amount, sizeBytes: amount });
 
 /** The first line of a round's record. Each task follows on a line of its own. */
-export interface RoundHead {
+export type RoundHead = z.infer<typeof RoundHead>;
+export const RoundHead = z.object({
   /** Totals of all earlier rounds. */
-  loadedFiles: number;
-  loadedBytes: number;
-  rewrittenBytes: number;
-  queuedBytes: number;
+  loadedFiles: amount,
+  loadedBytes: amount,
+  rewrittenBytes: amount,
+  queuedBytes: amount,
   /** Files that no task of this round takes. */
-  carried: QueuedFile[];
-  tasks: Omit<TaskSummary, 'ref'>[];
-  blocked: Refusal[];
+  carried: files,
+  tasks: z.array(
+    TaskSize.extend({
+      kind: z.enum(['load', 'split', 'merge', 'confirm', 'checksum', 'compare']),
+      /** Of a load. */
+      server: text.optional(),
+    }),
+  ),
+  blocked: z.array(Refusal),
   /** A round that compares the table with the checksums is still to come. */
-  compareLater: boolean;
+  compareLater: flag,
   /** This round has no tasks, and none may follow it. */
-  discarded?: boolean;
-}
+  discarded: flag.optional(),
+});
 
 /** Whoever publishes this is the only one who ever stages the task's files. */
-export interface StagingRecord {
+export type StagingRecord = z.infer<typeof StagingRecord>;
+export const StagingRecord = z.object({
   /** Absent if the server gave none. */
-  token?: string;
-}
+  token: text.optional(),
+});
 
-export interface CommittedFile extends Pick<
-  QueuedFile,
-  'family' | 'lastRow' | 'inputs' | 'made' | 'sizeBytes' | 'sample'
-> {
+export type CommittedFile = z.infer<typeof CommittedFile>;
+const CommittedFile = QueuedFile.pick({
+  family: true,
+  lastRow: true,
+  inputs: true,
+  made: true,
+  sizeBytes: true,
+  sample: true,
+}).extend({
   /** The encoded name. */
-  region: string;
+  region: text,
   /** Which opening of that region held it. Since version 2. */
-  openedAt?: string;
+  openedAt: text.optional(),
   /** What stands in for a `loaded=true` that did not reach the journal. */
-  confirmedBy?: 'fileId' | 'sample' | 'operator';
-}
+  confirmedBy: z.enum(['fileId', 'sample', 'operator']).optional(),
+});
 
-export interface OutcomeRecord {
-  committed: CommittedFile[];
+export type Comparison = z.infer<typeof Comparison>;
+const Comparison = z.object({
+  /** Distinct keys. */
+  cells: amount,
+  missing: amount,
+  /** Not found either, but a healthy table may drop or hide them. Since version 2. */
+  unseen: amount.optional(),
+  /** The rows between which the first is missing. */
+  firstGap: z.object({ family: text, firstRow: hex, lastRow: hex }).optional(),
+});
+
+export type OutcomeRecord = z.infer<typeof OutcomeRecord>;
+export const OutcomeRecord = z.object({
+  committed: z.array(CommittedFile),
   /** What joins the next round's queue. */
-  queued: QueuedFile[];
-  advanced: boolean;
-  refusals: Refusal[];
-  token?: string;
+  queued: files,
+  advanced: flag,
+  refusals: z.array(Refusal),
+  token: text.optional(),
   /** The server was asked to copy the files. */
-  copied?: boolean;
-  checksums?: Checksums;
-  comparison?: Comparison;
+  copied: flag.optional(),
+  checksums: Checksums.optional(),
+  comparison: Comparison.optional(),
   /** For the receipt. Since version 2. */
-  notices?: string[];
-}
+  notices: texts.optional(),
+});
 
-export interface LoadedReceipt {
-  outcome: 'loaded';
-  finishedAt: string;
-  table: string;
-  source: string;
-  user: string;
-  totals: LoadTotals;
-  files: FileReport[];
+export type LoadedReceipt = z.infer<typeof LoadedReceipt>;
+const LoadedReceipt = z.object({
+  outcome: z.literal('loaded'),
+  finishedAt: text,
+  table: text,
+  source: text,
+  user: text,
+  totals: z.object({
+    files: amount,
+    sizeBytes: amount,
+    cells: amount,
+    split: amount,
+    merged: amount,
+    copied: amount,
+    skipped: amount,
+  }),
+  files: z.array(FileReport),
   /** Of the inputs, by which a later run knows them. */
-  identities: string[];
-  samples: CellAddress[];
-  notices: string[];
-  atLeastOnce: boolean;
+  identities: z.array(identity),
+  samples: z.array(Sample.partial().extend({ row: hex, family: text })),
+  notices: texts,
+  atLeastOnce: flag,
   /** How many files count as loaded only on an operator's word. */
-  accepted: number;
-  comparison?: Comparison;
-  imported?: ImportReport;
-  fingerprint?: string;
+  accepted: amount,
+  comparison: Comparison.optional(),
+  imported: ImportReport.optional(),
+  fingerprint: text.optional(),
   /** The table has lost part of the load, as to a truncation or a restored snapshot. */
-  tableReplaced?: boolean;
+  tableReplaced: flag.optional(),
   /** A line for each store file that it has lost. Since version 2. */
-  lost?: string[];
+  lost: texts.optional(),
   /** After a failure: the directory that keeps the inputs which were cut or merged. Since version 2. */
-  keptIn?: string;
+  keptIn: text.optional(),
   /** Whether any input has tags. Since version 2. */
-  hasTags?: boolean;
+  hasTags: flag.optional(),
   /** Settled staging directories, for the clean-up. */
-  tokens: string[];
-}
+  tokens: texts,
+});
 
-export interface DiscardedReceipt {
-  outcome: 'discarded';
-  finishedAt: string;
-  table: string;
+export type DiscardedReceipt = z.infer<typeof DiscardedReceipt>;
+const DiscardedReceipt = z.object({
+  outcome: z.literal('discarded'),
+  finishedAt: text,
+  table: text,
   /** The inputs of which cells were given up. */
-  paths: string[];
+  paths: texts,
   /** How many of those may be in the table all the same. */
-  uncertain: number;
+  uncertain: amount,
   /** Of the inputs of which any cell may be in the table. */
-  identities: string[];
-  tokens: string[];
-}
+  identities: z.array(identity),
+  tokens: texts,
+});
 
 /** Ends an import with an output directory. */
-export interface WrittenReceipt {
-  outcome: 'written';
-  finishedAt: string;
+const WrittenReceipt = z.object({
+  outcome: z.literal('written'),
+  finishedAt: text,
   /** The directory's fileId, unless a consumer had already taken it away. */
-  outputId?: string;
-}
+  outputId: text.optional(),
+});
 
-export type Receipt =
-  LoadedReceipt | DiscardedReceipt | WrittenReceipt | { outcome: 'abandoned'; finishedAt: string };
+export type Receipt = z.infer<typeof Receipt>;
+export const Receipt = z.discriminatedUnion('outcome', [
+  LoadedReceipt,
+  DiscardedReceipt,
+  WrittenReceipt,
+  z.object({ outcome: z.literal('abandoned'), finishedAt: text }),
+]);

@@ -1,18 +1,11 @@
 import pMap from 'p-map';
+import type { z } from 'zod';
 import type { WritableFileSystem } from '../../lib/fs';
 import type { TaskRef } from '../../contract/activities';
-import { decodeLine, encodeLine, RecordStore } from './record-store';
+import { damaged, decodeLine, encodeLine, RecordStore, type Slot } from './record-store';
 
 const NEWLINE = 0x0a;
 const READS = { concurrency: 8 };
-
-export interface Slot<T> {
-  path: string;
-  read(): Promise<T | undefined>;
-  require(): Promise<T>;
-  /** Returns the record that stands: the very object given if it won, else the winner's. */
-  publish(record: T): Promise<T>;
-}
 
 export interface LoggedRound<Head> {
   number: number;
@@ -31,6 +24,11 @@ export class RoundLog<
   protected readonly store: RecordStore;
 
   constructor(
+    private readonly schemas: {
+      head: z.ZodType<Head>;
+      task: z.ZodType<Task>;
+      outcome: z.ZodType<Outcome>;
+    },
     protected readonly hdfs: WritableFileSystem,
     readonly dir: string,
     draftsDir: string,
@@ -54,24 +52,23 @@ export class RoundLog<
   }
 
   async readRound(number: number): Promise<LoggedRound<Head>> {
-    const bytes = await this.store.readBytes(roundName(number));
-    if (!bytes) throw this.store.missing(roundName(number));
-    return this.parseRound(number, bytes);
+    return this.parseRound(number, await this.store.require(roundName(number)));
   }
 
   async publishRound(number: number, head: Head, tasks: Task[]): Promise<LoggedRound<Head>> {
     const bytes = Buffer.concat([head, ...tasks].map(encodeLine));
-    return this.parseRound(number, await this.store.publishBytes(roundName(number), bytes));
+    return this.parseRound(number, await this.store.publish(roundName(number), bytes));
   }
 
   /** Reads only the task's own line, so that a round's cost does not grow with its square. */
-  async readTask<T extends Task>({ round, offset, length }: TaskRef): Promise<T> {
-    const path = this.store.path(roundName(round));
-    return decodeLine<T>(path, await this.hdfs.read(path, offset, length, this.signal));
+  async readTask<T extends Task>(ref: TaskRef): Promise<T> {
+    const path = this.store.path(roundName(ref.round));
+    const line = await this.hdfs.read(path, ref.offset, ref.length, this.signal);
+    return decodeLine(this.schemas.task, `${path}, line ${ref.index + 2}`, line) as T;
   }
 
   outcome(task: TaskId): Slot<Outcome> {
-    return this.slot(`${taskName(task)}.outcome.json`);
+    return this.store.slot(`${taskName(task)}.outcome.json`, this.schemas.outcome);
   }
 
   /** A task's entry is `undefined` while it is unfinished. */
@@ -79,24 +76,24 @@ export class RoundLog<
     return pMap(refs, (ref) => this.outcome(ref).read(), READS);
   }
 
-  protected slot<T extends object>(name: string): Slot<T> {
-    return {
-      path: this.store.path(name),
-      read: () => this.store.read<T>(name),
-      require: () => this.store.require<T>(name),
-      publish: (record) => this.store.publish(name, record),
-    };
-  }
-
+  /** Checks the tasks too, so that no task of a damaged round starts. */
   private parseRound(round: number, bytes: Buffer): LoggedRound<Head> {
-    let offset = bytes.indexOf(NEWLINE) + 1;
     const path = this.store.path(roundName(round));
-    const head = decodeLine<Head>(path, bytes.subarray(0, offset));
+    let end = 0;
+    const nextLine = <T>(schema: z.ZodType<T>, number: number): T => {
+      const [where, start] = [`${path}, line ${number}`, end];
+      end = bytes.indexOf(NEWLINE, start) + 1;
+      if (end === 0) throw damaged(where, 'this journal record is cut short');
+      return decodeLine(schema, where, bytes.subarray(start, end));
+    };
+    const head = nextLine(this.schemas.head, 1);
     const refs = head.tasks.map((_, index) => {
-      const ref = { round, index, offset, length: bytes.indexOf(NEWLINE, offset) + 1 - offset };
-      offset += ref.length;
-      return ref;
+      const offset = end;
+      nextLine(this.schemas.task, index + 2);
+      return { round, index, offset, length: end - offset };
     });
+    if (end < bytes.length)
+      throw damaged(path, 'this round has more tasks than its first line lists');
     return { number: round, head, refs };
   }
 }

@@ -10,6 +10,7 @@ import { failureOf, useLoads } from '../support/loads';
 import { mockWebHdfs, notFound } from '../support/mock-hdfs';
 import { temporalAddress } from '../support/sandbox';
 import { useTables } from '../support/tables';
+import { Pins } from '../upgrade/pins';
 
 const table = `allowed${randomUUID().slice(0, 8)}`;
 const LANDING = `/user/loader/${table}`;
@@ -117,7 +118,12 @@ test('an activity that is scheduled by other code is held to the lists too', asy
 test("the journal of another table, in the worker's own directory, is out of reach", async () => {
   const id = `load-${table}-other`;
   const journalDir = `/user/loader/.hbase-bulkload/${id}/000001`;
-  await tables.java.writeFile(`${journalDir}/inputs.json`, '{"version":1,"table":"other"}');
+  const { entries } = new Pins('9a2287d').json('jobs', 'load-finished.json');
+  const record = JSON.parse(entries.find(({ path }) => path.endsWith('/inputs.json')).text);
+  await tables.java.writeFile(
+    `${journalDir}/inputs.json`,
+    JSON.stringify({ ...record, table: 'other' }),
+  );
   await tables.java.chmod(`/user/loader/.hbase-bulkload/${id}`, 0o700);
 
   expect(await failureOf(caller().verify(id))).toMatchObject({ code: 'NotAllowed' });

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { RowSink } from '../../../lib/cells/fragment';
 import { RunWriter, type RunIndex } from '../../../lib/cells/run-writer';
 import type { ImportOutcome, Journal, Run } from '../../journal';
+import { StoredRunIndex } from '../../journal/import-records';
 import { decodeLine, encodeLine } from '../../journal/record-store';
 import type { StepContext } from '../../common/cluster';
 import { createSoon } from '../../common/hfile-io';
@@ -50,5 +51,9 @@ export async function readIndex(
   run: Run,
 ): Promise<RunIndex> {
   const path = journal.locate(run.path);
-  return decodeLine(path, await cluster.hdfs.read(path, run.sizeBytes, run.indexBytes, signal));
+  return decodeLine(
+    StoredRunIndex,
+    path,
+    await cluster.hdfs.read(path, run.sizeBytes, run.indexBytes, signal),
+  );
 }

@@ -2,7 +2,7 @@ import { ColumnEncoder, type RecordEncoder } from '../../../lib/mapping/column-e
 import type { Dictionary } from '../../../lib/cells/fragment';
 import { MapperEncoder } from '../../../lib/mapping/mapper-encoder';
 import { guessRecordStart } from '../../../lib/records/text/record-start';
-import { MAX_RECORD_BYTES, RecordScanner } from '../../../lib/records/text/scanner';
+import { MAX_RECORD_BYTES, RecordScanner, type Dialect } from '../../../lib/records/text/scanner';
 import { SortBuffer } from '../../../lib/cells/sort-buffer';
 import { hasCode } from '../../../lib/errors';
 import { shareEventLoop } from '../../../lib/pacing';
@@ -24,6 +24,8 @@ import { writeRun, type RowSource } from './runs';
 import { sortBufferBytes } from '../sizes';
 import { assertUnchanged, MARGIN_BYTES, TextSource } from '../input-file';
 import { failureOf } from '../hand-over';
+
+type TextLayout = Layout & Dialect;
 
 const RECORDS_PER_TURN = 1 << 16;
 /** A mapper shares its thread with the worker, so its sorts come in short turns. */
@@ -85,7 +87,7 @@ export class Sort {
     const { context, reading } = this;
     const { file, number, to } = slice;
     context.report(`Reading ${file.name} from byte ${slice.from}`);
-    const layout = this.rules.layouts[file.layout]!;
+    const layout = this.rules.layouts[file.layout] as TextLayout;
     const source = await TextSource.open(context, this.journal, file);
     const start = slice.start ?? (await guessStart(source, layout, slice.from));
     const [scanner, encoder] = [new RecordScanner(layout), this.encoderFor(file.name, layout)];
@@ -193,7 +195,7 @@ export class Sort {
   }
 }
 
-async function guessStart(source: TextSource, layout: Layout, from: number): Promise<number> {
+async function guessStart(source: TextSource, layout: TextLayout, from: number): Promise<number> {
   const fieldCount = (layout.columns ?? layout.names)?.length;
   for (let length = MARGIN_BYTES; ; length *= 8) {
     const bytes = await source.read(from, length);

@@ -134,7 +134,8 @@ test.each([
   ],
   [
     'has a file still queued',
-    (model, path) => edit(model, path, (o) => o.queued.push(o.committed[0])),
+    (model, path) =>
+      edit(model, path, (o) => o.queued.push({ ...o.committed[0], path: 'x', firstRow: '' })),
     /round 1 has files/,
   ],
   [
