@@ -1,4 +1,4 @@
-import { isPacked, unpack, type Packing } from '../../lib/records/unpack';
+import { isPacked, unpack, type Packing } from '../../lib/records/text/unpack';
 import { BulkLoadError } from '../../lib/errors';
 import type { FileStatus, Location } from '../../lib/fs';
 import type { Journal, TextFile } from '../journal';

@@ -9,7 +9,7 @@ import type { BadRow, Journal, Reading, TextFile } from '../journal';
 import type { StepContext } from '../common/cluster';
 import { createSoon } from '../common/hfile-io';
 import { printable } from '../../lib/text';
-import { BYTE_ORDER_MARK } from './plan/head';
+import { BYTE_ORDER_MARK } from '../../lib/records/text/head';
 import { linesBefore } from './sort/slices';
 import { TextSource } from './input-file';
 

@@ -5,9 +5,9 @@ import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
 import { count, shorten } from '../../../lib/text';
 import type { ImportInput } from '../../../contract/types';
-import { Head } from './head';
+import { Head } from '../../../lib/records/text/head';
 import { encodingOf } from '../../../contract/parse-import-input';
-import { checkHead } from './layout';
+import { checkHead } from '../../../lib/records/text/check-head';
 import type { FoundFile } from './walk';
 
 /** Reads the top of every file, and leaves out those without rows. */

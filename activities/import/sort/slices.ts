@@ -3,7 +3,7 @@
 // A task in the middle of a file has to guess where its first record starts. The task before it
 // knows where its own last record ended, so a chain of matches from the top of the file proves that
 // every byte was read once. A task that guessed wrongly is done again.
-import { isPacked } from '../../../lib/records/unpack';
+import { isPacked } from '../../../lib/records/text/unpack';
 import type { Reading, Slice, TextFile } from '../../journal';
 import { sum } from '../../../lib/lists';
 import { textBytesOf } from '../sizes';

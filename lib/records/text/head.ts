@@ -1,11 +1,11 @@
 // Reads the top of an input, up to its first rows.
-import { MAX_RECORD_BYTES, scannerOver, type Dialect } from '../../../lib/records/text/scanner';
-import { isGzip, isPacked, type Packing } from '../../../lib/records/unpack';
-import { invalidInput } from '../../../lib/errors';
-import { formatBytes } from '../../../lib/text';
+import { MAX_RECORD_BYTES, scannerOver, type Dialect } from './scanner';
+import { isGzip, isPacked, type Packing } from './unpack';
+import { invalidInput } from '../../errors';
+import { formatBytes } from '../../text';
 import { refuseBinary } from './binary-formats';
-import { MARGIN_BYTES, TextSource } from '../input-file';
-import type { FoundFile } from './walk';
+import { MARGIN_BYTES, TextSource } from '../../../activities/import/input-file';
+import type { FoundFile } from '../../../activities/import/plan/walk';
 
 export const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const NOT_TEXT =

@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { BulkLoadError, messageOf } from '../errors';
+import { BulkLoadError, messageOf } from '../../errors';
 
 export interface Packing {
   gzip?: boolean;

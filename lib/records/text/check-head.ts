@@ -1,6 +1,6 @@
 // Matches the top of a file with the options. Where they do not fit, it names the option that would.
 import { isUtf8 } from 'node:buffer';
-import { problemInCount } from '../../../lib/mapping/column-encoder';
+import { problemInCount } from '../../mapping/column-encoder';
 import {
   columnsByName,
   problemInColumns,
@@ -10,20 +10,14 @@ import {
   isSameName,
   parseColumns,
   qualifierOf,
-} from '../../../lib/mapping/columns';
-import type { Dialect } from '../../../lib/records/text/scanner';
-import { invalidInput } from '../../../lib/errors';
-import type { Layout, TextFile } from '../../journal';
-import { count, shorten } from '../../../lib/text';
+} from '../../mapping/columns';
+import type { Dialect } from './scanner';
+import { invalidInput } from '../../errors';
+import type { Layout, TextFile } from '../../../activities/journal';
+import { count, shorten } from '../../text';
 import type { ImportInput } from '../../../contract/types';
 import type { Head, HeadRecord } from './head';
-import {
-  COMMA,
-  parseSeparator,
-  spellSeparator,
-  TAB,
-  USUAL_SEPARATORS,
-} from '../../../lib/records/text/separator';
+import { COMMA, parseSeparator, spellSeparator, TAB, USUAL_SEPARATORS } from './separator';
 
 /** How far down a header or a first row is sought, to say how many lines to skip. */
 const RECORDS_TO_TRY = 20;

@@ -5,12 +5,12 @@ import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { locateLocal } from '../../../lib/fs';
-import { Head } from '../../../activities/import/plan/head';
-import { put } from '../../support/hfile-cells';
-import { writeHFile } from '../../support/hfile-memory';
-import { type JavaProcess, startJava } from '../../support/java-process';
-import { scratchDir } from '../../support/tables';
+import { locateLocal } from '../../../../lib/fs';
+import { Head } from '../../../../lib/records/text/head';
+import { put } from '../../../support/hfile-cells';
+import { writeHFile } from '../../../support/hfile-memory';
+import { type JavaProcess, startJava } from '../../../support/java-process';
+import { scratchDir } from '../../../support/tables';
 
 const { signal } = new AbortController();
 const SHORT = 'a\t1\n';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { guessRecordStart } from '../../../lib/records/text/record-start';
-import { scannerOver } from '../../../lib/records/text/scanner';
-import { checkChain, sizeOfSlices, sliceFiles } from '../../../activities/import/sort/slices';
+import { guessRecordStart } from '../../../../lib/records/text/record-start';
+import { scannerOver } from '../../../../lib/records/text/scanner';
+import { checkChain, sizeOfSlices, sliceFiles } from '../../../../activities/import/sort/slices';
 
 const CSV = { format: 'csv', separator: 0x2c } as const;
 

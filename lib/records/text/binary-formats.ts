@@ -2,11 +2,11 @@
 // so each test goes past the magic bytes into the format's structure.
 import { isUtf8 } from 'node:buffer';
 import { constants, inflateSync } from 'node:zlib';
-import { invalidInput, orElse } from '../../../lib/errors';
-import type { Algorithm } from '../../../lib/hfile/codecs/codec';
-import { lz4 } from '../../../lib/hfile/codecs/lz4';
-import { snappy } from '../../../lib/hfile/codecs/snappy';
-import type { TextSource } from '../input-file';
+import { invalidInput, orElse } from '../../errors';
+import type { Algorithm } from '../../hfile/codecs/codec';
+import { lz4 } from '../../hfile/codecs/lz4';
+import { snappy } from '../../hfile/codecs/snappy';
+import type { TextSource } from '../../../activities/import/input-file';
 
 /** A file's bytes, after any gzip has been undone. */
 interface Contents {
