@@ -1,17 +1,15 @@
 // Each sort task logs its bad rows. Once all have finished, the logs become files that can be
-// mended and imported with the same options, and a table of reasons.
+// fixed and imported with the same options, and a table of reasons.
 import { randomUUID } from 'node:crypto';
-import { posix } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { ByteSink } from '../../lib/hfile';
-import type { BadRow, Journal, Reading, TextFile } from '../journal';
+import type { BadRow, ImportPlan, Journal, Reading, TextFile } from '../journal';
 import type { StepContext } from '../common/cluster';
 import { createSoon } from '../common/hfile-io';
 import { printable } from '../../lib/text';
-import { BYTE_ORDER_MARK } from '../../lib/records/text/head';
+import { openInput } from './input-file';
 import { linesBefore } from './sort/slices';
-import { TextSource } from './input-file';
 
 const WRITE_BYTES = 256 * 1024;
 const NEWLINE = Buffer.from('\n');
@@ -63,10 +61,8 @@ export class RejectLog {
   }
 
   add(row: BadRow, record: Buffer): void {
-    this.file.add(
-      Buffer.from(JSON.stringify({ ...row, record: record.toString('base64') })),
-      NEWLINE,
-    );
+    const line = JSON.stringify({ ...row, record: record.toString('base64') });
+    this.file.add(Buffer.from(line), NEWLINE);
   }
 
   drain(): Promise<void> {
@@ -89,39 +85,29 @@ export async function writeRejects(
   context: StepContext,
   journal: Journal,
   dir: string,
-  files: TextFile[],
+  { files, rules }: ImportPlan,
   readings: Reading[],
 ): Promise<void> {
   const before = linesBefore(readings, files);
   const reasons = new BufferedFile(context, `${dir}/_reasons.tsv`);
   reasons.add(Buffer.from('input\tline\treason\n'));
-  let current: { file: TextFile; rows: BufferedFile } | undefined;
+  let current: { file: TextFile; rows: BufferedFile; afterRecord: Buffer } | undefined;
   try {
     for (const [place, { rejects, slices }] of readings.entries()) {
       if (!rejects) continue;
-      for await (const { slice, line, reason, record } of readLog(context, {
-        ...rejects,
-        path: journal.locate(rejects.path),
-      })) {
+      for await (const { slice, line, reason, record } of readLog(context, journal, rejects)) {
         const { number } = slices[slice]!;
         const file = files[number]!;
         if (file !== current?.file) {
           await current?.rows.close();
-          const name = posix
-            .basename(file.name)
-            .replace(/\.gz$/i, '')
-            .replace(/[^\w.-]/g, '_')
-            .slice(-100);
-          current = {
-            file,
-            rows: new BufferedFile(context, `${dir}/${String(number).padStart(5, '0')}-${name}`),
-          };
-          const source = await TextSource.open(context, journal, file);
-          // The rows are in UTF-8 now, and the mark gets them refused with the old --encoding.
-          if (file.encoding) current.rows.add(BYTE_ORDER_MARK);
-          current.rows.add(await source.read(0, file.preambleBytes));
+          const input = await openInput(context, journal, rules.layouts, file);
+          const { name, preamble, afterRecord } = await input.describeRejects();
+          const safeName = name.replace(/[^\w.-]/g, '_').slice(-100);
+          const path = `${dir}/${String(number).padStart(5, '0')}-${safeName}`;
+          current = { file, rows: new BufferedFile(context, path), afterRecord };
+          current.rows.add(preamble);
         }
-        current.rows.add(Buffer.from(record, 'base64'), NEWLINE);
+        current.rows.add(Buffer.from(record, 'base64'), current.afterRecord);
         const facts = [file.name, String(before[place]![slice]! + line + 1), reason];
         reasons.add(Buffer.from(facts.map(printable).join('\t')), NEWLINE);
         await Promise.all([current.rows.drain(), reasons.drain()]);
@@ -136,9 +122,10 @@ export async function writeRejects(
 
 async function* readLog(
   { cluster, signal }: StepContext,
+  journal: Journal,
   { path, sizeBytes }: { path: string; sizeBytes: number },
 ): AsyncGenerator<BadRow & { record: string }> {
-  const input = Readable.from(cluster.hdfs.stream(path, 0, sizeBytes, signal));
+  const input = Readable.from(cluster.hdfs.stream(journal.locate(path), 0, sizeBytes, signal));
   try {
     for await (const line of createInterface({ input })) {
       yield JSON.parse(line) as BadRow & { record: string };

@@ -1,7 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { LATEST_TIMESTAMP, MAX_ROW_BYTES, printableKey } from '../hfile/format/keys';
-import { count } from '../text';
-import { isCellColumn, ROW_KEY, TIMESTAMP, TTL, UNNAMED } from './columns';
+import { LATEST_TIMESTAMP, printableKey } from '../hfile/format/keys';
 import {
   HAS_TIMESTAMP,
   HAS_TTL,
@@ -10,26 +8,10 @@ import {
   ROW_LENGTH_AT,
   type Dictionary,
 } from '../cells/fragment';
-import type { RecordScanner } from '../records/text/scanner';
+import type { RecordFields } from '../records';
 import type { SortBuffer } from '../cells/sort-buffer';
-
-/** Turns records into fragments. */
-export interface RecordEncoder {
-  /** Returns why the record is a bad row, in which case nothing was added. */
-  encode(record: RecordScanner, out: SortBuffer): string | undefined;
-}
-
-export function problemInCount(fieldCount: number, most: number, least = most): string | undefined {
-  if (fieldCount >= least && fieldCount <= most) return undefined;
-  const expected = least === most ? most : `${least} to ${most}`;
-  return `it has ${count(fieldCount, 'field')} where ${expected} ${most === 1 ? 'is' : 'are'} expected`;
-}
-
-export function problemInRowLength(length: number): string | undefined {
-  if (length === 0) return 'its row key is empty';
-  if (length <= MAX_ROW_BYTES) return undefined;
-  return `its row key has ${length} bytes, and HBase allows ${MAX_ROW_BYTES}`;
-}
+import { isCellColumn, ROW_KEY, TIMESTAMP, TTL, UNNAMED } from './columns';
+import { problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
 
 /** Makes one fragment of each record, by a list of columns. */
 export class ColumnEncoder implements RecordEncoder {
@@ -58,7 +40,7 @@ export class ColumnEncoder implements RecordEncoder {
       .sort((a, b) => a.number - b.number);
   }
 
-  encode(record: RecordScanner, out: SortBuffer): string | undefined {
+  encode(record: RecordFields, out: SortBuffer): string | undefined {
     const problem =
       problemInCount(record.fieldCount, this.columns.length, this.minFields) ??
       problemInRowLength(record.fieldLength(this.rowField)) ??
@@ -69,7 +51,7 @@ export class ColumnEncoder implements RecordEncoder {
     return problem;
   }
 
-  private write(record: RecordScanner, out: SortBuffer): void {
+  private write(record: RecordFields, out: SortBuffer): void {
     const { bytes, words, length: start } = out;
     const { cells, timestamp, ttl } = this;
     const flags = (timestamp === undefined ? 0 : HAS_TIMESTAMP) | (ttl === undefined ? 0 : HAS_TTL);
@@ -91,7 +73,7 @@ export class ColumnEncoder implements RecordEncoder {
     if (written > 0) out.commit(at, written);
   }
 
-  private checkUnnamed(record: RecordScanner): string | undefined {
+  private checkUnnamed(record: RecordFields): string | undefined {
     for (const field of this.unnamedFields) {
       if (field >= record.fieldCount || record.fieldLength(field) === 0) continue;
       return `field ${field + 1} has a value, but the header gives it no name; use --columns`;
@@ -99,7 +81,7 @@ export class ColumnEncoder implements RecordEncoder {
     return undefined;
   }
 
-  private readTimestamp(record: RecordScanner): string | undefined {
+  private readTimestamp(record: RecordFields): string | undefined {
     if (this.timestampField < 0) return undefined;
     const field = record.field(this.timestampField);
     const timestamp = wholeNumber(field);
@@ -110,7 +92,7 @@ export class ColumnEncoder implements RecordEncoder {
   }
 
   /** ImportTsv knows only the binary form, and would take 86400000 for 128 million years. */
-  private readTtl(record: RecordScanner): string | undefined {
+  private readTtl(record: RecordFields): string | undefined {
     if (this.ttlField < 0) return undefined;
     const field = record.field(this.ttlField);
     const isBinary = field.length === 8 && (field[0]! < 0x09 || !isUtf8(field));

@@ -14,13 +14,6 @@ const UNSUPPORTED = new Map([
   ['HBASE_ATTRIBUTES_KEY', 'operation attributes'],
 ]);
 
-/** A header's columns by name. */
-interface Naming {
-  rowKey: string;
-  family: string;
-  ignore?: string[];
-}
-
 export function isCellColumn(column: string): boolean {
   return column.includes(':');
 }
@@ -42,7 +35,12 @@ export function parseColumns(spec: string): string[] {
   });
 }
 
-export function columnsByName(names: string[], { rowKey, family, ignore = [] }: Naming): string[] {
+export function columnsByName(
+  names: string[],
+  rowKey: string,
+  family: string,
+  ignore: string[] = [],
+): string[] {
   const columns = names.map((name) => name && (reserved(name) ?? `${family}:${name}`));
   for (const name of ignore) columns[indexOfName(names, name)] = IGNORED;
   columns[indexOfName(names, rowKey)] = ROW_KEY;

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { messageOf } from '../errors';
 import { LATEST_TIMESTAMP, TYPE_CODES } from '../hfile/format/keys';
 import { formatBytes, shorten } from '../text';
-import { problemInCount, problemInRowLength, type RecordEncoder } from './column-encoder';
+import { problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
 import { problemInFamily } from './columns';
 import {
   CELL_OVERHEAD_BYTES,
@@ -13,7 +13,7 @@ import {
   ROW_LENGTH_AT,
 } from '../cells/fragment';
 import type { ImportRecord, Mapper, Mutation } from './mapper';
-import type { RecordScanner } from '../records/text/scanner';
+import type { RecordFields } from '../records';
 import { RECORD_ROOM, type SortBuffer } from '../cells/sort-buffer';
 
 const FIELDS = ['row', 'family', 'qualifier', 'value', 'type', 'timestamp', 'ttlMs'];
@@ -41,7 +41,7 @@ export class MapperEncoder implements RecordEncoder {
     this.goodFamilies = new Set(input.families);
   }
 
-  encode(record: RecordScanner, out: SortBuffer): string | undefined {
+  encode(record: RecordFields, out: SortBuffer): string | undefined {
     const { names, skipEmpty } = this.input;
     const miscounted = names && problemInCount(record.fieldCount, names.length);
     if (miscounted) return miscounted;
@@ -65,7 +65,7 @@ export class MapperEncoder implements RecordEncoder {
     return undefined;
   }
 
-  private mutationsOf(record: RecordScanner): Iterable<Mutation> {
+  private mutationsOf(record: RecordFields): Iterable<Mutation> {
     const given: unknown = this.mapper(new LazyRecord(record, this.input));
     if (Symbol.iterator in Object(given)) return given as Iterable<Mutation>;
     // An unhandled rejection would end the worker.
@@ -112,10 +112,10 @@ class LazyRecord implements ImportRecord {
   #fields: string[] | undefined;
   #named: Record<string, string> | undefined;
   #bytes: Buffer[] | undefined;
-  readonly #record: RecordScanner;
+  readonly #record: RecordFields;
   readonly #names: string[];
 
-  constructor(record: RecordScanner, { file, names = [] }: MapperInput) {
+  constructor(record: RecordFields, { file, names = [] }: MapperInput) {
     this.file = file;
     this.#record = record;
     this.#names = names;

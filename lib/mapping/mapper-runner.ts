@@ -57,7 +57,7 @@ export class MapperRunner {
     throw (this.hang = new BulkLoadError('NoProgress', {
       subject,
       reason: `it did not return within ${timeoutMs / 1000} s for ${where()}, so the worker stopped it and will not call it again`,
-      remedy: `Mend the mapper, or raise the worker's ${TIMEOUT_KEY} if it is only slow. Then restart the worker, or run the command again.`,
+      remedy: `Fix the mapper, or raise the worker's ${TIMEOUT_KEY} if it is only slow. Then restart the worker, or run the command again.`,
     }));
   }
 }

@@ -88,7 +88,7 @@ async function draftInputs(
 
   const claimId = randomUUID();
   if (imported.rowsRejected > 0) {
-    await writeRejects(context, journal, draftRejectsDir(journal, claimId), files, proven);
+    await writeRejects(context, journal, draftRejectsDir(journal, claimId), plan, proven);
     imported.rejects = [`${journal.dir}/rejects`];
   }
   const inputs = made.map((file, index) => ({

@@ -1,13 +1,13 @@
 import pMap from 'p-map';
 import { isCellColumn } from '../../../lib/mapping/columns';
+import { FieldMapping } from '../../../lib/mapping/field-mapping';
+import { readHead, type InputBytes } from '../../../lib/records';
 import type { Layout, TextFile } from '../../journal';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
 import { count, shorten } from '../../../lib/text';
 import type { ImportInput } from '../../../contract/types';
-import { Head } from '../../../lib/records/text/head';
 import { encodingOf } from '../../../contract/parse-import-input';
-import { checkHead } from '../../../lib/records/text/check-head';
 import type { FoundFile } from './walk';
 
 /** Reads the top of every file, and leaves out those without rows. */
@@ -21,30 +21,34 @@ export async function readHeads(
   const numbers = new Map<string, number>();
   const layouts: Layout[] = [];
   const doubted = new Map<string, string[]>();
-  const readHead = async (file: FoundFile): Promise<TextFile | undefined> => {
-    const {
-      uri: name,
-      identity,
-      status: { sizeBytes, modifiedMs },
-    } = file;
-    const head = await Head.read(file, encodingOf(input), context.signal);
-    const checked = await checkHead(name, head, input);
-    if (!checked) return void findings.skip(name, sizeBytes, 'it has no rows');
-    const { layout, doubt, ...preamble } = checked;
+  const options = { ...input, encoding: encodingOf(input) };
+  const mapping = new FieldMapping(input);
+
+  async function read({
+    uri: name,
+    identity,
+    status,
+    fs,
+    path,
+  }: FoundFile): Promise<TextFile | undefined> {
+    const { sizeBytes, modifiedMs } = status;
+    const stream: InputBytes['stream'] = (at, length) =>
+      fs.stream(path, at, length, context.signal);
+    const head = await readHead({ name, sizeBytes, stream }, options, mapping);
+    if (!head) return void findings.skip(name, sizeBytes, 'it has no rows');
+    const { names, ...dialect } = head.layout;
+    const problem = names && mapping.problemIn(names.length, names);
+    if (problem) return void findings.problem(name, problem, 'Check the options against the file.');
+    const { doubt, framing } = head;
     if (doubt) (doubted.get(doubt) ?? doubted.set(doubt, []).get(doubt)!).push(name);
+    const columns = mapping.columnsOf(names);
+    const layout = { ...dialect, columns, names, minFields: mapping.minFieldsOf(columns) };
     const key = JSON.stringify(layout);
     if (!numbers.has(key)) numbers.set(key, layouts.push(layout) - 1);
-    return {
-      name,
-      identity,
-      sizeBytes,
-      modifiedMs,
-      ...head.packing,
-      ...preamble,
-      layout: numbers.get(key)!,
-    };
-  };
-  const all = await pMap(found, (file) => findings.check(() => readHead(file)), SMALL_CALLS);
+    return { name, identity, sizeBytes, modifiedMs, ...framing, layout: numbers.get(key)! };
+  }
+
+  const all = await pMap(found, (file) => findings.check(() => read(file)), SMALL_CALLS);
   const files = all.filter((file) => file !== undefined);
   for (const [doubt, names] of doubted) {
     const others = names.length > 1 ? ` (and ${count(names.length - 1, 'other')})` : '';

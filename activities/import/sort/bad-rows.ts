@@ -20,13 +20,13 @@ export async function findFailure(
   if (rejected <= maxBadRows && !fatal) return undefined;
   const { files } = await journal.plan.require();
   if (rejected <= maxBadRows) {
-    const remedy = `${NOTHING_LOADED} Mend it: where it ends is not known, so it cannot be passed over.`;
+    const remedy = `${NOTHING_LOADED} Fix it: where it ends is not known, so it cannot be passed over.`;
     return badRows(files, proven, proven.length - 1, fatal!, remedy);
   }
   const remedy =
     maxBadRows === 0
-      ? `${NOTHING_LOADED} Mend it, or allow bad rows with --max-bad-rows.`
-      : `This is the first of more than ${count(maxBadRows, 'bad row')}. ${NOTHING_LOADED} Mend them, or raise --max-bad-rows.`;
+      ? `${NOTHING_LOADED} Fix it, or allow bad rows with --max-bad-rows.`
+      : `This is the first of more than ${count(maxBadRows, 'bad row')}. ${NOTHING_LOADED} Fix them, or raise --max-bad-rows.`;
   return firstBadRow(files, proven, remedy);
 }
 

@@ -7,6 +7,7 @@ import type { LoadRef, Round } from '../../../contract/activities';
 import { findFailure } from './bad-rows';
 import { kindOf, readOutcomes, type ImportRound } from './outcomes';
 import { planMerges, planWrites, regionStarts, type PlannedRound } from './partitioning';
+import { openInput } from '../input-file';
 import { fanInOf, sliceBytes, textBytesOf } from '../sizes';
 import { checkChain, sizeOfSlices, sliceFiles } from './slices';
 import { giveUp, isHandedOver, unlessOvertaken } from '../hand-over';
@@ -62,7 +63,9 @@ class Rounds {
     await journal.importLog.rules.publish(rules);
     const textBytes = sum(files, textBytesOf);
     const taskBytes = sliceBytes(rules, textBytes);
-    const groups = sliceFiles(files, taskBytes);
+    const groups = await sliceFiles(files, taskBytes, (file) =>
+      openInput(context, journal, rules.layouts, file),
+    );
     const isSmall = groups.length === 1 && textBytes <= taskBytes;
     const cuts = !isSmall ? undefined : rules.formats ? await regionStarts(context, table) : [];
     return sortRound(groups.map((slices) => ({ kind: 'sort', slices, cuts })));

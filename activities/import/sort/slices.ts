@@ -1,9 +1,9 @@
-// Divides text among sort tasks, and checks afterwards that they met exactly.
+// Divides the files among sort tasks, and checks afterwards that they met exactly.
 //
-// A task in the middle of a file has to guess where its first record starts. The task before it
-// knows where its own last record ended, so a chain of matches from the top of the file proves that
-// every byte was read once. A task that guessed wrongly is done again.
-import { isPacked } from '../../../lib/records/text/unpack';
+// A task in the middle of a file may have to guess where its first record starts. The task before
+// it knows where its own last record ended, so a chain of matches from the top of the file proves
+// that every record was read once. A task that guessed wrongly is done again.
+import type { FileReader } from '../../../lib/records';
 import type { Reading, Slice, TextFile } from '../../journal';
 import { sum } from '../../../lib/lists';
 import { textBytesOf } from '../sizes';
@@ -12,17 +12,19 @@ import { textBytesOf } from '../sizes';
 const MAX_FILES_PER_TASK = 256;
 
 /** The slices of each task, in input order: a part of one large file, or several whole ones. */
-export function sliceFiles(files: TextFile[], sliceBytes: number): Slice[][] {
+export async function sliceFiles(
+  files: TextFile[],
+  sliceBytes: number,
+  open: (file: TextFile) => Promise<FileReader>,
+): Promise<Slice[][]> {
   const tasks: Slice[][] = [];
   let roomBytes = 0;
   for (const [number, file] of files.entries()) {
-    const { preambleBytes: top, sizeBytes } = file;
-    const pieces = isPacked(file) ? 1 : Math.ceil((sizeBytes - top) / sliceBytes);
-    if (pieces > 1) {
-      const cut = (index: number): number => top + Math.floor((index * (sizeBytes - top)) / pieces);
-      for (let i = 0; i < pieces; i++) {
-        const [start, to] = [i === 0 ? top : undefined, i + 1 < pieces ? cut(i + 1) : undefined];
-        tasks.push([{ file, number, from: cut(i), to, start }]);
+    const top = file.preambleBytes;
+    const cuts = file.sizeBytes > sliceBytes ? await (await open(file)).divide(sliceBytes) : [];
+    if (cuts.length > 0) {
+      for (const [i, from] of [top, ...cuts].entries()) {
+        tasks.push([{ file, number, from, to: cuts[i], start: i === 0 ? top : undefined }]);
       }
       roomBytes = 0;
       continue;
@@ -39,10 +41,9 @@ export function sliceFiles(files: TextFile[], sliceBytes: number): Slice[][] {
 
 /** As stored. */
 export function sizeOfSlices(slices: Slice[]): number {
-  return sum(slices, ({ file, from, to, start }) => {
-    const begin = start === file.preambleBytes ? 0 : from;
-    return (to ?? file.sizeBytes) - begin;
-  });
+  return sum(slices, ({ file, from, to = file.sizeBytes }) =>
+    from === file.preambleBytes ? to : to - from,
+  );
 }
 
 interface Chain {

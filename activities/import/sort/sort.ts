@@ -1,39 +1,29 @@
-import { ColumnEncoder, type RecordEncoder } from '../../../lib/mapping/column-encoder';
 import type { Dictionary } from '../../../lib/cells/fragment';
-import { MapperEncoder } from '../../../lib/mapping/mapper-encoder';
-import { guessRecordStart } from '../../../lib/records/text/record-start';
-import { MAX_RECORD_BYTES, RecordScanner, type Dialect } from '../../../lib/records/text/scanner';
 import { SortBuffer } from '../../../lib/cells/sort-buffer';
 import { hasCode } from '../../../lib/errors';
-import { shareEventLoop } from '../../../lib/pacing';
-import type {
-  ImportOutcome,
-  ImportRules,
-  Journal,
-  Layout,
-  Reading,
-  Slice,
-  SortTask,
-} from '../../journal';
-import type { StepContext } from '../../common/cluster';
-import { formatBytes } from '../../../lib/text';
-import { dictionaryOf, writeRowsAsHFiles } from './hfile-output';
+import { ColumnEncoder } from '../../../lib/mapping/column-encoder';
+import type { RecordEncoder } from '../../../lib/mapping/encoder';
+import { MapperEncoder } from '../../../lib/mapping/mapper-encoder';
 import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
-import { RejectLog } from '../rejects';
-import { writeRun, type RowSource } from './runs';
-import { sortBufferBytes } from '../sizes';
-import { assertUnchanged, MARGIN_BYTES, TextSource } from '../input-file';
+import { shareEventLoop } from '../../../lib/pacing';
+import type { Batch, InputRecord } from '../../../lib/records';
+import { formatBytes } from '../../../lib/text';
+import type { StepContext } from '../../common/cluster';
+import type { ImportOutcome, ImportRules, Journal, Reading, Slice, SortTask } from '../../journal';
 import { failureOf } from '../hand-over';
-
-type TextLayout = Layout & Dialect;
+import { assertUnchanged, openInput } from '../input-file';
+import { RejectLog } from '../rejects';
+import { sortBufferBytes } from '../sizes';
+import { dictionaryOf, writeRowsAsHFiles } from './hfile-output';
+import { writeRun, type RowSource } from './runs';
 
 const RECORDS_PER_TURN = 1 << 16;
 /** A mapper shares its thread with the worker, so its sorts come in short turns. */
 const MAPPER_SORT_FRAGMENTS = 500_000;
-/** Each of a mapper's turns has a cost, so it waits for enough text to fill one. */
+/** Each of a mapper's turns has a cost, so it waits for enough input to fill one. */
 const MAPPER_TURN_BYTES = 1024 * 1024;
 
-/** Parses a task's slices into sorted runs, or into HFiles if they are all the input and fit. */
+/** Reads a task's slices into sorted runs, or into HFiles if they are all the input and fit. */
 export class Sort {
   private readonly reading: Reading = {
     slices: [],
@@ -85,47 +75,31 @@ export class Sort {
 
   private async read(slice: Slice): Promise<void> {
     const { context, reading } = this;
-    const { file, number, to } = slice;
-    context.report(`Reading ${file.name} from byte ${slice.from}`);
-    const layout = this.rules.layouts[file.layout] as TextLayout;
-    const source = await TextSource.open(context, this.journal, file);
-    const start = slice.start ?? (await guessStart(source, layout, slice.from));
-    const [scanner, encoder] = [new RecordScanner(layout), this.encoderFor(file.name, layout)];
-    const lastOffset = (to ?? Infinity) - start;
-    const isDone = (): boolean => scanner.offset > lastOffset || reading.stop !== undefined;
+    const { file, number, from } = slice;
+    context.report(`Reading ${file.name} from byte ${from}`);
+    const input = await openInput(context, this.journal, this.rules.layouts, file);
+    const reader = await input.openSlice(slice);
+    const encoder = this.encoderFor(slice);
 
-    const encode = (records: number): boolean =>
-      this.encodeSome(scanner, encoder, lastOffset, records);
-    // Only a slice at the top of its file knows how many lines precede it.
-    const where = (): string =>
-      start === file.preambleBytes
-        ? `line ${file.preambleLines + scanner.line + 1} of ${file.name}`
-        : `the row at byte ${start + scanner.dropped + scanner.recordStart} of ${file.name}`;
-
-    const consume = async (): Promise<void> => {
+    for await (const batch of reader.batches(this.runner ? MAPPER_TURN_BYTES : 0)) {
+      const encode = (records: number): boolean => this.encodeSome(batch, encoder, records);
+      // Only a slice at the top of its file knows how many lines precede it.
+      const where = (): string =>
+        from === file.preambleBytes
+          ? `line ${file.preambleLines + batch.record.line + 1} of ${file.name}`
+          : `${reader.describeRecord()} of ${file.name}`;
       while (this.takeTurn(encode, where)) {
         if (this.buffer.isFull) await this.spill();
         await this.rejects.drain();
         await shareEventLoop();
       }
-      if (isDone() || !scanner.isOverlong) return;
-      const hint = layout.format === 'csv' ? ', or has a quote that is never closed' : '';
-      const reason = `it is longer than ${formatBytes(MAX_RECORD_BYTES)}${hint}`;
-      reading.stop = { fatal: { slice: reading.slices.length, line: scanner.nextLine, reason } };
-    };
-    for await (const chunk of source.from(start, to ?? Infinity)) {
-      scanner.append(chunk);
-      const isShort = scanner.end - scanner.position < MAPPER_TURN_BYTES;
-      if (this.runner && isShort && scanner.dropped + scanner.end < lastOffset) continue;
-      await consume();
-      if (isDone()) break;
+      if (reading.stop) break;
     }
-    scanner.ended = true;
-    await consume();
-    reading.slices.push({ number, start, end: start + scanner.offset, lines: scanner.nextLine });
+    const { start, end, lines } = reader;
+    reading.slices.push({ number, start, end, lines });
   }
 
-  /** False once it needs more bytes, or is done. */
+  /** False at the end of a batch. */
   private takeTurn(encode: (records: number) => boolean, where: () => string): boolean {
     const { runner, buffer, context } = this;
     if (!runner) return encode(RECORDS_PER_TURN);
@@ -135,47 +109,42 @@ export class Sort {
     return hasMore;
   }
 
-  private encodeSome(
-    scanner: RecordScanner,
-    encoder: RecordEncoder,
-    lastOffset: number,
-    records: number,
-  ): boolean {
+  private encodeSome(batch: Batch, encoder: RecordEncoder, records: number): boolean {
     const { reading, buffer } = this;
+    const { record } = batch;
     for (let left = records; left > 0 && !buffer.isFull; left--) {
-      if (reading.stop || scanner.offset > lastOffset || !scanner.next()) return false;
-      if (scanner.isBlank) continue;
+      if (reading.stop || !batch.next()) return false;
       reading.rowsRead++;
-      const problem = scanner.problem ?? encoder.encode(scanner, buffer);
-      if (problem === undefined) reading.rowsImported++;
-      else {
-        this.reject(scanner, problem);
+      const problem = record.problem ?? encoder.encode(record, buffer);
+      if (problem !== undefined) {
+        this.reject(record, problem);
         break;
       }
+      reading.rowsImported++;
     }
     return true;
   }
 
-  private reject(scanner: RecordScanner, problem: string): void {
+  private reject(record: InputRecord, problem: string): void {
     const { reading } = this;
-    const lines = scanner.nextLine - scanner.line;
-    const reason =
-      lines > 1 && !scanner.isAdrift ? `${problem} (the row takes ${lines} lines)` : problem;
-    const row = { slice: reading.slices.length, line: scanner.line, reason };
-    if (scanner.isAdrift) {
+    const row = { slice: reading.slices.length, line: record.line, reason: problem };
+    if (record.isFatal) {
       reading.stop = { fatal: row };
       return;
     }
+    const lines = record.nextLine - record.line;
+    if (lines > 1) row.reason += ` (the row takes ${lines} lines)`;
     reading.firstBadRow ??= row;
     if (++reading.rowsRejected > this.rules.maxBadRows) reading.stop = {};
-    else this.rejects.add(row, scanner.record());
+    else this.rejects.add(row, record.raw());
   }
 
-  private encoderFor(file: string, { columns, names, minFields }: Layout): RecordEncoder {
-    const { skipEmpty, formats } = this.rules;
+  private encoderFor({ file }: Slice): RecordEncoder {
+    const { layouts, skipEmpty, formats } = this.rules;
+    const { columns, names, minFields } = layouts[file.layout]!;
     if (!this.runner) return new ColumnEncoder(columns!, this.dictionary, skipEmpty, minFields);
     const families = formats?.map(([family]) => family);
-    return new MapperEncoder(this.runner.mapper, { file, names, families, skipEmpty });
+    return new MapperEncoder(this.runner.mapper, { file: file.name, names, families, skipEmpty });
   }
 
   /** With cuts it writes HFiles, and otherwise a run. */
@@ -192,15 +161,5 @@ export class Sort {
     outcome.duplicates += made.duplicates;
     this.reading.cells += buffer.cells;
     buffer.clear();
-  }
-}
-
-async function guessStart(source: TextSource, layout: TextLayout, from: number): Promise<number> {
-  const fieldCount = (layout.columns ?? layout.names)?.length;
-  for (let length = MARGIN_BYTES; ; length *= 8) {
-    const bytes = await source.read(from, length);
-    const ended = from + bytes.length === source.file.sizeBytes;
-    const offset = guessRecordStart(layout, fieldCount, bytes, ended);
-    if (offset !== undefined || length >= MAX_RECORD_BYTES) return from + (offset ?? bytes.length);
   }
 }

@@ -6,7 +6,7 @@ import { invalidInput, orElse } from '../../errors';
 import type { Algorithm } from '../../hfile/codecs/codec';
 import { lz4 } from '../../hfile/codecs/lz4';
 import { snappy } from '../../hfile/codecs/snappy';
-import type { TextSource } from '../../../activities/import/input-file';
+import type { TextSource } from './text-source';
 
 /** A file's bytes, after any gzip has been undone. */
 interface Contents {
@@ -117,12 +117,11 @@ const FORMATS: BinaryFormat[] = [
 
 /** Throws if the contents are in a format that, read as lines, would give cells of nonsense. */
 export async function refuseBinary(source: TextSource, head: Buffer): Promise<void> {
-  const { name, gzip } = source.file;
   const contents = { head, chars: head.toString('latin1'), source };
   for (const format of FORMATS) {
     if (!(await format.matches(contents))) continue;
-    const reason = `${gzip ? 'inside its gzip ' : ''}it is ${format.name}, so it cannot be read as text`;
-    throw invalidInput(name, reason, format.remedy);
+    const reason = `${source.packing.gzip ? 'inside its gzip ' : ''}it is ${format.name}, so it cannot be read as text`;
+    throw invalidInput(source.file.name, reason, format.remedy);
   }
 }
 

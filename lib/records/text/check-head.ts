@@ -1,22 +1,10 @@
 // Matches the top of a file with the options. Where they do not fit, it names the option that would.
 import { isUtf8 } from 'node:buffer';
-import { problemInCount } from '../../mapping/column-encoder';
-import {
-  columnsByName,
-  problemInColumns,
-  fieldsNeeded,
-  indexOfName,
-  isCellColumn,
-  isSameName,
-  parseColumns,
-  qualifierOf,
-} from '../../mapping/columns';
-import type { Dialect } from './scanner';
 import { invalidInput } from '../../errors';
-import type { Layout, TextFile } from '../../../activities/journal';
 import { count, shorten } from '../../text';
-import type { ImportInput } from '../../../contract/types';
-import type { Head, HeadRecord } from './head';
+import type { FieldNeeds, FileHead, InputBytes, ReadOptions } from '../types';
+import { Head, type HeadRecord } from './head';
+import type { Dialect } from './scanner';
 import { COMMA, parseSeparator, spellSeparator, TAB, USUAL_SEPARATORS } from './separator';
 
 /** How far down a header or a first row is sought, to say how many lines to skip. */
@@ -24,68 +12,52 @@ const RECORDS_TO_TRY = 20;
 const QUOTE = 0x22;
 const SPACE = 0x20;
 
-interface CheckedHead extends Pick<TextFile, 'preambleBytes' | 'preambleLines'> {
-  layout: Layout;
-  /** A clause about the file, with a remedy. */
-  doubt?: string;
-}
-
-/** `undefined` if the file has no rows. */
-export async function checkHead(
-  name: string,
-  head: Head,
-  input: ImportInput,
-): Promise<CheckedHead | undefined> {
-  const { header, skipLines = 0, maxBadRows = 0 } = input;
-  const dialect = dialectOf(name, head, input);
-  const columns = input.columns === undefined ? undefined : parseColumns(input.columns);
+export async function readHead(
+  file: InputBytes,
+  firstBytes: Buffer,
+  options: ReadOptions,
+  needs: FieldNeeds,
+): Promise<FileHead | undefined> {
+  const { header, skipLines = 0, maxBadRows = 0 } = options;
+  const head = await Head.read(file, firstBytes, options.encoding);
+  const dialect = dialectOf(file.name, options);
   const records = await head.records(dialect, skipLines, header ? 2 : 1, RECORDS_TO_TRY);
   const [first] = records;
   if (!first) return undefined;
 
-  const leastOf = (named: string[] | undefined): number | undefined =>
-    named && input.minFields && fieldsNeeded(named, input.minFields);
   const problemIn = (record: HeadRecord): string | undefined =>
     record.problem ??
-    (columns &&
-      problemInCount(
-        record.fields.length,
-        columns.length,
-        header ? undefined : leastOf(columns),
-      )) ??
-    (header ? problemInHeader(record, input) : undefined);
+    (header
+      ? problemInHeader(record, options, needs)
+      : needs.problemIn(record.fields.length, undefined));
   const problem =
     problemIn(first) ??
     (header && titleLines(records) ? 'it looks like a title, not a header' : undefined);
   // Without a header, a first row that is bad on its own counts like any other.
   if (problem && (header || maxBadRows === 0 || records.every(problemIn))) {
-    const advice = await adviceFor(head, dialect, input, (record) => !problemIn(record));
+    const advice = await adviceFor(head, dialect, skipLines, (record) => !problemIn(record));
     if (advice || header || maxBadRows === 0) {
       const otherwise = header
         ? 'Check the options against the file.'
         : 'Check --columns, or allow bad rows with --max-bad-rows.';
-      throw invalidInput(`${name}, line ${first.line + 1}`, problem, advice ?? otherwise);
+      throw invalidInput(`${file.name}, line ${first.line + 1}`, problem, advice ?? otherwise);
     }
   }
 
-  const row = records[header ? 1 : 0];
-  if (!row) return undefined;
-  const names = header ? namesIn(first) : undefined;
+  if (header && records.length < 2) return undefined;
   const { end, nextLine } = header ? first : await head.after(skipLines);
-  const meant = columns ?? (names && namedColumns(names, input));
   return {
-    layout: { ...dialect, columns: meant, names, minFields: leastOf(meant) },
-    preambleBytes: end,
-    preambleLines: nextLine,
-    doubt: doubtAbout(dialect, header ? undefined : columns, records, row),
+    layout: { ...dialect, names: header ? namesIn(first) : undefined },
+    framing: { ...head.source.packing, preambleBytes: end, preambleLines: nextLine },
+    doubt: header ? doubtAbout(dialect, records.slice(1)) : doubtAbout(dialect, records, needs),
   };
 }
 
-function dialectOf(name: string, { packing }: Head, input: ImportInput): Dialect {
-  const format = input.format ?? (/\.csv(\.gz)?$/i.test(name) ? 'csv' : 'tsv');
-  if (input.separator === undefined) return { format, separator: format === 'csv' ? COMMA : TAB };
-  const separator = parseSeparator(input.separator);
-  const isText = format === 'csv' || packing.encoding !== undefined;
+function dialectOf(name: string, options: ReadOptions): Dialect {
+  const format = options.format as Dialect['format'];
+  if (options.separator === undefined) return { format, separator: format === 'csv' ? COMMA : TAB };
+  const separator = parseSeparator(options.separator);
+  const isText = format === 'csv' || options.encoding !== undefined;
   if ((isText && separator > 0x7f) || (format === 'csv' && separator === QUOTE)) {
     const reason = `${spellSeparator(separator)} can be part of a value here, and so cannot separate fields`;
     throw invalidInput(name, reason, 'Pass --format tsv, without --encoding.');
@@ -97,32 +69,21 @@ function namesIn({ fields }: HeadRecord): string[] {
   return fields.map((field) => field.toString().trim());
 }
 
-function namedColumns(
-  names: string[],
-  { rowKey, family, ignore }: ImportInput,
-): string[] | undefined {
-  return rowKey && family ? columnsByName(names, { rowKey, family, ignore }) : undefined;
-}
-
-function problemInHeader(record: HeadRecord, input: ImportInput): string | undefined {
-  if (input.columns !== undefined) return undefined;
-  if (!record.fields.every((field) => isUtf8(field))) {
+function problemInHeader(
+  record: HeadRecord,
+  { separator }: ReadOptions,
+  needs: FieldNeeds,
+): string | undefined {
+  const { fields } = record;
+  const names = namesIn(record);
+  const problem = needs.problemIn(names.length, names);
+  if (needs.isByPosition) return problem;
+  if (!fields.every((field) => isUtf8(field))) {
     return 'the header is not UTF-8; name its encoding, as with --encoding windows-1252';
   }
-  const names = namesIn(record);
-  const { rowKey, ignore = [] } = input;
-  const lacking = [rowKey ?? [], ignore].flat().find((name) => indexOfName(names, name) < 0);
-  const listed = shorten(names.map((name) => JSON.stringify(name)).join(', '), 300);
-  if (lacking) return `the header has no column "${lacking}", only ${listed}`;
-  const isJoined =
-    names.length === 1 && USUAL_SEPARATORS.some((s) => record.fields[0]!.includes(s));
-  if (isJoined && input.separator === undefined) return `the header has only one column, ${listed}`;
-  const seen = new Set<string>();
-  const twice = names.find((name) => name && seen.size === seen.add(name).size);
-  if (twice) return `the header has "${twice}" twice, which only --columns can tell apart`;
-  const columns = namedColumns(names, input);
-  const problem = columns && problemInColumns(columns);
-  return problem && `by the header, ${problem}`;
+  const isJoined = names.length === 1 && USUAL_SEPARATORS.some((s) => fields[0]!.includes(s));
+  if (!isJoined || separator !== undefined) return problem;
+  return problem ?? `the header has only one column, ${shorten(JSON.stringify(names[0]), 300)}`;
 }
 
 /** A spreadsheet pads a title with separators, so it can have the right number of fields. */
@@ -138,58 +99,49 @@ function isTitle({ fields }: HeadRecord): boolean {
 async function adviceFor(
   head: Head,
   given: Dialect,
-  { skipLines = 0 }: ImportInput,
+  skipLines: number,
   fits: (record: HeadRecord) => boolean,
 ): Promise<string | undefined> {
   const formats = new Set([given.format, 'csv'] as const);
   const separators = new Set([given.separator, ...USUAL_SEPARATORS]);
-  const found: { dialect: Dialect; index: number; line: number }[] = [];
+  let best: (Dialect & { index: number; line: number }) | undefined;
   for (const format of formats) {
     for (const separator of separators) {
       const records = await head.records({ format, separator }, skipLines, 0, RECORDS_TO_TRY);
       const index = records.findIndex((record) => fits(record) && !isTitle(record));
-      if (index >= 0)
-        found.push({ dialect: { format, separator }, index, line: records[index]!.line });
+      if (index < 0 || (best && best.index <= index)) continue;
+      best = { format, separator, index, line: records[index]!.line };
     }
   }
-  const [best] = found.sort((a, b) => a.index - b.index);
   if (!best) return undefined;
-  const { dialect, index, line } = best;
+  const { format, separator, index, line } = best;
   const options = [
-    ...(dialect.format === given.format ? [] : ['--format csv']),
-    ...(dialect.separator === given.separator
-      ? []
-      : [`--separator ${spellSeparator(dialect.separator)}`]),
+    ...(format === given.format ? [] : ['--format csv']),
+    ...(separator === given.separator ? [] : [`--separator ${spellSeparator(separator)}`]),
     ...(index === 0 ? [] : [`--skip-lines ${line}`]),
   ].join(' ');
   if (index === 0) return `It fits with ${options}.`;
   return `If the first ${line === 1 ? 'line is' : `${count(line, 'line')} are`} a title, pass ${options}.`;
 }
 
-/** What is legal, and seldom meant. */
+/** @param needs only for a file without a header, whose first rows may be a header or a title */
 function doubtAbout(
   { format }: Dialect,
-  unheadedColumns: string[] | undefined,
-  records: HeadRecord[],
-  row: HeadRecord,
+  rows: HeadRecord[],
+  needs?: FieldNeeds,
 ): string | undefined {
+  const row = rows[0]!;
   const isQuoted = (field: Buffer): boolean =>
     field.length > 1 && field[0] === QUOTE && field.at(-1) === QUOTE;
   if (format === 'tsv' && row.fields.some(isQuoted)) {
     return 'it is read as TSV, so the quotes around its values are kept. --format csv removes them';
   }
-  const isHeader = (record: HeadRecord): boolean =>
-    unheadedColumns?.every(
-      (column, i) =>
-        !isCellColumn(column) ||
-        isSameName(qualifierOf(column) || column, String(record.fields[i])),
-    ) ?? false;
-  const header = records.find(isHeader);
+  const header = rows.find(({ fields }) => needs?.looksLikeHeader(fields.map(String)));
   if (header) {
     const options = header === row ? '--header' : `--skip-lines ${header.line} --header`;
     return `line ${header.line + 1} looks like a header, and is imported as a row. ${options} leaves it out`;
   }
-  const lines = unheadedColumns && titleLines(records);
+  const lines = needs?.isByPosition && titleLines(rows);
   if (lines) {
     return `its first row has only one value. If that is a title, --skip-lines ${lines} leaves it out`;
   }

@@ -1,16 +1,18 @@
 // Reads the top of an input, up to its first rows.
-import { MAX_RECORD_BYTES, scannerOver, type Dialect } from './scanner';
-import { isGzip, isPacked, type Packing } from './unpack';
 import { invalidInput } from '../../errors';
 import { formatBytes } from '../../text';
+import { MAX_RECORD_BYTES, type InputBytes } from '../types';
 import { refuseBinary } from './binary-formats';
-import { MARGIN_BYTES, TextSource } from '../../../activities/import/input-file';
-import type { FoundFile } from '../../../activities/import/plan/walk';
+import { scannerOver, type Dialect } from './scanner';
+import { TAB } from './separator';
+import { MARGIN_BYTES, TextSource } from './text-source';
+import { isGzip, isPacked, type Packing } from './unpack';
 
 export const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const NOT_TEXT =
   /\.(bz2|zst|snappy|lz4|lzo|deflate|xz|zip|7z|tar|tgz|xlsx?|ods|parquet|orc|avro)(\.gz)?$/i;
 const SNIFFED_BYTES = 512;
+const LINES: Dialect = { format: 'tsv', separator: TAB };
 
 export interface HeadRecord {
   fields: Buffer[];
@@ -24,46 +26,29 @@ export interface HeadRecord {
 
 /** The first bytes of an input, unpacked. */
 export class Head {
-  private bytes: Buffer = Buffer.alloc(0);
-  private ended = false;
-
   private constructor(
-    private readonly source: TextSource,
-    readonly packing: Packing,
+    readonly source: TextSource,
+    private bytes: Buffer = Buffer.alloc(0),
+    private ended = bytes.length === source.file.sizeBytes,
   ) {}
 
-  static async read(
-    file: FoundFile,
-    encoding: string | undefined,
-    signal: AbortSignal,
-  ): Promise<Head> {
-    const { uri: name, status } = file;
-    const open = async (packing: Packing): Promise<Head> => {
-      const source = new TextSource(
-        file,
-        { name, sizeBytes: status.sizeBytes, ...packing },
-        signal,
-      );
-      return new Head(source, packing).grow();
-    };
-    let head = await open({});
-    if (isGzip(head.bytes)) head = await open({ gzip: true });
-    const { source, bytes, packing } = head;
-    await refuseBinary(source, bytes);
-    checkEnding(name);
-    checkEncoding(name, bytes, encoding);
-    return encoding ? open({ ...packing, encoding }) : head;
+  static async read(file: InputBytes, firstBytes: Buffer, encoding?: string): Promise<Head> {
+    const open = (packing: Packing): Promise<Head> =>
+      new Head(new TextSource(file, packing)).grow();
+    const head = isGzip(firstBytes)
+      ? await open({ gzip: true })
+      : new Head(new TextSource(file, {}), firstBytes);
+    await refuseBinary(head.source, head.bytes);
+    checkEnding(file.name);
+    checkEncoding(file.name, head.bytes, encoding);
+    return encoding ? open({ ...head.source.packing, encoding }) : head;
   }
 
   /** Where the text starts after `lines` lines. */
   async after(lines: number): Promise<Pick<HeadRecord, 'end' | 'nextLine'>> {
     for (; ; await this.grow()) {
       const start = startsWithMark(this.bytes) ? BYTE_ORDER_MARK.length : 0;
-      const scanner = scannerOver(
-        { format: 'tsv', separator: 9 },
-        this.bytes.subarray(start),
-        this.ended,
-      );
+      const scanner = scannerOver(LINES, this.bytes.subarray(start), this.ended);
       while (scanner.nextLine < lines && scanner.next());
       if (scanner.nextLine === lines || this.ended) {
         return { end: start + scanner.offset, nextLine: scanner.nextLine };
@@ -100,15 +85,12 @@ export class Head {
     const { source, bytes } = this;
     if (bytes.length >= 2 * MAX_RECORD_BYTES) {
       const reason = `its first row does not end within ${formatBytes(bytes.length)}`;
-      throw invalidInput(
-        source.file.name,
-        reason,
-        'Check that it is text, and that its quotes are closed.',
-      );
+      const remedy = 'Check that it is text, and that its quotes are closed.';
+      throw invalidInput(source.file.name, reason, remedy);
     }
     const wanted = Math.max(MARGIN_BYTES, 4 * bytes.length);
     this.bytes = await source.read(0, wanted);
-    this.ended = isPacked(this.packing)
+    this.ended = isPacked(source.packing)
       ? this.bytes.length < wanted
       : this.bytes.length === source.file.sizeBytes;
     return this;

@@ -1,9 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { copyWords } from '../../bytes/words';
 import { Window } from '../../bytes/window';
-
-export const MAX_RECORD_BYTES = 32 * 1024 * 1024;
-export const MAX_FIELDS = 65_536;
+import { MAX_FIELDS, MAX_RECORD_BYTES, type InputRecord } from '../types';
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -29,19 +27,16 @@ export interface Dialect {
  * Finds records and fields in bytes, and makes no object for either. As in Hadoop's LineReader, a
  * line ends with LF, CR or both. The fields hold until the next call of `next` or `append`.
  */
-export class RecordScanner extends Window {
+export class RecordScanner extends Window implements InputRecord {
   fieldCount = 0;
   /** Without the line end. */
   recordStart = 0;
   recordEnd = 0;
-  /** How many lines precede the record. */
   line = 0;
-  /** How many lines precede the next one. */
   nextLine = 0;
-  /** Why the record is not well-formed. */
   problem: string | undefined;
   /** Its quoting is so broken that it may have swallowed other records. */
-  isAdrift = false;
+  isFatal = false;
   /** It has a quote inside an unquoted field. As in a spreadsheet, that is part of the value. */
   hasBareQuote = false;
   /** Set by the caller once nothing more will be appended. */
@@ -97,7 +92,7 @@ export class RecordScanner extends Window {
       this.retryAtBytes = Math.min(2 * available, MAX_RECORD_BYTES + 1);
       return false;
     }
-    this.isAdrift ||= this.problem !== undefined && this.innerLines > 0;
+    this.isFatal ||= this.problem !== undefined && this.innerLines > 0;
     if (!this.isAscii && !isUtf8(bytes.subarray(position, recordEnd))) {
       this.problem ??= 'it is not UTF-8; name its encoding, as with --encoding windows-1252';
     }
@@ -115,7 +110,6 @@ export class RecordScanner extends Window {
     return fields[3 * index + 1]! - fields[3 * index]! - fields[3 * index + 2]!;
   }
 
-  /** Returns where the copy ends. */
   copyField(index: number, to: DataView, at: number): number {
     const { fields, bytes } = this;
     const start = fields[3 * index]!;
@@ -129,7 +123,6 @@ export class RecordScanner extends Window {
     return next;
   }
 
-  /** May share the scanner's memory. */
   field(index: number): Buffer {
     const { fields } = this;
     const raw = this.bytes.subarray(fields[3 * index], fields[3 * index + 1]);
@@ -137,7 +130,7 @@ export class RecordScanner extends Window {
     return Buffer.from(raw.toString('latin1').replaceAll('""', '"'), 'latin1');
   }
 
-  record(): Buffer {
+  raw(): Buffer {
     return this.bytes.subarray(this.recordStart, this.recordEnd);
   }
 
@@ -147,7 +140,7 @@ export class RecordScanner extends Window {
     this.fieldCount = this.innerLines = 0;
     this.problem = undefined;
     this.isAscii = true;
-    this.isAdrift = this.hasBareQuote = false;
+    this.isFatal = this.hasBareQuote = false;
     for (let at = recordStart; ; at++) {
       let kind = kinds[bytes[at]!]!;
       const start = at;
@@ -181,7 +174,7 @@ export class RecordScanner extends Window {
       if (kind === NOT_ASCII) this.isAscii = false;
       else if (at === end) {
         this.addField(start, at, doubled);
-        this.isAdrift = true;
+        this.isFatal = true;
         this.problem = `the quote that opens field ${this.fieldCount} is never closed`;
         return at;
       } else if (kind === LINE_END) {

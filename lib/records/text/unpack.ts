@@ -1,12 +1,9 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { BulkLoadError, messageOf } from '../../errors';
+import type { Framing } from '../types';
 
-export interface Packing {
-  gzip?: boolean;
-  /** A label that TextDecoder knows. */
-  encoding?: string;
-}
+export type Packing = Pick<Framing, 'gzip' | 'encoding'>;
 
 /** Such a file can be read only from its start. */
 export function isPacked({ gzip, encoding }: Packing): boolean {

@@ -35,7 +35,7 @@ describe('bad rows', () => {
 
     expect(first).toMatchObject({
       code: 'BadRows',
-      message: `${dir}/in.csv, line 803: it has 1 field where 2 are expected. Nothing was loaded. Mend it, or allow bad rows with --max-bad-rows.`,
+      message: `${dir}/in.csv, line 803: it has 1 field where 2 are expected. Nothing was loaded. Fix it, or allow bad rows with --max-bad-rows.`,
     });
     expect(tooMany.message).toMatch(/line 803: .* first of more than 3 bad rows/);
     expect(imported).toMatchObject({ rowsRead: 1204, rowsImported: 1200, rowsRejected: 4 });

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { guessRecordStart } from '../../../../lib/records/text/record-start';
+import { open } from '../../../../lib/records/text/reader';
 import { scannerOver } from '../../../../lib/records/text/scanner';
 import { checkChain, sizeOfSlices, sliceFiles } from '../../../../activities/import/sort/slices';
 
@@ -21,21 +22,21 @@ function read(bytes: Buffer, { number, from, to = Infinity, start }) {
   const records = [];
   let isBad = false;
   while (!isBad && start + scanner.offset <= to && scanner.next()) {
-    records.push(String(scanner.record()));
-    isBad = scanner.fault !== undefined;
+    records.push(String(scanner.raw()));
+    isBad = scanner.problem !== undefined;
   }
   return { number, start, end: start + scanner.offset, records, isBad };
 }
 
-test('however the guesses go, sorting again ends with every record read once', () => {
+test('however the guesses go, sorting again ends with every record read once', async () => {
   let repeated = 0;
-  fc.assert(
-    fc.property(
+  await fc.assert(
+    fc.asyncProperty(
       fc.array(text, { minLength: 1, maxLength: 4 }),
       fc.integer({ min: 5, max: 900 }),
-      (texts, sliceBytes) => {
+      async (texts, sliceBytes) => {
         const files = texts.map(({ length }) => ({ sizeBytes: length, preambleBytes: 0 }));
-        const tasks = sliceFiles(files, sliceBytes);
+        const tasks = await sliceFiles(files, sliceBytes, open);
         const run = (task) => {
           const slices = task.map((slice) => read(texts[slice.number], slice));
           return { slices, stop: slices.some((slice) => slice.isBad) ? {} : undefined };

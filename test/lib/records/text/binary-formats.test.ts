@@ -1,18 +1,16 @@
 // The files in samples/ hold a row or two, written by pyarrow (ORC, Parquet), Hive (RCFile),
 // openpyxl, xlwt, lzop and xz. The other formats are written as the tests run.
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { locateLocal } from '../../../../lib/fs';
 import { Head } from '../../../../lib/records/text/head';
 import { put } from '../../../support/hfile-cells';
 import { writeHFile } from '../../../support/hfile-memory';
 import { type JavaProcess, startJava } from '../../../support/java-process';
-import { scratchDir } from '../../../support/tables';
+import { inputOf } from '../../../support/records';
 
-const { signal } = new AbortController();
 const SHORT = 'a\t1\n';
 /** Longer than the top that is read, also when compressed, and than a buffer of Hadoop's. */
 const LONG = Array.from({ length: 40_000 }, (_, i) => `k${i}\t${(i * 7919) % 10007}\n`).join('');
@@ -21,13 +19,8 @@ let java: JavaProcess;
 beforeAll(async () => void (java = await startJava('BinarySamples')), 600_000);
 afterAll(() => java?.close());
 
-async function readTop(contents: Buffer, dir?: string) {
-  const file = path.join(dir ?? (await scratchDir()), '000000_0');
-  await writeFile(file, contents);
-  const location = await locateLocal(`file://${file}`);
-  const status = (await location.fs.stat(file))!;
-  return Head.read({ ...location, status, identity: '' }, undefined, signal);
-}
+const readTop = (contents: Buffer) =>
+  Head.read(inputOf('000000_0', contents), contents.subarray(0, 64 * 1024));
 
 async function expectNamed(contents: Buffer, name: string) {
   await expect(readTop(contents)).rejects.toThrow(new RegExp(`000000_0: it is [^,]*${name}`));
@@ -77,7 +70,6 @@ test('gzip is undone only once', async () => {
 });
 
 test('rows that begin like a format are text, whatever bytes their values hold', async () => {
-  const dir = await scratchDir();
   const magics = 'ORC SEQ SEQ\x06 RCF\x01 PAR1 Obj\x01 BZh BZh91AY&SY PK DATABLK* x^ x\x9c'.split(
     ' ',
   );
@@ -90,7 +82,7 @@ test('rows that begin like a format are text, whatever bytes their values hold',
     );
     for (const [separator, value, end] of fc.sample(rows, { seed: 2, numRuns: 20 })) {
       const text = `${key}${separator}first${separator}${Buffer.from(value).toString('latin1')}${end}`;
-      const top = await readTop(Buffer.from(text, 'latin1'), dir);
+      const top = await readTop(Buffer.from(text, 'latin1'));
       const [first] = await top.records({ format: 'tsv', separator: 0x2c }, 0, 1, 1);
       expect(first.fields[0].toString('latin1').slice(0, key.length)).toBe(key);
     }
