@@ -1,13 +1,12 @@
 import { abortable } from '../abort';
 import { BulkLoadError, invalidInput } from '../errors';
-import type { FileSystemToken } from '../hbase';
 import { type Settings, simpleUser } from '../settings';
 import { HdfsDriver } from './hdfs/driver';
 import { LocalDriver } from './local/driver';
 import { followMount } from './mount-table';
 import { defaultFileSystem, normalisePath, parseUri, rootOf, type Uri } from './paths';
 import { isLocalSpelling } from './spelling';
-import type { Driver, DriverOptions, Location, WritableFileSystem } from './types';
+import type { Driver, DriverOptions, Location, RpcToken, WritableFileSystem } from './types';
 
 type Schemes = Record<string, new (settings: Settings, options: DriverOptions) => Driver>;
 
@@ -74,7 +73,7 @@ export class FileSystems {
   }
 
   /** Runs `work` with the token that HBase needs to act on its file system as the caller, if any. */
-  withToken<T>(signal: AbortSignal, work: (token?: FileSystemToken) => Promise<T>): Promise<T> {
+  withToken<T>(signal: AbortSignal, work: (token?: RpcToken) => Promise<T>): Promise<T> {
     return this.rootDriver.withToken?.(signal, work) ?? work();
   }
 

@@ -1,5 +1,4 @@
 // What a file system must offer. Steps ask what one can do, and never which one it is.
-import type { FileSystemToken } from '../hbase';
 import type { Uri } from './paths';
 
 /** One kind of file system, as seen from one cluster. Making a driver contacts nobody. */
@@ -8,7 +7,7 @@ export interface Driver {
   readonly root?: WritableFileSystem;
   /** @param spelling the path as it was given, for errors */
   locate(spelling: string, uri: Uri, signal?: AbortSignal): Promise<Location>;
-  withToken?<T>(signal: AbortSignal, work: (token?: FileSystemToken) => Promise<T>): Promise<T>;
+  withToken?<T>(signal: AbortSignal, work: (token?: RpcToken) => Promise<T>): Promise<T>;
   cancelUnusedTokens?(): Promise<void>;
   close?(): Promise<void>;
 }
@@ -21,6 +20,14 @@ export interface DriverOptions {
   allowedHosts?: string[];
   /** Gives a host's IP addresses, or rejects as `dns.lookup` does. */
   lookup?: (host: string) => Promise<string[]>;
+}
+
+/** A token as Hadoop's RPC client looks for it. */
+export interface RpcToken {
+  identifier: Buffer;
+  password: Buffer;
+  kind: string;
+  service: string;
 }
 
 export interface Location {

@@ -1,9 +1,8 @@
 // Finds the HDFS that a URI names: HBase's own, under any of its names, or another.
 import { BulkLoadError, invalidInput } from '../../errors';
-import type { FileSystemToken } from '../../hbase';
 import type { Settings } from '../../settings';
 import { defaultFileSystem, normalisePath, rootOf, type Uri } from '../paths';
-import type { Driver, DriverOptions, Location } from '../types';
+import type { Driver, DriverOptions, Location, RpcToken } from '../types';
 import { type Address, formatAddress, parseAuthority } from './address';
 import { connectionOptions, gatewaysOf } from './connections';
 import { Hdfs } from './hdfs';
@@ -64,10 +63,7 @@ export class HdfsDriver implements Driver {
   }
 
   /** The token is a delegation token, which only an HDFS with Kerberos gives. */
-  async withToken<T>(
-    signal: AbortSignal,
-    work: (token?: FileSystemToken) => Promise<T>,
-  ): Promise<T> {
+  async withToken<T>(signal: AbortSignal, work: (token?: RpcToken) => Promise<T>): Promise<T> {
     const lease = await this.root?.leaseToken(signal);
     if (!lease?.token) return work();
     try {
