@@ -71,7 +71,7 @@ export function createProgram(setExitCode: (code: number) => void): Command {
       .usage(`[options] [-Dkey=value]... [-conf FILE]... [-fs URI] ${operands}`)
       .argument('[arguments...]')
       .allowUnknownOption()
-      .action(action(async () => ({ run: (await import('./commands/stock.js'))[tool] })));
+      .action(action(async () => ({ run: (await import('./stock/run.js'))[tool] })));
     for (const option of [...options, ...loadOptions()]) {
       if (option.short !== '-D') command.addOption(option);
     }
@@ -110,7 +110,7 @@ export function createProgram(setExitCode: (code: number) => void): Command {
       .command(verb)
       .description(description)
       .argument('<id>', 'as printed by load or import')
-      .action(action(async () => ({ run: (await import('./commands/steer.js'))[verb] })));
+      .action(action(async () => ({ run: (await import('./session/act-on-job.js'))[verb] })));
     for (const option of options) command.addOption(option);
   }
 

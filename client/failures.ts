@@ -13,7 +13,7 @@ import { BulkLoadError, invalidSettings, isErrorCode } from '../lib/errors';
 import { count } from '../lib/text';
 import type { LoadMemo } from '../contract/names';
 import type { BulkLoadProgress, Remainder, Unloaded } from '../contract/types';
-import { commandFor } from './commands';
+import { commandFor } from './wording';
 
 /** gRPC's CANCELLED, UNKNOWN, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, INTERNAL and UNAVAILABLE. */
 const TRANSIENT_STATUSES: number[] = [1, 2, 4, 8, 13, 14];

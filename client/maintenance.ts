@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { WorkflowFailedError, type Client } from '@temporalio/client';
 import { BulkLoadError } from '../lib/errors';
 import type { Cancellation, Verification } from '../contract/types';
-import { commandFor } from './commands';
+import { commandFor } from './wording';
 import {
   ask,
   cancelToDiscard,

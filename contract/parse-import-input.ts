@@ -1,6 +1,6 @@
 import { problemInColumns, problemInFamily, parseColumns, UNNAMED } from '../lib/mapping/columns';
 import { invalidInput } from '../lib/errors';
-import { importInput } from './inputs';
+import { importInput } from './options';
 import { parse } from './parse-input';
 import { canonicalTableName } from '../lib/table-name';
 import type { ImportInput } from './types';

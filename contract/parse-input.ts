@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { BulkLoadError } from '../lib/errors';
-import { bulkLoadInput, loadAddress } from './inputs';
+import { bulkLoadInput, loadAddress } from './options';
 import { canonicalTableName } from '../lib/table-name';
 import { shorten } from '../lib/text';
 import { fieldsOf, INPUT_SUBJECT } from './fields';

@@ -2,7 +2,7 @@
 // from these definitions.
 import { z } from 'zod';
 import type { ErrorCode } from '../lib/errors';
-import { loadLimits } from './inputs';
+import { loadLimits } from './options';
 
 const amount = (description: string): z.ZodInt => z.int().min(0).describe(description);
 const text = (description: string): z.ZodString => z.string().describe(description);

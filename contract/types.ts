@@ -1,7 +1,7 @@
 // The public types: what a caller passes to a load and gets back. All are plain JSON.
 
 import type { z } from 'zod';
-import type * as inputs from './inputs';
+import type * as inputs from './options';
 import type * as results from './results';
 
 /** The argument of `hbaseBulkLoad`. schemas/bulk-load-input.json describes its fields. */

@@ -9,7 +9,7 @@ import { DEMO_COLUMNS, DEMO_FAMILIES, DEMO_ROWS, demoCsv, demoRow } from '../dem
 import { watchForInterruption } from '../session/interruption';
 import { EXIT, print, tell } from '../output/output';
 import { renderResult } from '../output/render';
-import { LoadRun } from '../session/run-load';
+import { LoadRun } from '../session/run-job';
 import { modeOf, sandboxDir } from './sandbox';
 
 const REGIONS = 8;

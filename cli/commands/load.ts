@@ -9,7 +9,7 @@ import {
 } from '../options/options';
 import { EXIT, print, printJson, reportFailure } from '../output/output';
 import { renderResult } from '../output/render';
-import { LoadRun } from '../session/run-load';
+import { LoadRun } from '../session/run-job';
 import { configuredTemporal } from '../temporal/settings';
 
 /** The flags that are not fields of the workflow's input. */

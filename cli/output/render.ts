@@ -1,4 +1,4 @@
-import { commandFor } from '../../client/commands';
+import { commandFor } from '../../client/wording';
 import type { BulkLoadStatus } from '../../client/types';
 import { count, formatBytes } from '../../lib/text';
 import { describePhaseBytes } from '../../contract/summaries';

@@ -2,8 +2,8 @@
 import { writeFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
 import { hadoopPath, parseStockArguments } from '../../cli/stock/arguments';
-import { LOADER_SYNTAX, toLoadInput } from '../../cli/stock/completebulkload';
-import { IMPORTER_SYNTAX, toImportInput } from '../../cli/stock/importtsv';
+import { LOADER_SYNTAX, toLoadInput } from '../../cli/commands/completebulkload';
+import { IMPORTER_SYNTAX, toImportInput } from '../../cli/commands/importtsv';
 import { StockKeys } from '../../cli/stock/keys';
 import { runCommand } from '../support/command';
 import { scratchDir } from '../support/tables';

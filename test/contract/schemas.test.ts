@@ -19,8 +19,8 @@ const KINDS = [
   ['import-input.json', parseImportInput, IMPORT],
 ] as const;
 
-test('schemas/ is what `node scripts/schemas.js` writes', () => {
-  expect(committed).toEqual(createRequire(__filename)(`${ROOT}/scripts/schemas.js`).schemas);
+test('schemas/ is what `node scripts/generate.js` writes', () => {
+  expect(committed).toEqual(createRequire(__filename)(`${ROOT}/scripts/generate.js`).schemas);
 });
 
 test('every field has a description', () => {

@@ -1,9 +1,9 @@
-// Writes schemas/*.json from the built definitions: npm run build && node scripts/schemas.js
+// Writes schemas/*.json from the built definitions: npm run build && node scripts/generate.js
 const { writeFile } = require('node:fs/promises');
 const path = require('node:path');
 const prettier = require('prettier');
 const { z } = require('zod');
-const { bulkLoadInput, importInput } = require('../dist/contract/inputs');
+const { bulkLoadInput, importInput } = require('../dist/contract/options');
 const { bulkLoadProgress, bulkLoadResult } = require('../dist/contract/results');
 
 /** As `input`, objects stay open to the fields that a later release adds, unless they are strict. */

@@ -1,8 +1,8 @@
 // The arguments and keys of HBase's BulkLoadHFilesTool.
 import { MAX_CONCURRENCY } from '../../contract/limits';
 import type { BulkLoadInput } from '../../contract/types';
-import { hadoopPath, type StockArguments, type Syntax } from './arguments';
-import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from './keys';
+import { hadoopPath, type StockArguments, type Syntax } from '../stock/arguments';
+import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from '../stock/keys';
 
 const FAIL_IF_SPLIT = 'hbase.loadincremental.fail.if.need.split.hfile';
 const RETRIED = 'failed calls are always retried, for as long as --stuck-after-minutes says';

@@ -18,8 +18,8 @@ import {
 } from '../options/options';
 import { EXIT, print, printJson, reportFailure, tell } from '../output/output';
 import { renderResult } from '../output/render';
-import { awaitResult } from '../session/run-load';
-import { assertSameQueue, ownQueue, Session } from '../session/session';
+import { awaitResult } from './run-job';
+import { assertSameQueue, ownQueue, Session } from './session';
 import { configuredTemporal } from '../temporal/settings';
 
 type Flags = ClusterFlags &

@@ -7,8 +7,8 @@ import {
   TTL,
 } from '../../lib/mapping/columns';
 import type { ImportInput } from '../../contract/types';
-import { hadoopPath, type StockArguments, type Syntax } from './arguments';
-import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from './keys';
+import { hadoopPath, type StockArguments, type Syntax } from '../stock/arguments';
+import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from '../stock/keys';
 
 const COLUMNS = 'importtsv.columns';
 const OUTPUT = 'importtsv.bulk.output';

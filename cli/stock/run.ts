@@ -1,12 +1,12 @@
 import type { AnyInput } from '../../contract/activities';
 import type { ImportInput } from '../../contract/types';
 import { tell } from '../output/output';
-import { parseStockArguments, type StockArguments } from '../stock/arguments';
-import { LOADER_SYNTAX, toLoadInput } from '../stock/completebulkload';
-import { IMPORTER_SYNTAX, toImportInput } from '../stock/importtsv';
-import { StockKeys } from '../stock/keys';
+import { parseStockArguments, type StockArguments } from './arguments';
+import { LOADER_SYNTAX, toLoadInput } from '../commands/completebulkload';
+import { IMPORTER_SYNTAX, toImportInput } from '../commands/importtsv';
+import { StockKeys } from './keys';
 import { configuredTemporal } from '../temporal/settings';
-import { runToResult, type Flags } from './load';
+import { runToResult, type Flags } from '../commands/load';
 
 export function completebulkload(words: string[], flags: Flags): Promise<number> {
   const args = parseStockArguments(words, LOADER_SYNTAX);
