@@ -33,7 +33,7 @@ const PACKAGES = {
   '@temporalio/workflow': ['workflows'],
   '@temporalio/activity': ['activities'],
   '@temporalio/worker': ['worker', 'cli/embedded'],
-  '@temporalio/client': ['client', 'cli'],
+  '@temporalio/client': ['client'],
   '@temporalio/': ['workflows', 'activities', 'worker', 'client', 'cli', 'contract'],
   webhdfs: ['lib/fs/hdfs'],
 };

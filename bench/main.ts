@@ -1,7 +1,7 @@
 // Times this loader against HBase's own. docs/benchmarks.md describes the method.
 import { writeFile } from 'node:fs/promises';
 import { Argument, Option, program } from 'commander';
-import { positiveInteger } from '../cli/options/options';
+import { positiveInteger } from '../cli/options/parsers';
 import { chartOf } from './chart';
 import { FAULTS, measureFaults } from './datanodes';
 import { type Measured, tableOf } from './report';

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { availableParallelism } from 'node:os';
 import { CommanderError } from 'commander';
-import { EXIT, reportFailure } from './output/output';
+import { EXIT, reportError } from './output/output';
 import { createProgram } from './program';
 
 // Compression runs on this pool, which otherwise has four threads on any machine.
@@ -19,11 +19,11 @@ async function main(): Promise<number> {
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
-    return reportFailure(error, json);
+    return reportError(error, json);
   }
 }
 
-// A reader that has had enough, such as `head`, is no failure.
+// A reader that has had enough, such as `head`, is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });

@@ -1,18 +1,13 @@
 import { pathToFileURL } from 'node:url';
 import type { Mapper } from '../lib/mapping/mapper';
-import { BulkLoadError, messageOf } from '../lib/errors';
+import { invalidInput, messageOf } from '../lib/errors';
 
 /** The functions that a module exports, by name or as the properties of its default export. */
 export async function loadMappers(file: string | undefined): Promise<Record<string, Mapper>> {
   if (file === undefined) return {};
   const refuse = (reason: string, cause?: unknown): never => {
     const remedy = 'Give a JavaScript module that exports each mapper under its name.';
-    throw new BulkLoadError('InvalidInput', {
-      subject: `--mappers ${file}`,
-      reason,
-      remedy,
-      cause,
-    });
+    throw invalidInput(`--mappers ${file}`, reason, remedy, cause);
   };
   const { default: grouped, ...named } = (await import(pathToFileURL(file).href).catch(
     (cause: unknown) => refuse(`it cannot be loaded (${messageOf(cause)})`, cause),

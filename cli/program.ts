@@ -1,174 +1,107 @@
-import { Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { DEFAULT_TASK_QUEUE } from '../contract/names';
-import {
-  confOption,
-  defineOption,
-  hfileOptions,
-  jsonOption,
-  limitOptions,
-  loadOptions,
-  mappersOption,
-  positiveInteger,
-  profileOption,
-  temporalOptions,
-  textOptions,
-  workDirOption,
-  workOptions,
-} from './options/options';
-import { sandboxModeOptions } from './options/sandbox-options';
-import { workerOptions } from './options/worker-options';
+import { importOptions, limitOptions, loadOptions, locationOptions } from '../contract/options';
+import { packagePath } from '../lib/package-path';
+import { flagsFor } from './options/job-options';
+import * as own from './options/options';
+import { option, positiveInteger } from './options/parsers';
 
-/** The command line. Each command's code loads only when it runs, to keep start-up short. */
+/** An operand, a flag, or a group of flags. */
+type Parameter = Argument | Option | Option[];
+type CommandFile = Record<string, (...args: unknown[]) => Promise<number>>;
+
 export function createProgram(setExitCode: (code: number) => void): Command {
-  const action =
-    <A extends unknown[]>(code: () => Promise<{ run: (...args: A) => Promise<number> }>) =>
-    async (...args: unknown[]): Promise<void> =>
-      setExitCode(await (await code()).run(...(args as A)));
   // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const { version } = require('../../package.json') as { version: string };
-
+  const { version } = require(packagePath('package.json')) as { version: string };
   const program = new Command('hbase-bulkload')
     .description('Bulk load Apache HBase through durable Temporal workflows.')
     .version(version)
     .showHelpAfterError('Add --help for the usage.')
     .exitOverride();
 
-  const load = program
-    .command('load')
-    .description('load the HFiles in SOURCE/family/ into TABLE; safe to repeat')
-    .argument('<source>', 'a directory on HDFS, or a local one as ./dir or file:///dir')
-    .argument('<table>', 'NAME or NAMESPACE:NAME')
-    .action(action(() => import('./commands/load.js')));
-  for (const option of [...hfileOptions(), ...loadOptions()]) load.addOption(option);
+  /**
+   * A command is the function `run` in commands/NAME.ts, and a subcommand is the function of its
+   * name in its parent's file. The file loads only when it runs, to keep start-up short.
+   */
+  function add(words: string, description: string, ...parameters: Parameter[]): Command {
+    const [name, subcommand] = words.split(' ') as [string, string?];
+    const parent = program.commands.find((other) => other.name() === name) ?? program;
+    const command = parent.command(subcommand ?? name).description(description);
+    for (const parameter of parameters.flat()) {
+      if (parameter instanceof Option) command.addOption(parameter);
+      else command.addArgument(parameter);
+    }
+    return command.action(async (...args: unknown[]) => {
+      const file = (await import(`./commands/${name}.js`)) as CommandFile;
+      setExitCode(await file[subcommand ?? 'run']!(...args));
+    });
+  }
 
-  const importing = program
-    .command('import')
-    .description('sort TSV or CSV into HFiles and load them into TABLE; safe to repeat')
-    .usage('[options] <input...> <table>')
-    .argument('<input...>', 'files, directories or quoted globs, and last the table')
-    .action(action(() => import('./commands/import.js')));
-  for (const option of [...textOptions(), ...loadOptions()]) importing.addOption(option);
-
-  for (const [tool, operands, description, options] of [
-    [
-      'completebulkload',
-      '<dir> <table> [-loadTable]',
-      "load, with the arguments and defaults of HBase's tool",
-      hfileOptions(),
-    ],
-    [
-      'importtsv',
-      '-Dimporttsv.columns=SPEC -Dimporttsv.bulk.output=DIR <table> <input>',
-      "write HFiles, with the arguments and defaults of HBase's tool",
-      textOptions(),
-    ],
-  ] as const) {
-    // Hadoop's options have one dash and long names, so they reach the command among its arguments.
-    const command = program
-      .command(tool)
-      .summary(description)
-      .description(`${description}. The options below win over its keys.`)
+  /** Hadoop's options have one dash and long names, so they reach the command among its arguments. */
+  function addStock(name: string, action: string, options: Option[], operands: string): void {
+    const summary = `${action}, with the arguments and defaults of HBase's tool`;
+    const ours = options.filter(({ short }) => short !== '-D');
+    add(name, `${summary}. The options below win over its keys.`, ours)
+      .summary(summary)
       .usage(`[options] [-Dkey=value]... [-conf FILE]... [-fs URI] ${operands}`)
       .argument('[arguments...]')
-      .allowUnknownOption()
-      .action(action(async () => ({ run: (await import('./stock/run.js'))[tool] })));
-    for (const option of [...options, ...loadOptions()]) {
-      if (option.short !== '-D') command.addOption(option);
-    }
+      .allowUnknownOption();
   }
 
-  const status = program
-    .command('status')
-    .description('show a load, or list the recent ones')
-    .argument('[id]', 'as printed by load or import')
-    .action(action(() => import('./commands/status.js')));
-  for (const option of [...temporalOptions(), jsonOption()]) status.addOption(option);
+  const loading = [...flagsFor(loadOptions), ...own.start];
+  const importing = [...flagsFor(importOptions, 'import-input'), own.mappers, ...own.start];
+  add('load', 'load the HFiles in SOURCE/family/ into TABLE; safe to repeat', loading)
+    .argument('<source>', 'a directory on HDFS, or a local one as ./dir or file:///dir')
+    .argument('<table>', 'NAME or NAMESPACE:NAME');
+  add('import', 'sort TSV or CSV into HFiles and load them into TABLE; safe to repeat', importing)
+    .usage('[options] <input...> <table>')
+    .argument('<input...>', 'files, directories or quoted globs, and last the table');
+  addStock('completebulkload', 'load', loading, '<dir> <table> [-loadTable]');
+  const keys = '-Dimporttsv.columns=SPEC -Dimporttsv.bulk.output=DIR';
+  addStock('importtsv', 'write HFiles', importing, `${keys} <table> <input>`);
 
-  const accept = new Option('--accept', 'count the files reported as unconfirmed as loaded');
-  const discard = new Option('--discard', 'also remove the files that are not loaded');
-  for (const [verb, description, options] of [
-    [
-      'retry',
-      'try a stuck, failed or cancelled load again, and wait for it',
-      [accept, mappersOption(), ...workOptions()],
-    ],
-    ['pause', 'start no more activities of a load', [...temporalOptions(), jsonOption()]],
-    ['resume', 'lift a pause, and wait for the load', [mappersOption(), ...workOptions()]],
-    [
-      'tune',
-      "change a running load's limits",
-      [...limitOptions(), ...temporalOptions(), jsonOption()],
-    ],
-    [
-      'cancel',
-      'stop a load, keeping what it has not loaded',
-      [discard, workDirOption(), ...workOptions()],
-    ],
-    ['verify', "read a finished load's sample cells back", [workDirOption(), ...workOptions()]],
-  ] as const) {
-    const command = program
-      .command(verb)
-      .description(description)
-      .argument('<id>', 'as printed by load or import')
-      .action(action(async () => ({ run: (await import('./session/act-on-job.js'))[verb] })));
-    for (const option of options) command.addOption(option);
-  }
+  const [cluster, workDir] = flagsFor(locationOptions) as [Option, Option];
+  const id = new Argument('<id>', 'as printed by load or import');
+  const optionalId = new Argument('[id]', id.description);
+  const accept = option('--accept', 'count the files reported as unconfirmed as loaded');
+  const discard = option('--discard', 'also remove the files that are not loaded');
+  const messaging = [...own.temporal, own.json];
+  const waiting = [own.mappers, cluster, ...own.work];
+  const maintaining = [workDir, cluster, ...own.work];
+  add('status', 'show a load, or list the recent ones', optionalId, messaging);
+  add('retry', 'try a stuck, failed or cancelled load again, and wait for it', id, accept, waiting);
+  add('pause', 'start no more activities of a load', id, messaging);
+  add('resume', 'lift a pause, and wait for the load', id, waiting);
+  add('tune', "change a running load's limits", id, flagsFor(limitOptions), messaging);
+  add('cancel', 'stop a load, keeping what it has not loaded', id, discard, maintaining);
+  add('verify', "read a finished load's sample cells back", id, maintaining);
 
-  program
-    .command('doctor')
-    .description('check the settings, Temporal, a worker, ZooKeeper, HBase and HDFS')
-    .argument('[table]', 'also check that this table can be loaded')
-    .option('--task-queue <name>', "the workers' task queue", DEFAULT_TASK_QUEUE)
-    .addOption(workDirOption())
-    .addOption(confOption())
-    .addOption(defineOption())
-    .addOption(profileOption())
-    .addOption(jsonOption())
-    .action(action(() => import('./commands/doctor.js')));
-
-  const worker = program
-    .command('worker')
-    .description('run loads for the Temporal server at TEMPORAL_ADDRESS until stopped')
-    .action(action(() => import('./commands/worker.js')));
-  for (const option of workerOptions()) worker.addOption(option);
+  add(
+    'doctor',
+    'check the settings, Temporal, a worker, ZooKeeper, HBase and HDFS',
+    new Argument('[table]', 'also check that this table can be loaded'),
+    option('--task-queue <name>', "the workers' task queue").default(DEFAULT_TASK_QUEUE),
+    [workDir, ...own.settings, own.profile, own.json],
+  );
+  add('worker', 'run loads for the Temporal server at TEMPORAL_ADDRESS until stopped', own.worker);
+  add(
+    'inspect',
+    'describe an HFile: its trailer, key range, codec, encoding and Bloom filter',
+    new Argument('<file>', 'a file on HDFS, or a local one as ./file or file:///file'),
+    option('--cells [n]', 'also print its cells, or only the first n', positiveInteger),
+    option('--verify', "also check every block's checksums and the order of the cells"),
+    [...own.settings, own.json],
+  );
+  const linked = new Argument('[id]', 'print the address of this load');
+  add('ui', "serve the embedded Temporal's web UI until stopped", linked);
+  add('demo', 'import a generated CSV file into the sandbox and read rows back', own.sandboxMode);
 
   program
-    .command('inspect')
-    .description('describe an HFile: its trailer, key range, codec, encoding and Bloom filter')
-    .argument('<file>', 'a file on HDFS, or a local one as ./file or file:///file')
-    .option('--cells [n]', 'also print its cells, or only the first n', positiveInteger)
-    .option('--verify', "also check every block's checksums and the order of the cells")
-    .addOption(confOption())
-    .addOption(defineOption())
-    .addOption(jsonOption())
-    .action(action(() => import('./commands/inspect.js')));
-
-  program
-    .command('ui')
-    .description("serve the embedded Temporal's web UI until stopped")
-    .argument('[id]', 'print the address of this load')
-    .action(action(() => import('./commands/ui.js')));
-
-  const demo = program
-    .command('demo')
-    .description('import a generated CSV file into the sandbox and read rows back')
-    .action(action(() => import('./commands/demo.js')));
-  for (const option of sandboxModeOptions()) demo.addOption(option);
-
-  const sandbox = program
     .command('sandbox')
     .description('run a real HBase cluster on this machine; needs Java and Maven');
-  for (const [verb, description, options] of [
-    ['up', 'start it, and print the settings to use as shell exports', sandboxModeOptions()],
-    ['down', 'stop it and delete its data', []],
-  ] as const) {
-    const command = sandbox
-      .command(verb)
-      .description(description)
-      .option('--dir <dir>', 'where it lives (default: in HBASE_BULKLOAD_HOME)')
-      .addOption(jsonOption())
-      .action(action(async () => ({ run: (await import('./commands/sandbox.js'))[verb] })));
-    for (const option of options) command.addOption(option);
-  }
+  const dir = option('--dir <dir>', 'where it lives (default: in HBASE_BULKLOAD_HOME)');
+  const starting = [dir, own.json, ...own.sandboxMode];
+  add('sandbox up', 'start it, and print the settings to use as shell exports', starting);
+  add('sandbox down', 'stop it and delete its data', dir, own.json);
   return program;
 }

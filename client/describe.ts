@@ -7,6 +7,7 @@ import type {
 } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
 import { BulkLoadError, orElse } from '../lib/errors';
+import type { Message } from '../contract/messages';
 import { IMPORT_WORKFLOW, LOAD_WORKFLOW, type LoadMemo } from '../contract/names';
 import { toLoadError } from './failures';
 
@@ -30,6 +31,16 @@ export function ask<T>(
     .catch((error: unknown) => {
       throw toLoadError(id, error);
     });
+}
+
+/** Sends it as a signal, so that no worker has to be running. */
+export function send<Args extends unknown[]>(
+  client: Client,
+  id: string,
+  { signal }: Message<Args>,
+  ...args: Args
+): Promise<void> {
+  return ask(client, id, (handle) => handle.signal(signal, ...args));
 }
 
 export async function describeLoad(client: Client, id: string): Promise<LoadDescription> {

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { BulkLoadError } from '../lib/errors';
+import { invalidSettings } from '../lib/errors';
 import type { Location } from '../lib/fs';
 import { isLocalSpelling } from '../lib/fs/spelling';
 import { parseImportInput } from '../contract/parse-import-input';
@@ -32,7 +32,11 @@ export async function identifyLoad(
   const spellings = isImport(input) ? input.inputs : [input.source];
   if (!cluster) {
     const local = spellings.find(isLocalSpelling);
-    if (local) throw needsSettings(local);
+    if (local) {
+      const reason = "local files are uploaded from this machine, which has no cluster's settings";
+      const remedy = 'Set HBASE_CONF_DIR or pass --conf; for the client, give `settings`.';
+      throw invalidSettings(local, reason, remedy);
+    }
     return { id: nameOf(input.clusterId ?? input.cluster ?? 'default', input), input };
   }
   await cluster.assertIs(input.clusterId, signal);
@@ -65,12 +69,4 @@ export async function identifyLoad(
 
 function nameOf(cluster: string, input: AnyInput): string {
   return isImport(input) ? importName(cluster, input) : loadName({ ...input, cluster });
-}
-
-function needsSettings(source: string): BulkLoadError {
-  return new BulkLoadError('InvalidSettings', {
-    subject: source,
-    reason: "local files are uploaded from this machine, which has no cluster's settings",
-    remedy: 'Set HBASE_CONF_DIR or pass --conf; for the client, give `settings`.',
-  });
 }

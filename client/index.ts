@@ -1,23 +1,12 @@
+export { bulkLoadMessages } from '../contract/messages';
+export type * from '../contract/types';
 export { BulkLoadError, type ErrorCode } from '../lib/errors';
 export type { SettingsOptions } from '../lib/settings';
+export * from './client';
 export type {
-  BulkLoadProgress,
-  BulkLoadResult,
-  Cancellation,
-  FileReport,
-  ImportReport,
-  LoadLimits,
-  LoadTotals,
-  Obstacle,
-  Remainder,
-  RetryOptions,
-  Unloaded,
-  Verification,
-} from '../contract/types';
-export {
-  BulkLoadClient,
-  type BulkLoadClientOptions,
-  type BulkLoadRequest,
-  type ImportRequest,
-} from './client';
-export type { BulkLoadHandle, BulkLoadStatus, CancelOptions, Whereabouts } from './types';
+  BulkLoadHandle,
+  BulkLoadStatus,
+  CancelOptions,
+  LoadLocation,
+  Whereabouts,
+} from './types';

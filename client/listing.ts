@@ -11,7 +11,7 @@ const MAX_OPEN_LOADS = 1000;
 const BY_URGENCY: BulkLoadListing['state'][] = ['running', 'paused', 'stuck'];
 
 /** Of a load whose memo cannot be decoded, only Temporal's own state is known. */
-type Listed = BulkLoadListing & { undecodable?: string };
+export type Listed = BulkLoadListing & { undecodable?: string };
 
 /** The latest run of each load: stuck ones, paused ones, running ones, and then the newest. */
 export async function recentLoads(client: Client, limit: number): Promise<Listed[]> {

@@ -2,9 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { WorkflowFailedError, type Client } from '@temporalio/client';
-import { BulkLoadError } from '../lib/errors';
-import type { Cancellation, Verification } from '../contract/types';
-import { commandFor } from './wording';
+import type { Cancellation } from '../contract/types';
 import {
   ask,
   cancelToDiscard,
@@ -13,13 +11,13 @@ import {
   isOpen,
   type LoadDescription,
 } from './describe';
-import { toLoadError } from './failures';
-import type { StartContext } from './start';
-import type { CancelOptions, Whereabouts } from './types';
+import { jobError, toLoadError } from './failures';
+import type { CancelOptions, ClientContext } from './types';
 import { resultOf } from './wait';
+import { commandFor } from './wording';
 
 export async function cancelLoad(
-  context: StartContext,
+  context: ClientContext,
   id: string,
   { discard, ...location }: CancelOptions,
 ): Promise<Cancellation> {
@@ -46,38 +44,24 @@ export async function cancelLoad(
   });
   if (settled.unloaded ?? settled.discarded) return settled;
   if (load && load.status.name !== 'COMPLETED') return settled;
-  throw new BulkLoadError('NotFound', {
-    subject: `load ${id}`,
-    reason: load
-      ? 'it has finished, so there is nothing to cancel'
-      : 'no unfinished load has this ID',
-    remedy: load ? undefined : 'Check the ID, the acting user and --work-dir.',
-  });
+  if (load) throw jobError('NotFound', id, 'it has finished, so there is nothing to cancel');
+  const remedy = 'Check the ID, the acting user and --work-dir.';
+  throw jobError('NotFound', id, 'no unfinished load has this ID', { remedy });
 }
 
-export async function verifyLoad(
-  context: StartContext,
-  id: string,
-  location: Whereabouts,
-): Promise<Verification> {
-  return runMaintenance(
-    context,
-    'hbaseVerifyLoad',
-    id,
-    await findLoad(context.client, id),
-    location,
-  );
-}
-
-async function runMaintenance<T>(
-  { client, taskQueue }: StartContext,
+export async function runMaintenance<T>(
+  { client, taskQueue }: ClientContext,
   type: 'hbaseVerifyLoad' | 'hbaseSettleLoad',
   id: string,
   load: LoadDescription | undefined,
   given: CancelOptions,
 ): Promise<T> {
   const name = load ? await directoryName(client, load) : id;
-  if (name === undefined) throw journalUnknown(id);
+  if (name === undefined) {
+    const reason = 'it has not got past its checks, so its journal is not known';
+    const remedy = `Use the ID that the same load or import prints with --dry-run, or go on with: ${commandFor('retry', id)}`;
+    throw jobError('NotFound', id, reason, { remedy });
+  }
   const input = load?.memo.input;
   const address = {
     ...given,
@@ -109,12 +93,4 @@ async function directoryName(client: Client, load: LoadDescription): Promise<str
   }
   if (journalDir) return posix.basename(posix.dirname(journalDir));
   return memo.input?.clusterId === undefined ? undefined : workflowId;
-}
-
-function journalUnknown(id: string): BulkLoadError {
-  return new BulkLoadError('NotFound', {
-    subject: `load ${id}`,
-    reason: 'it has not got past its checks, so its journal is not known',
-    remedy: `Use the ID that the same load or import prints with --dry-run, or go on with: ${commandFor('retry', id)}`,
-  });
 }

@@ -4,9 +4,8 @@ import {
   WorkflowExecutionAlreadyStartedError,
   type Client,
 } from '@temporalio/client';
-import { BulkLoadError, orElse } from '../lib/errors';
+import { BulkLoadError, invalidSettings, orElse } from '../lib/errors';
 import type { KnownMapper } from '../activities/import/mapper-version';
-import type { StepContext } from '../activities/common/cluster';
 import type { AnyInput, Discovery } from '../contract/activities';
 import {
   IMPORT_WORKFLOW,
@@ -17,24 +16,22 @@ import {
   type LoadMemo,
 } from '../contract/names';
 import { combineResults, loadedBefore, meansNoNewFiles } from '../contract/combine-results';
+import { bulkLoadMessages } from '../contract/messages';
 import { loadSummary } from '../contract/summaries';
 import type { BulkLoadResult } from '../contract/types';
-import { ask, describeLoad, findLoad, isOpen } from './describe';
+import { ask, describeLoad, findLoad, isOpen, send } from './describe';
 import type { IdentifiedLoad } from './identify';
-import type { BulkLoadHandle } from './types';
+import type { BulkLoadHandle, ClientContext } from './types';
 import { waitFor, type Handle } from './wait';
 
-export interface StartContext extends Omit<StepContext, 'cluster'> {
-  client: Client;
-  taskQueue: string;
-  searchAttributes?: boolean;
+export interface LoadToStart extends IdentifiedLoad {
   /** Those of the worker, if it runs in this process. */
   mappers?: Record<string, KnownMapper>;
 }
 
 export async function startLoad(
-  context: StartContext,
-  load: IdentifiedLoad,
+  context: ClientContext,
+  load: LoadToStart,
 ): Promise<BulkLoadHandle> {
   const uploaded = await discoverLocally(context, load);
   const known = uploaded?.result;
@@ -67,10 +64,7 @@ export async function startLoad(
 }
 
 /** A dry run has a workflow of its own, so that it never attaches to the load or blocks it. */
-export async function planLoad(
-  context: StartContext,
-  load: IdentifiedLoad,
-): Promise<BulkLoadHandle> {
+export async function planLoad(context: ClientContext, load: LoadToStart): Promise<BulkLoadHandle> {
   const input = { ...load.input, dryRun: true };
   const id = `${load.id}-plan-${randomUUID()}`;
   const local = (await discoverLocally(context, { ...load, input }))?.result;
@@ -85,14 +79,14 @@ function answered(id: string, result: BulkLoadResult): BulkLoadHandle {
 
 /** Checks and claims local files from here, leaving a journal for the workflow to finish. */
 async function discoverLocally(
-  context: StartContext,
-  { input, upload }: IdentifiedLoad,
+  context: ClientContext,
+  { input, upload, mappers }: LoadToStart,
 ): Promise<Discovery | undefined> {
   if (!upload) return undefined;
   const step = { ...context, cluster: upload.cluster };
   if (isImport(input)) {
     const { planImport } = await import('../activities/import/plan/plan-import.js');
-    const mapper = input.mapper === undefined ? undefined : context.mappers?.[input.mapper];
+    const mapper = input.mapper === undefined ? undefined : mappers?.[input.mapper];
     return planImport(step, input, { mayReadDisk: true, mapper });
   }
   const { discoverQueue } = await import('../activities/load/discover-queue/discover-queue.js');
@@ -103,13 +97,13 @@ async function discoverLocally(
 async function attach(client: Client, id: string): Promise<Handle> {
   const { memo, runId } = await describeLoad(client, id);
   if (memo.halt?.state === 'stuck') {
-    await ask(client, id, (handle) => handle.signal('retry')).catch(orElse(undefined, 'NotFound'));
+    await send(client, id, bulkLoadMessages.retry).catch(orElse(undefined, 'NotFound'));
   }
   return client.workflow.getHandle(id, runId);
 }
 
 async function startWorkflow(
-  { client, taskQueue, searchAttributes }: StartContext,
+  { client, taskQueue, searchAttributes }: ClientContext,
   workflowId: string,
   input: AnyInput,
 ): Promise<Handle> {
@@ -131,10 +125,7 @@ async function startWorkflow(
   } catch (error) {
     const { cause } = error as Error;
     if (!isGrpcServiceError(cause) || !/search attribute/i.test(cause.details)) throw error;
-    throw new BulkLoadError('InvalidSettings', {
-      subject: `Temporal namespace ${client.options.namespace}`,
-      reason: cause.details,
-      remedy: `Register ${TABLE_ATTRIBUTE.name} and ${STATE_ATTRIBUTE.name} as Keyword with temporal operator search-attribute create.`,
-    });
+    const remedy = `Register ${TABLE_ATTRIBUTE.name} and ${STATE_ATTRIBUTE.name} as Keyword with temporal operator search-attribute create.`;
+    throw invalidSettings(`Temporal namespace ${client.options.namespace}`, cause.details, remedy);
   }
 }

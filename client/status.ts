@@ -1,7 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { BulkLoadError } from '../lib/errors';
 import { ACTIVITY_PREFIX } from '../contract/activities';
-import { STATUS_QUERY } from '../contract/names';
+import { statusQuery } from '../contract/messages';
 import type { BulkLoadProgress } from '../contract/types';
 import {
   ask,
@@ -69,7 +69,7 @@ async function liveStatus(
   // A worker with all its slots taken does not poll for activities, but has some under way.
   const hasWorker = polled || raw.pendingActivities?.some((a) => a.lastStartedTime) === true;
   const query = (): Promise<BulkLoadProgress> =>
-    client.workflow.getHandle(workflowId).query<BulkLoadProgress>(STATUS_QUERY);
+    client.workflow.getHandle(workflowId).query(statusQuery);
   const progress = hasWorker
     ? await client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, query).catch(() => undefined)
     : undefined;

@@ -1,4 +1,5 @@
-// The client's public types. Kept apart, so that a caller's compiler reads no private declarations.
+// The types in the client's declarations. Kept apart, so that a caller's compiler reads no others.
+import type { Client } from '@temporalio/client';
 import type { ErrorCode } from '../lib/errors';
 import type {
   BulkLoadProgress,
@@ -8,6 +9,17 @@ import type {
   Unloaded,
 } from '../contract/types';
 
+/** What every call of a client runs with. */
+export interface ClientContext {
+  client: Client;
+  taskQueue: string;
+  searchAttributes?: boolean;
+  signal: AbortSignal;
+  /** Is told what an upload is doing. */
+  report: (text: string) => void;
+}
+
+/** A job that has been started or joined. */
 export interface BulkLoadHandle {
   /** The workflow ID. */
   id: string;
@@ -22,6 +34,7 @@ export interface BulkLoadHandle {
 }
 
 export interface BulkLoadListing {
+  /** The workflow ID. */
   id: string;
   /** A terminated load has `failed`. */
   state: Exclude<BulkLoadProgress['state'], 'pausing'>;
@@ -29,17 +42,29 @@ export interface BulkLoadListing {
   startedAt: string;
   /** Known once a worker has taken it up, or if this package's client or command started it. */
   source?: string;
+  /** Known when `source` is. */
   table?: string;
 }
 
+/** What Temporal knows about a job. */
 export interface BulkLoadStatus extends BulkLoadListing {
+  /** The queue from which workers take the job's tasks. */
   taskQueue: string;
   /** While running: whether a worker has polled the task queue lately. */
   hasWorker?: boolean;
   /** While running, if a worker answers. */
   progress?: BulkLoadProgress;
-  /** While running: the activities under way, and why the last attempt failed if one did. */
-  activities?: { name: string; attempt: number; doing?: string; lastFailure?: string }[];
+  /** While running: the activities under way. */
+  activities?: {
+    /** The activity's name, without its prefix. */
+    name: string;
+    /** From 1. */
+    attempt: number;
+    /** What it last reported. */
+    doing?: string;
+    /** The message of the last attempt's failure. */
+    lastFailure?: string;
+  }[];
   /** When stuck: why, and what to do. */
   obstacles?: Obstacle[];
   /** When stuck or cancelled. */
@@ -47,13 +72,21 @@ export interface BulkLoadStatus extends BulkLoadListing {
   /** When completed. */
   result?: BulkLoadResult;
   /** When failed, cancelled or terminated. */
-  error?: { code: ErrorCode; message: string };
+  error?: {
+    /** What went wrong, for a program to act on. */
+    code: ErrorCode;
+    /** The same for a person, with the remedy. */
+    message: string;
+  };
 }
 
 /** Where to look for a load that Temporal no longer knows. */
-export type Whereabouts = Omit<LoadAddress, 'id'>;
+export type LoadLocation = Omit<LoadAddress, 'id'>;
+/** @deprecated Use {@link LoadLocation}. */
+export type Whereabouts = LoadLocation;
 
-export interface CancelOptions extends Whereabouts {
+/** How to cancel a job, and where to look for it. */
+export interface CancelOptions extends LoadLocation {
   /** Also remove the files that are not loaded, so that no later run loads them. */
   discard?: boolean;
 }

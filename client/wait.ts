@@ -57,8 +57,8 @@ async function untilEnded(
       return await handle.result();
     } catch (error) {
       if (!(error instanceof WorkflowFailedError)) {
-        const failure = toLoadError(handle.workflowId, error);
-        if (!isTransient(failure)) throw failure;
+        const ours = toLoadError(handle.workflowId, error);
+        if (!isTransient(ours)) throw ours;
         await sleep(POLL_MS, undefined, { signal });
         continue;
       }

@@ -1,4 +1,4 @@
-import { BulkLoadError } from '../lib/errors';
+import { invalidInput } from '../lib/errors';
 import { shorten } from '../lib/text';
 
 export const INPUT_SUBJECT = "the load's input";
@@ -8,12 +8,10 @@ export function fieldsOf<Input>(input: Input): Input {
   if (typeof input === 'object' && input !== null && !Array.isArray(input)) {
     return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)) as Input;
   }
-  throw new BulkLoadError('InvalidInput', {
-    subject: INPUT_SUBJECT,
-    reason:
-      input === undefined
-        ? 'there is none'
-        : `${shorten(JSON.stringify(input), 100)} is not a JSON object`,
-    remedy: 'Pass one object, such as {"source": "/data/out", "table": "events"}.',
-  });
+  const reason =
+    input === undefined
+      ? 'there is none'
+      : `${shorten(JSON.stringify(input), 100)} is not a JSON object`;
+  const remedy = 'Pass one object, such as {"source": "/data/out", "table": "events"}.';
+  throw invalidInput(INPUT_SUBJECT, reason, remedy);
 }

@@ -1,53 +1,39 @@
 import { createHash } from 'node:crypto';
 import type { Location } from '../lib/fs';
-import type { ImportInput } from './types';
+import type { Options } from './option-kinds';
+import { importOptions, loadOptions } from './options';
+import type { BulkLoadInput, ImportInput } from './types';
 
-/** What decides an import's cells and where they go. With another of these it is another import. */
-const OPTIONS_IN_NAME = [
-  'columns',
-  'header',
-  'rowKey',
-  'family',
-  'ignore',
-  'mapper',
-  'format',
-  'separator',
-  'encoding',
-  'skipLines',
-  'skipEmpty',
-  'output',
-] as const;
-
-interface LoadIdentity {
-  cluster: string;
-  /** Canonical. */
-  table: string;
-  /** On HBase's own HDFS the path alone, which does not depend on `fs.defaultFS`. */
-  source: string;
-  key?: string;
-}
-
+/** On HBase's own HDFS the path alone, which does not depend on `fs.defaultFS`. */
 export function sourceName({ isOnHBaseFs, path, uri }: Location): string {
   return isOnHBaseFs ? path : uri;
 }
 
 /**
  * A load's workflow ID and the name of its directory. Stored journals are found by it, so the
- * formula must never change.
+ * formula must never change. The table must be canonical, and the source as `sourceName` has it.
  */
-export function loadName({ cluster, table, source, key }: LoadIdentity): string {
-  return nameOf('load', table, [cluster, table, source, key ?? null]);
+export function loadName(input: BulkLoadInput & { cluster: string }): string {
+  const { cluster, table, source, key = null } = input;
+  return nameOf('load', table, [cluster, table, source, key, ...inName(loadOptions, input)]);
 }
 
 /** The same for an import, whose inputs and output must be spelled as `sourceName` does. */
 export function importName(cluster: string, input: ImportInput): string {
   const { table, inputs, key = null, timestamp = null } = input;
-  const options = OPTIONS_IN_NAME.filter((name) => input[name]).map((name) => [name, input[name]]);
+  const options = inName(importOptions, input);
   return nameOf('import', table, [cluster, table, inputs, key, timestamp, options]);
 }
 
 export function isImportName(name: string): boolean {
   return name.startsWith('import-');
+}
+
+/** An option that is not set is left out, so that a new option renames no earlier job. */
+function inName(options: Options, input: Record<string, unknown>): [string, unknown][] {
+  return Object.keys(options)
+    .filter((name) => options[name]!.isInName && input[name])
+    .map((name) => [name, input[name]]);
 }
 
 function nameOf(kind: string, table: string, facts: unknown[]): string {

@@ -1,166 +1,175 @@
-// What callers pass to the workflows. The checks, the types in `workflows/types.ts` and the files
-// in schemas/ all come from these definitions. A `default` only documents: the step applies it.
-import { z } from 'zod';
-import { DEFAULT_LIMITS, DEFAULT_STUCK_MINUTES, MAX_CONCURRENCY } from './limits';
+// The one definition of each option of a load or an import. Its type, its check, its flag and its
+// part in the job's name follow from the entry. Its comment is the hover text, and
+// `npm run generate` copies that into schemas/ and docs/reference.md; the first sentence is also
+// the flag's help. A `@default` only documents: the step that uses the option applies it.
+//
+// The entries marked `inName` must keep their order, because the IDs of stored jobs depend on it.
+// `key` and `timestamp` are in the name too, at places of their own; see load-name.ts.
+import { FORMAT_NAMES } from '../lib/records/formats';
+import { MAX_CONCURRENCY } from './limits';
+import {
+  choice,
+  decimal,
+  inName,
+  integer,
+  list,
+  text,
+  textWithoutFlag,
+  toggle,
+  type Option,
+} from './option-kinds';
 
 const MAX_SKIPPED_LINES = 10_000;
 
-const text = z.string().min(1).max(4096);
-const slots = z.int().min(1).max(MAX_CONCURRENCY);
-
-function optional<T extends z.ZodType>(
-  type: T,
-  description: string,
-  fallback?: z.output<T>,
-): z.ZodOptional<T> {
-  return type.optional().meta({ description, default: fallback });
-}
-
-const flag = (description: string): z.ZodOptional<z.ZodBoolean> =>
-  optional(z.boolean(), description, false);
-
-export const loadLimits = z.object({
-  concurrency: optional(
-    slots,
-    'The most activities at once. Each makes one load call at a time.',
-    DEFAULT_LIMITS.concurrency,
-  ),
-  concurrencyPerServer: optional(
-    slots,
-    'The most load calls at once on one RegionServer.',
-    DEFAULT_LIMITS.concurrencyPerServer,
-  ),
-  maxMegabytesPerSecond: optional(
-    z.number().nonnegative(),
-    'The most that copying, cutting and merging write to HDFS, over all workers. 0 is no limit.',
-    DEFAULT_LIMITS.maxMegabytesPerSecond,
-  ),
-});
-
-const table = text.describe('NAME or NAMESPACE:NAME.');
-
-const location = {
-  cluster: optional(
-    text,
-    'Which of the worker\'s named clusters to load into. By default the one named "default", or the only one.',
-  ),
-  workDir: optional(
-    text,
-    "Where the journal and the files in transit live, on HBase's HDFS. By default .hbase-bulkload in the worker's HDFS home.",
-  ),
+export const limitOptions = {
+  /**
+   * The most activities at once. Each makes one load call at a time.
+   * @default 8
+   */
+  concurrency: integer('n', 1, MAX_CONCURRENCY),
+  /**
+   * The most load calls at once on one RegionServer.
+   * @default 4
+   */
+  concurrencyPerServer: integer('n', 1, MAX_CONCURRENCY),
+  /**
+   * The most that copying, cutting and merging write to HDFS, or 0 for no limit. It counts over all
+   * workers.
+   * @default 0
+   */
+  maxMegabytesPerSecond: decimal('nonnegative'),
 };
 
-const shared = {
-  ...location,
-  clusterId: optional(
-    text,
-    "HBase's own cluster ID. If given, a worker connected to another cluster refuses the load.",
-  ),
-  key: optional(
-    text,
-    'Makes this a load of its own, for which earlier loads of the same source do not count.',
-  ),
-  requireSuccess: flag('Refuse a directory without a _SUCCESS marker, instead of warning.'),
-  dryRun: flag('Run the checks and return the plan, changing nothing.'),
-  verify: flag('Take a checksum of every cell first, and compare the table with it afterwards.'),
-  compact: flag('Ask for one major compaction of the stores that took files.'),
-  failWhenStuck: optional(
-    z.boolean(),
-    'Fail where the load would otherwise wait for a person. By default only a dry run does.',
-  ),
-  stuckAfterMinutes: optional(
-    z.number().positive(),
-    'How long to retry passing faults without any progress.',
-    DEFAULT_STUCK_MINUTES,
-  ),
-  ...loadLimits.shape,
+export const locationOptions = {
+  /**
+   * Which of the worker's named clusters to use.
+   * @default the one named "default", or the only one
+   */
+  cluster: text('name'),
+  /**
+   * The directory on HBase's HDFS for journals and files in transit.
+   * @default the setting hbase.bulkload.work.dir, or else .hbase-bulkload in the user's HDFS home
+   */
+  workDir: text('dir'),
 };
 
-export const bulkLoadInput = z
-  .strictObject({
-    source: text.describe('The directory holding family/file. A bare path is on fs.defaultFS.'),
-    table,
-    keepSource: flag('Copy the files instead of moving them.'),
-    regionDirs: flag("The source holds region/family/file, as a table's own directory does."),
-    skipUnknownFamilies: flag(
-      'Leave the files of families that the table lacks, instead of refusing the load.',
-    ),
-    createTable: flag(
-      "Create a missing table with the files' families, compression, encoding and split points.",
-    ),
-    ...shared,
-  })
-  .meta({ title: 'BulkLoadInput', description: 'The argument of the workflow hbaseBulkLoad.' });
+/** What a load and an import both take. */
+export const jobOptions = {
+  ...locationOptions,
+  /**
+   * HBase's own cluster ID. If it is given, a worker connected to another cluster refuses the job.
+   */
+  clusterId: textWithoutFlag,
+  /** Make this a new job, for which earlier jobs with the same files do not count. */
+  key: text('key'),
+  /** Refuse a directory without a _SUCCESS marker, instead of warning. */
+  requireSuccess: toggle,
+  /** Run the checks and give the plan, changing nothing. */
+  dryRun: toggle,
+  /** Take a checksum of every cell first, and compare the table with it afterwards. */
+  verify: toggle,
+  /** Ask for one major compaction of the stores that took files. */
+  compact: toggle,
+  /**
+   * Fail where the job would otherwise wait for a person.
+   * @default only in a dry run
+   */
+  failWhenStuck: toggle,
+  /**
+   * How long to retry transient faults without any progress.
+   * @default 15
+   */
+  stuckAfterMinutes: decimal('positive'),
+  ...limitOptions,
+};
 
-export const importInput = z
-  .strictObject({
-    inputs: z
-      .array(text)
-      .min(1)
-      .describe(
-        'Files, directories and globs. Of identical cells, the last in this order is kept.',
-      ),
-    table,
-    columns: optional(
-      z.string().min(1),
-      'What each field is, as for ImportTsv: HBASE_ROW_KEY,d:name,- where - ignores its field.',
-    ),
-    header: flag('The first record of each file holds names.'),
-    rowKey: optional(
-      text,
-      "With header, and in place of columns: the name of the row key's column.",
-    ),
-    family: optional(
-      text,
-      'With rowKey: the family of the other columns, whose names become qualifiers.',
-    ),
-    ignore: optional(z.array(text), 'With rowKey: names of columns to leave out.'),
-    mapper: optional(text, 'In place of columns: the name of a mapper that the workers have.'),
-    format: optional(
-      z.enum(['tsv', 'csv']),
-      'Only csv has quoting. By default csv for a name that ends in .csv or .csv.gz, else tsv.',
-    ),
-    separator: optional(
-      text,
-      'One byte: a character, or an escape such as \\t or \\x01. By default a tab, or a comma for csv.',
-    ),
-    encoding: optional(
-      text,
-      "The files' encoding, such as utf-16le or windows-1252; cells get UTF-8. By default UTF-8 for csv, and the bytes as they are for tsv.",
-    ),
-    skipLines: optional(
-      z.int().min(0).max(MAX_SKIPPED_LINES),
-      'Lines to pass over at the top of each file, before any header.',
-      0,
-    ),
-    skipEmpty: flag('Make no cell of an empty value.'),
-    minFields: optional(
-      z.int().min(1),
-      'A row may end after this many fields, if it has its key, timestamp and TTL. By default it needs all.',
-    ),
-    timestamp: optional(
-      z.int().min(0),
-      'In milliseconds, for cells without one of their own. By default when the import begins.',
-    ),
-    maxBadRows: optional(
-      z.int().min(0),
-      'How many rows may go to reject files before the import fails.',
-      0,
-    ),
-    output: optional(
-      text,
-      "Write the HFiles to this new directory on HBase's HDFS, and load nothing.",
-    ),
-    createTable: flag('Create a missing table, split by a sample of the keys.'),
-    ...shared,
-  })
-  .meta({
-    title: 'ImportInput',
-    description:
-      'The argument of the workflow hbaseImport. It needs exactly one of: columns; header with rowKey and family; mapper.',
-  });
+export const loadOperands = {
+  /** The directory that holds family/file. A bare path is on fs.defaultFS. */
+  source: textWithoutFlag,
+  /** NAME or NAMESPACE:NAME. */
+  table: textWithoutFlag,
+};
 
-export const loadAddress = z.strictObject({
-  id: text.describe("The name of the load's directory, or the ID of a workflow that ran it."),
-  ...location,
-});
+export const loadOptions = {
+  /** Copy the files instead of moving them. */
+  keepSource: toggle,
+  /** The source holds region/family/file, as a table's own directory does. */
+  regionDirs: toggle,
+  /** Leave the files of families that the table lacks, instead of refusing the load. */
+  skipUnknownFamilies: toggle,
+  /**
+   * Create a missing table to fit the files. Each family gets the compression and encoding of its
+   * largest file, or the schema in a table's own directory, and regions start where no file is cut.
+   */
+  createTable: toggle,
+  ...jobOptions,
+};
+
+export const importOperands = {
+  /** Files, directories and globs. Of identical cells, the last in this order is kept. */
+  inputs: { schema: (z) => z.array(textWithoutFlag.schema(z)).min(1) } as Option<string[]>,
+  /** NAME or NAMESPACE:NAME. */
+  table: textWithoutFlag,
+};
+
+export const importOptions = {
+  /** What each field is, as in HBASE_ROW_KEY,d:name,- where - ignores its field. */
+  columns: inName(text('spec', (z) => z.string().min(1))),
+  /** The first record of each file holds names. */
+  header: inName(toggle),
+  /** With `header`, and in place of `columns`: the name of the row key's column. */
+  rowKey: inName(text('name')),
+  /** With `rowKey`: the family of the other columns, whose names become qualifiers. */
+  family: inName(text('family')),
+  /** With `rowKey`: the columns to leave out. */
+  ignore: inName(list('name')),
+  /** In place of `columns`: the name of a mapper that the workers have. */
+  mapper: inName(text('name')),
+  /**
+   * The files' format, of which only csv has quoting.
+   * @default csv for a name that ends in .csv or .csv.gz, or else tsv
+   */
+  format: inName(choice(FORMAT_NAMES)),
+  /**
+   * The byte between fields, as a character or an escape such as \t or \x01.
+   * @default a tab, or a comma for csv
+   */
+  separator: inName(text('byte')),
+  /**
+   * The files' encoding, such as utf-16le or windows-1252; cells get UTF-8.
+   * @default UTF-8 for csv, and the bytes as they are for tsv
+   */
+  encoding: inName(text('name')),
+  /**
+   * How many lines to pass over at the top of each file, before any header.
+   * @default 0
+   */
+  skipLines: inName(integer('n', 0, MAX_SKIPPED_LINES)),
+  /** Make no cell of an empty value. */
+  skipEmpty: inName(toggle),
+  /**
+   * Let a row end after this many fields, if it has its key, timestamp and TTL.
+   * @default all its fields
+   */
+  minFields: integer('n', 1),
+  /**
+   * The timestamp of cells without one of their own, in milliseconds.
+   * @default when the import begins
+   */
+  timestamp: integer('ms', 0),
+  /**
+   * How many bad rows may go to reject files before the import fails.
+   * @default 0
+   */
+  maxBadRows: integer('n', 0),
+  /** Write the HFiles to this new directory on HBase's HDFS, and load nothing. */
+  output: inName(text('dir')),
+  /** Create a missing table, split by a sample of the keys. */
+  createTable: toggle,
+  ...jobOptions,
+};
+
+export const addressOperands = {
+  /** The name of the job's directory, or the ID of a workflow that ran the job. */
+  id: textWithoutFlag,
+};

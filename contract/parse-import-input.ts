@@ -1,7 +1,7 @@
 import { problemInColumns, problemInFamily, parseColumns, UNNAMED } from '../lib/mapping/columns';
 import { invalidInput } from '../lib/errors';
-import { importInput } from './options';
-import { parse } from './parse-input';
+import { importOperands, importOptions } from './options';
+import { parse, schemaOf } from './parse-input';
 import { canonicalTableName } from '../lib/table-name';
 import type { ImportInput } from './types';
 import { parseSeparator } from '../lib/records/text/separator';
@@ -9,9 +9,11 @@ import { parseSeparator } from '../lib/records/text/separator';
 /** The input is kept in the workflow's history and in its memo. */
 const MAX_INPUT_CHARS = 100_000;
 
+export const importSchema = schemaOf(importOperands, importOptions);
+
 /** Validates what a caller sent, and spells the table canonically. */
 export function parseImportInput(unchecked: unknown): ImportInput {
-  const input = parse(importInput, unchecked);
+  const input = parse(importSchema, unchecked);
   if (JSON.stringify(input).length > MAX_INPUT_CHARS) {
     const reason = `its paths and options have more than ${MAX_INPUT_CHARS} characters`;
     throw invalidInput('import', reason, 'Give a directory, or a glob in quotes.');
@@ -21,11 +23,8 @@ export function parseImportInput(unchecked: unknown): ImportInput {
   encodingOf(input);
   const afterLoad = (['verify', 'compact'] as const).find((name) => input[name]);
   if (input.output !== undefined && afterLoad) {
-    throw invalidInput(
-      `--${afterLoad}`,
-      'with --output nothing is loaded',
-      'Pass it to load later.',
-    );
+    const remedy = 'Pass it to load later.';
+    throw invalidInput(`--${afterLoad}`, 'with --output nothing is loaded', remedy);
   }
   return { ...input, table: canonicalTableName(input.table) };
 }
@@ -60,10 +59,6 @@ function checkMapping(input: ImportInput): void {
   if (columns === undefined) return;
   const parsed = parseColumns(columns);
   const problem = parsed.includes(UNNAMED) ? 'one of them is empty' : problemInColumns(parsed);
-  if (problem)
-    throw invalidInput(
-      '--columns',
-      problem,
-      'Write them as HBASE_ROW_KEY,d:name,- where - ignores a field.',
-    );
+  const remedy = 'Write them as HBASE_ROW_KEY,d:name,- where - ignores a field.';
+  if (problem) throw invalidInput('--columns', problem, remedy);
 }

@@ -1,36 +1,47 @@
-import type { z } from 'zod';
-import { BulkLoadError } from '../lib/errors';
-import { bulkLoadInput, loadAddress } from './options';
+import { z } from 'zod';
+import { invalidInput } from '../lib/errors';
 import { canonicalTableName } from '../lib/table-name';
 import { shorten } from '../lib/text';
 import { fieldsOf, INPUT_SUBJECT } from './fields';
+import type { OptionalValues, Options, Values } from './option-kinds';
+import { addressOperands, loadOperands, loadOptions, locationOptions } from './options';
 import type { BulkLoadInput, LoadAddress } from './types';
 
 const MAX_REASON_CHARS = 1000;
 
+export const loadSchema = schemaOf(loadOperands, loadOptions);
+const addressSchema = schemaOf(addressOperands, locationOptions);
+
+type Schema<T> = z.ZodType<T> & { shape: object };
+
+export function schemaOf<R extends Options, O extends Options>(
+  required: R,
+  optional: O,
+): Schema<Values<R> & OptionalValues<O>> {
+  const shape: Record<string, z.ZodType> = {};
+  for (const [name, { schema }] of Object.entries(required)) shape[name] = schema(z);
+  for (const [name, { schema }] of Object.entries(optional)) shape[name] = schema(z).optional();
+  return z.strictObject(shape) as never;
+}
+
 export function parseAddress(address: unknown): LoadAddress {
-  return parse(loadAddress, address);
+  return parse(addressSchema, address);
 }
 
 /** Validates what a caller sent, and spells the table canonically. */
 export function parseInput(input: unknown): BulkLoadInput {
-  const data = parse(bulkLoadInput, input);
+  const data = parse(loadSchema, input);
   return { ...data, table: canonicalTableName(data.table) };
 }
 
 /** Throws one error that names every wrong field. */
-export function parse<S extends z.ZodObject>(schema: S, input: unknown): z.output<S> {
+export function parse<T>(schema: Schema<T>, input: unknown): T {
   const { data, error } = schema.safeParse(fieldsOf(input), { reportInput: true });
   if (!error) return data;
   const fields = Object.keys(schema.shape);
-  throw new BulkLoadError('InvalidInput', {
-    subject: INPUT_SUBJECT,
-    reason: shorten(
-      error.issues.flatMap((issue) => problemsIn(issue, fields)).join('; '),
-      MAX_REASON_CHARS,
-    ),
-    remedy: `Its fields are ${fields.join(', ')}.`,
-  });
+  const problems = error.issues.flatMap((issue) => problemsIn(issue, fields));
+  const reason = shorten(problems.join('; '), MAX_REASON_CHARS);
+  throw invalidInput(INPUT_SUBJECT, reason, `Its fields are ${fields.join(', ')}.`);
 }
 
 function problemsIn(issue: z.core.$ZodIssue, fields: string[]): string[] {

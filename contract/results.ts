@@ -1,155 +1,204 @@
-// What the workflows give back. The types in `workflows/types.ts` and the files in schemas/ come
-// from these definitions.
-import { z } from 'zod';
+// What the workflows give back. Each field's comment is its hover text, and `npm run generate`
+// makes schemas/ and the tables of docs/reference.md from these types.
 import type { ErrorCode } from '../lib/errors';
-import { loadLimits } from './options';
+import type { LoadLimits } from './types';
 
-const amount = (description: string): z.ZodInt => z.int().min(0).describe(description);
-const text = (description: string): z.ZodString => z.string().describe(description);
-const texts = (description: string): z.ZodArray<z.ZodString> =>
-  z.array(z.string()).describe(description);
+/** A whole number from 0 up, as the schemas say. */
+type Count = number;
 
-const notices = texts(
-  'What a person should know: copies and their reasons, a created table, a missing marker.',
-);
+/** What became of one file. */
+export type FileReport = {
+  /** The file's path, relative to the source. */
+  path: string;
+  /**
+   * Whether it was loaded whole, split at region boundaries, merged with others, or skipped. In a
+   * dry run, what would happen.
+   */
+  outcome: 'loaded' | 'split' | 'merged' | 'skipped';
+  /** The file's size. */
+  sizeBytes: Count;
+  /** How many store files hold its cells. In a dry run, how many regions it spans. */
+  pieces?: Count;
+  /** Why it was skipped. */
+  reason?: string;
+  /** Why it was copied instead of moved. */
+  copied?: string;
+};
 
-export const fileReport = z.object({
-  path: text('Relative to the source.'),
-  outcome: z
-    .enum(['loaded', 'split', 'merged', 'skipped'])
-    .describe(
-      'Loaded whole, split at region boundaries, merged with others, or skipped. In a dry run, what would happen.',
-    ),
-  sizeBytes: amount('Its size.'),
-  pieces: amount(
-    'How many store files hold its cells. In a dry run, how many regions it spans.',
-  ).optional(),
-  reason: text('Why it was skipped.').optional(),
-  copied: text('Why it was copied instead of moved.').optional(),
-});
+/** Counts of a job's files. */
+export type LoadTotals = {
+  /** How many files had cells to load. */
+  files: Count;
+  /** The size of those files. */
+  sizeBytes: Count;
+  /** How many cells they hold, as their trailers state. */
+  cells: Count;
+  /** How many of the files were cut at region boundaries. */
+  split: Count;
+  /** How many of the files were merged with others. */
+  merged: Count;
+  /** How many of the files were copied instead of moved. */
+  copied: Count;
+  /** How many other files there were, which were not to be loaded. */
+  skipped: Count;
+};
 
-export const loadTotals = z.object({
-  files: amount('Files with cells to load.'),
-  sizeBytes: amount('Their size.'),
-  cells: amount("Their cells, as the files' trailers state."),
-  split: amount('How many of them were cut at region boundaries.'),
-  merged: amount('How many of them were merged with others.'),
-  copied: amount('How many of them were copied instead of moved.'),
-  skipped: amount('Other files, which were not to be loaded.'),
-});
+/** What an import has read. */
+export type ImportReport = {
+  /** How many input files had rows. */
+  files: Count;
+  /** The size of those files. */
+  sizeBytes: Count;
+  /** Always `rowsImported` plus `rowsRejected`. Headers and blank lines are not rows. */
+  rowsRead: Count;
+  /** How many rows were turned into cells. */
+  rowsImported: Count;
+  /** How many bad rows are in the reject files. */
+  rowsRejected: Count;
+  /** How many cells were dropped because a later one had the same key. */
+  duplicates: Count;
+  /** The timestamp of the cells without one of their own, in milliseconds. */
+  timestamp: Count;
+  /** The HDFS directories that hold the rejected rows. */
+  rejects: string[];
+  /** The HDFS directory that holds the HFiles, if they were not to be loaded. */
+  output?: string;
+};
 
-export const importReport = z.object({
-  files: amount('Text files with rows.'),
-  sizeBytes: amount('Their size.'),
-  rowsRead: amount('Always rowsImported plus rowsRejected. Headers and blank lines are not rows.'),
-  rowsImported: amount('Rows that were turned into cells.'),
-  rowsRejected: amount('Bad rows, which are in the reject files.'),
-  duplicates: amount('Cells that were dropped because a later one had the same key.'),
-  timestamp: amount('Of the cells without one of their own, in milliseconds.'),
-  rejects: texts('HDFS directories that hold the rejected rows.'),
-  output: text(
-    'The HDFS directory that holds the HFiles, if they were not to be loaded.',
-  ).optional(),
-});
+/** The result of the workflows `hbaseBulkLoad` and `hbaseImport`. */
+export type BulkLoadResult = {
+  /**
+   * With already-loaded, the other fields describe the earlier job. A dry run is planned, and an
+   * import with `output` is written.
+   */
+  outcome: 'loaded' | 'already-loaded' | 'planned' | 'written';
+  /** The table, without its namespace if that is the default one. */
+  table: string;
+  /** The source in its canonical spelling, or an import's inputs in brief. */
+  source: string;
+  /** Who acted on HDFS and HBase. */
+  user: string;
+  /** When the job finished, in ISO 8601. A plan has no such time. */
+  finishedAt?: string;
+  /** Counts of the files. For an import, they count the HFiles that it made. */
+  totals: LoadTotals;
+  /** At least once on a table with the FILE store file tracker, where a fault can repeat a file. */
+  guarantee: 'exactly-once' | 'at-least-once';
+  /** With `verify`: how many distinct cells were sought in the table, and all found. */
+  verifiedCells?: Count;
+  /** What an import has read. A plan has no rows. */
+  imported?: ImportReport;
+  /**
+   * As many files as fit in a Temporal payload, first those not loaded whole. For an import, the
+   * HFiles that it made and the inputs that it skipped.
+   */
+  files: FileReport[];
+  /**
+   * How many more files there are. The receipts list them, except for a long run of files loaded
+   * before.
+   */
+  filesOmitted: Count;
+  /**
+   * The receipts' HDFS paths. There are two if an interrupted job was finished before new files.
+   */
+  receipts: string[];
+  /** What a person should know: copies and their reasons, a created table, a missing marker. */
+  notices: string[];
+};
 
-export const bulkLoadResult = z
-  .object({
-    outcome: z
-      .enum(['loaded', 'already-loaded', 'planned', 'written'])
-      .describe(
-        'With already-loaded the other fields describe the earlier load. A dry run is planned, and an import with output is written.',
-      ),
-    table: text('Without the namespace if that is the default one.'),
-    source: text("In its canonical spelling, or an import's inputs in brief."),
-    user: text('Who acted on HDFS and HBase.'),
-    finishedAt: text('ISO 8601. Absent from a plan.').optional(),
-    totals: loadTotals.describe('Of an import, these count the HFiles that it made.'),
-    guarantee: z
-      .enum(['exactly-once', 'at-least-once'])
-      .describe(
-        'At least once on a table with the FILE store file tracker, where a fault can repeat a file.',
-      ),
-    verifiedCells: amount(
-      'With verify: how many distinct cells were all found in the table.',
-    ).optional(),
-    imported: importReport
-      .describe('The text that an import has read. A plan has no rows.')
-      .optional(),
-    files: z
-      .array(fileReport)
-      .describe(
-        'As many as fit in a Temporal payload, those not loaded whole first. Of an import, the HFiles that it made and the inputs that it skipped.',
-      ),
-    filesOmitted: amount(
-      'How many more there are. The receipts list them, but for a long run of files loaded before.',
-    ),
-    receipts: texts(
-      'HDFS paths. There are two when an interrupted load was finished before new files.',
-    ),
-    notices,
-  })
-  .meta({
-    title: 'BulkLoadResult',
-    description: 'The result of the workflows hbaseBulkLoad and hbaseImport.',
-  });
+/** Something that holds a job up. */
+export type Obstacle = {
+  /** An error code, as in the type of a failure. */
+  code: ErrorCode;
+  /** What is wrong. */
+  cause: string;
+  /** What to do about it. */
+  remedy?: string;
+};
 
-export const obstacle = z.object({
-  // Not an enum, so that a later release's codes still pass.
-  code: text('An error code, as in the type of a failure.') as z.ZodType<ErrorCode>,
-  cause: text('What is wrong.'),
-  remedy: text('What to do about it.').optional(),
-});
+/** The inputs of which some or all cells are not known to be in the table. */
+export type Remainder = {
+  /** How many inputs have cells that are not known to be in the table. */
+  files: Count;
+  /** The paths of the first few, relative to the source. */
+  paths: string[];
+  /** How many of them have a piece that HBase has taken, and may or may not be serving. */
+  uncertain: Count;
+};
 
-export const remainder = z.object({
-  files: amount('Inputs of which some or all cells are not known to be in the table.'),
-  paths: texts('The first few, relative to the source.'),
-  uncertain: amount(
-    'How many of them have a piece that HBase has taken, and may or may not be serving.',
-  ),
-});
+/** A remainder that is kept for a later run. */
+export type Unloaded = Remainder & {
+  /** Where on HDFS those files and their pieces are. */
+  directory: string;
+};
 
-export const unloaded = remainder.extend({
-  directory: text('Where on HDFS those files and their pieces are.'),
-});
+/** The answer to the query `status`. */
+export type BulkLoadProgress = {
+  /** A job is pausing until its running activities have ended. */
+  state: 'running' | 'pausing' | 'paused' | 'stuck' | 'cancelled' | 'failed' | 'completed';
+  /** What the job is doing, or was doing when it stopped. */
+  phase:
+    | 'checking'
+    | 'sorting'
+    | 'merging'
+    | 'writing'
+    | 'grouping'
+    | 'splitting'
+    | 'loading'
+    | 'verifying'
+    | 'waiting'
+    | 'finishing'
+    | 'done';
+  /**
+   * How much of all the work is done.
+   * @maximum 100
+   */
+  percent: Count;
+  /** While an import is sorting, merging or writing: how far that phase has come. */
+  phaseBytes?: {
+    /** The bytes done so far. */
+    done: number;
+    /** The bytes to do in all. */
+    total: number;
+  };
+  /** The current round, or 0 before the first. The regions are read again in each round. */
+  round: Count;
+  /** How many input files there are; 0 while checking. An import later counts its HFiles. */
+  files: Count;
+  /** The size of the input files. */
+  sizeBytes: Count;
+  /** How many files HBase has taken, counting each piece of a split file. */
+  loadedFiles: Count;
+  /** The size of the files that HBase has taken. */
+  loadedBytes: Count;
+  /** Who acts on HDFS and HBase; absent while checking. */
+  user?: string;
+  /** What a person should know: copies and their reasons, a created table, a missing marker. */
+  notices: string[];
+  /** What held files back in the last round, with one example of each code. */
+  obstacles: Obstacle[];
+  /** When stuck or cancelled: what is not loaded, if the journal could be read. */
+  unloaded?: Unloaded;
+  /** The limits as they are now. The message `tune` changes them. */
+  limits: Required<LoadLimits>;
+};
 
-export const bulkLoadProgress = z
-  .object({
-    state: z
-      .enum(['running', 'pausing', 'paused', 'stuck', 'cancelled', 'failed', 'completed'])
-      .describe('A load is pausing until its running activities have ended.'),
-    phase: z
-      .enum([
-        'checking',
-        'sorting',
-        'merging',
-        'writing',
-        'grouping',
-        'splitting',
-        'loading',
-        'verifying',
-        'waiting',
-        'finishing',
-        'done',
-      ])
-      .describe('What it is doing, or was doing when it stopped.'),
-    percent: amount('Of all the work.').max(100),
-    phaseBytes: z
-      .object({ done: z.number().describe('So far.'), total: z.number().describe('In all.') })
-      .describe('While an import is sorting, merging or writing: how far that phase has come.')
-      .optional(),
-    round: amount('Regions are read again each round. 0 before the first.'),
-    files: amount("Input files; 0 while checking. An import's become the HFiles that it made."),
-    sizeBytes: amount('Their size.'),
-    loadedFiles: amount('Files that HBase has taken, counting each piece of a split file.'),
-    loadedBytes: amount('Their size.'),
-    user: text('Who acts on HDFS and HBase; absent while checking.').optional(),
-    notices,
-    obstacles: z
-      .array(obstacle)
-      .describe('What held files back in the last round, with one example of each code.'),
-    unloaded: unloaded
-      .describe('When stuck or cancelled, if the journal could be read.')
-      .optional(),
-    limits: loadLimits.required().describe('As they are now. The message tune changes them.'),
-  })
-  .meta({ title: 'BulkLoadProgress', description: 'The answer to the query status.' });
+/** Both are absent if the load has no files in its work directory. */
+export interface Cancellation {
+  /** What a later run would load. */
+  unloaded?: Unloaded;
+  /** What was given up. */
+  discarded?: Remainder;
+}
+
+/** What reading a finished job's sample cells back has shown. */
+export interface Verification {
+  /** The table that was read. */
+  table: string;
+  /** ISO 8601: when the load finished. */
+  finishedAt: string;
+  /** How many sample cells were sought, and all found. */
+  samples: number;
+  /** What the samples cannot show. */
+  notices: string[];
+}

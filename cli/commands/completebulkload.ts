@@ -1,8 +1,17 @@
 // The arguments and keys of HBase's BulkLoadHFilesTool.
 import { MAX_CONCURRENCY } from '../../contract/limits';
+import { loadOptions } from '../../contract/options';
 import type { BulkLoadInput } from '../../contract/types';
-import { hadoopPath, type StockArguments, type Syntax } from '../stock/arguments';
+import { valuesOf } from '../options/flags';
+import type { StartFlags } from '../session/run-job';
+import {
+  hadoopPath,
+  parseStockArguments,
+  type StockArguments,
+  type Syntax,
+} from '../stock/arguments';
 import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from '../stock/keys';
+import { runStock } from '../stock/run';
 
 const FAIL_IF_SPLIT = 'hbase.loadincremental.fail.if.need.split.hfile';
 const RETRIED = 'failed calls are always retried, for as long as --stuck-after-minutes says';
@@ -17,6 +26,15 @@ const UNNECESSARY = {
 };
 
 export const LOADER_SYNTAX: Syntax = { operands: ['DIR', 'TABLE'], switches: ['-loadTable'] };
+
+export function run(words: string[], flags: StartFlags): Promise<number> {
+  const args = parseStockArguments(words, LOADER_SYNTAX);
+  const ours = valuesOf(loadOptions, flags);
+  return runStock('completebulkload', args, flags, (keys) => ({
+    ...toLoadInput(args, keys),
+    ...ours,
+  }));
+}
 
 export function toLoadInput(
   { operands, switches }: StockArguments,

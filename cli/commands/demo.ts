@@ -4,12 +4,12 @@ import path from 'node:path';
 import { isOpen, regionIndexOf } from '../../lib/hbase';
 import { Cluster } from '../../activities/common/cluster';
 import { type Mode, Sandbox } from '../../sandbox';
-import { loadSettings, type SettingsOptions } from '../../lib/settings';
+import { loadSettings } from '../../lib/settings';
 import { DEMO_COLUMNS, DEMO_FAMILIES, DEMO_ROWS, demoCsv, demoRow } from '../demo-text';
 import { watchForInterruption } from '../session/interruption';
 import { EXIT, print, tell } from '../output/output';
 import { renderResult } from '../output/render';
-import { LoadRun } from '../session/run-job';
+import { JobRun } from '../session/run-job';
 import { modeOf, sandboxDir } from './sandbox';
 
 const REGIONS = 8;
@@ -24,7 +24,7 @@ export async function run(flags: Mode): Promise<number> {
   // The Kerberos library reads its settings from nowhere else.
   Object.assign(process.env, sandbox.env);
   try {
-    const id = await demonstrate({}, signal);
+    const id = await demonstrate(signal);
     const command =
       process.env.npm_lifecycle_event === 'demo' ? 'npm run cli --' : 'hbase-bulkload';
     print(`\nTo see the import's history in the Temporal UI, run:\n  ${command} ui ${id}`);
@@ -35,8 +35,8 @@ export async function run(flags: Mode): Promise<number> {
 }
 
 /** Returns the import's ID. */
-async function demonstrate(settings: SettingsOptions, signal: AbortSignal): Promise<string> {
-  const cluster = new Cluster(loadSettings(settings));
+async function demonstrate(signal: AbortSignal): Promise<string> {
+  const cluster = new Cluster(loadSettings({}));
   const dir = await mkdtemp(path.join(tmpdir(), 'hbase-demo-'));
   try {
     const table = `demo_${Date.now().toString(36)}`;
@@ -51,7 +51,7 @@ async function demonstrate(settings: SettingsOptions, signal: AbortSignal): Prom
 
     tell(`hbase-bulkload import file://${file} ${table} --header --columns ${DEMO_COLUMNS}`);
     const input = { inputs: [`file://${file}`], table, header: true, columns: DEMO_COLUMNS };
-    const load = new LoadRun({ input, settings, logLevel: 'error', pollMs: POLL_MS });
+    const load = new JobRun(input, { pollMs: POLL_MS });
     print(renderResult((await load.run())!));
     await readBack(cluster, table, signal);
     return load.id!;

@@ -1,17 +1,11 @@
-import { hasPoller } from '../../client/status';
-import { BulkLoadError, messageOf } from '../../lib/errors';
+import { BulkLoadError, invalidSettings, messageOf } from '../../lib/errors';
 import { Cluster, type StepContext } from '../../activities/common/cluster';
 import * as health from '../doctor/checks';
 import { loadSettings } from '../../lib/settings';
 import { canonicalTableName } from '../../lib/table-name';
-import {
-  settingsOptions,
-  type ClusterFlags,
-  type JsonFlag,
-  type TemporalFlags,
-} from '../options/options';
+import { settingsOptions, type Flags } from '../options/flags';
 import { EXIT, print, printJson } from '../output/output';
-import { acquireTemporal, connectClient } from '../temporal/connect';
+import { withClient } from '../temporal/connect';
 import { configuredTemporal } from '../temporal/settings';
 
 /** In place of the minute that a load gives a server. */
@@ -20,7 +14,7 @@ const SHORT_DEADLINES = {
   'hbase.bulkload.webhdfs.timeout.ms': '5000',
 };
 
-interface Flags extends ClusterFlags, TemporalFlags, JsonFlag {
+interface DoctorFlags extends Flags {
   taskQueue: string;
   workDir?: string;
 }
@@ -32,10 +26,10 @@ interface Check {
   detail: string;
 }
 
-export async function run(table: string | undefined, flags: Flags): Promise<number> {
+export async function run(table: string | undefined, flags: DoctorFlags): Promise<number> {
   const doctor = new Doctor(flags);
-  await doctor.examineTemporal();
-  await doctor.examineCluster(table && canonicalTableName(table));
+  await doctor.checkTemporal();
+  await doctor.checkCluster(table && canonicalTableName(table));
   if (flags.json) printJson({ checks: doctor.checks });
   return doctor.checks.some(({ outcome }) => outcome === 'failed') ? EXIT.failed : EXIT.ok;
 }
@@ -43,50 +37,40 @@ export async function run(table: string | undefined, flags: Flags): Promise<numb
 class Doctor {
   readonly checks: Check[] = [];
 
-  constructor(private readonly flags: Flags) {}
+  constructor(private readonly flags: DoctorFlags) {}
 
-  async examineTemporal(): Promise<void> {
+  async checkTemporal(): Promise<void> {
     const { taskQueue } = this.flags;
     let polled: boolean | undefined;
-    await this.check('Temporal', [], async () => {
+    await this.check('Temporal', [], () => {
       const configured = configuredTemporal(this.flags);
-      const temporal = await acquireTemporal(configured);
-      try {
-        const client = await connectClient(temporal);
+      return withClient(configured, async (client, { namespace, description }) => {
         if (!configured) return 'no address is set, and the embedded server works';
-        polled = await hasPoller(client, taskQueue).catch((cause: unknown) => {
-          throw new BulkLoadError('InvalidSettings', {
-            subject: `Temporal namespace ${temporal.namespace}`,
-            reason: messageOf(cause),
-            remedy: 'Check TEMPORAL_NAMESPACE and the credentials.',
-          });
+        polled = await client.hasPoller(taskQueue).catch((cause: unknown) => {
+          const remedy = 'Check TEMPORAL_NAMESPACE and the credentials.';
+          throw invalidSettings(`Temporal namespace ${namespace}`, messageOf(cause), remedy);
         });
-        return temporal.description;
-      } finally {
-        await temporal.release();
-      }
+        return description;
+      });
     });
     await this.check('Worker', ['Temporal'], () => {
       if (polled === undefined) return 'each command runs its own';
       if (polled) return `one has polled task queue ${taskQueue} within the last minutes`;
-      const remedy = 'Start hbase-bulkload worker, or pass the --task-queue that yours serves.';
       throw new BulkLoadError('Unavailable', {
         subject: `task queue ${taskQueue}`,
         reason: 'no worker polls it',
-        remedy,
+        remedy: 'Start hbase-bulkload worker, or pass the --task-queue that yours serves.',
       });
     });
   }
 
-  async examineCluster(table: string | undefined): Promise<void> {
+  async checkCluster(table: string | undefined): Promise<void> {
     const { workDir } = this.flags;
     let context: StepContext | undefined;
     await this.check('Settings', [], () => {
-      const { confDirs, overrides } = settingsOptions(this.flags);
-      const { user } = loadSettings({ confDirs, overrides });
-      const cluster = new Cluster(
-        loadSettings({ confDirs, overrides: { ...SHORT_DEADLINES, ...overrides } }),
-      );
+      const { user } = loadSettings(settingsOptions(this.flags));
+      const D = { ...SHORT_DEADLINES, ...this.flags.D };
+      const cluster = new Cluster(loadSettings(settingsOptions({ ...this.flags, D })));
       context = { cluster, signal: new AbortController().signal, report: () => undefined };
       return `acting as user ${user}`;
     });

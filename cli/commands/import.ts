@@ -1,13 +1,13 @@
-import { BulkLoadError } from '../../lib/errors';
-import { runToResult, type Flags } from './load';
+import { importOptions } from '../../contract/options';
+import { invalidInput } from '../../lib/errors';
+import { valuesOf } from '../options/flags';
+import { runJob, type StartFlags } from '../session/run-job';
 
-export async function run(operands: string[], flags: Flags): Promise<number> {
-  if (operands.length < 2) {
-    throw new BulkLoadError('InvalidInput', {
-      subject: 'import',
-      reason: 'it needs at least one input, and then the table',
-      remedy: 'Add --help for the usage.',
-    });
+export function run(operands: string[], flags: StartFlags): Promise<number> {
+  const [inputs, table] = [operands.slice(0, -1), operands.at(-1)!];
+  if (inputs.length === 0) {
+    const reason = 'it needs at least one input, and then the table';
+    throw invalidInput('import', reason, 'Add --help for the usage.');
   }
-  return runToResult({ inputs: operands.slice(0, -1), table: operands.at(-1)!, ...flags });
+  return runJob({ inputs, table, ...valuesOf(importOptions, flags) }, flags);
 }

@@ -6,9 +6,18 @@ import {
   parseColumns,
   TTL,
 } from '../../lib/mapping/columns';
+import { importOptions } from '../../contract/options';
 import type { ImportInput } from '../../contract/types';
-import { hadoopPath, type StockArguments, type Syntax } from '../stock/arguments';
+import { valuesOf } from '../options/flags';
+import type { StartFlags } from '../session/run-job';
+import {
+  hadoopPath,
+  parseStockArguments,
+  type StockArguments,
+  type Syntax,
+} from '../stock/arguments';
 import { LOCALITY_KEY, NO_LOCALITY, type StockKeys } from '../stock/keys';
+import { runStock } from '../stock/run';
 
 const COLUMNS = 'importtsv.columns';
 const OUTPUT = 'importtsv.bulk.output';
@@ -51,18 +60,18 @@ const NOT_DONE = {
   'hbase.hstore.block.storage.policy.': NO_POLICY,
 };
 
-type Refusal = [reason: string, remedy: string];
+type Problem = [reason: string, remedy: string];
 
-const OWN_LINES: Refusal = [
+const OWN_LINES: Problem = [
   'every line is read, and ends with LF, CRLF or CR',
   'Convert the files first, and leave it out.',
 ];
-const ALL_FILES: Refusal = [
+const ALL_FILES: Problem = [
   'all files below the input are read, but for names that start with _ or .',
   'Choose them with a glob in quotes, and leave it out.',
 ];
 /** With any value. Each would change which cells there are. */
-const REFUSED: Record<string, Refusal> = {
+const REFUSED: Record<string, Problem> = {
   'textinputformat.record.delimiter': OWN_LINES,
   'mapreduce.input.linerecordreader.line.maxlength': OWN_LINES,
   'mapred.linerecordreader.maxlength': OWN_LINES,
@@ -73,7 +82,7 @@ const REFUSED: Record<string, Refusal> = {
     'Leave it out, and log in with Kerberos.',
   ],
 };
-const REFUSED_IF_TRUE: Record<string, Refusal> = {
+const REFUSED_IF_TRUE: Record<string, Problem> = {
   'mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs': ALL_FILES,
   [`${FORMAT}.compaction.exclude`]: [
     'files are never kept out of minor compactions',
@@ -82,6 +91,15 @@ const REFUSED_IF_TRUE: Record<string, Refusal> = {
 };
 
 export const IMPORTER_SYNTAX: Syntax = { operands: ['TABLE', 'INPUT'], switches: [] };
+
+export function run(words: string[], flags: StartFlags): Promise<number> {
+  const args = parseStockArguments(words, IMPORTER_SYNTAX);
+  const ours = valuesOf(importOptions, flags);
+  return runStock('importtsv', args, flags, (keys) => ({
+    ...toImportInput(args, keys, ours),
+    ...ours,
+  }));
+}
 
 /** @param flags our own options, which win over the keys */
 export function toImportInput(
@@ -96,11 +114,11 @@ export function toImportInput(
     `${FORMAT}.datablock.encoding`,
     'hbase.hregion.max.filesize',
   );
-  for (const [key, refusal] of Object.entries(REFUSED)) {
-    if (keys.verbatim(key)) keys.refuse(key, ...refusal);
+  for (const [key, problem] of Object.entries(REFUSED)) {
+    if (keys.verbatim(key)) keys.refuse(key, ...problem);
   }
-  for (const [key, refusal] of Object.entries(REFUSED_IF_TRUE)) {
-    if (keys.flag(key)) keys.refuse(key, ...refusal);
+  for (const [key, problem] of Object.entries(REFUSED_IF_TRUE)) {
+    if (keys.flag(key)) keys.refuse(key, ...problem);
   }
   const skipsBadLines = keys.flag('importtsv.skip.bad.lines', true);
   return {

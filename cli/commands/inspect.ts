@@ -1,20 +1,20 @@
 import { resolveTyped } from '../../client/typed-path';
-import { BulkLoadError } from '../../lib/errors';
+import { BulkLoadError, invalidSettings } from '../../lib/errors';
 import { FileSystems, locateLocal, type Location } from '../../lib/fs';
 import { isLocalSpelling } from '../../lib/fs/spelling';
 import type { Cell, HFileReader } from '../../lib/hfile';
 import { openHFile } from '../../activities/common/hfile-io';
 import { hasSettings, loadSettings } from '../../lib/settings';
 import { cellJson, cellLine, infoJson, infoLines } from '../output/describe-hfile';
-import { settingsOptions, type ClusterFlags, type JsonFlag } from '../options/options';
+import { settingsOptions, type Flags } from '../options/flags';
 import { EXIT, printPiece } from '../output/output';
 
-interface Flags extends ClusterFlags, JsonFlag {
+interface InspectFlags extends Flags {
   cells?: number | true;
   verify?: boolean;
 }
 
-export async function run(spelling: string, flags: Flags): Promise<number> {
+export async function run(spelling: string, flags: InspectFlags): Promise<number> {
   const signal = new AbortController().signal;
   // A local file needs no cluster.
   if (isLocalSpelling(spelling)) return inspect(await locateLocal(spelling), flags, signal);
@@ -28,7 +28,7 @@ export async function run(spelling: string, flags: Flags): Promise<number> {
 
 async function inspect(
   { fs, path, uri }: Location,
-  flags: Flags,
+  flags: InspectFlags,
   signal: AbortSignal,
 ): Promise<number> {
   const status = await fs.stat(path, signal);
@@ -41,33 +41,28 @@ async function inspect(
   }
   const reader = await openHFile({ fs, path, sizeBytes: status.sizeBytes, name: uri }, signal);
   const verified = flags.verify ? await reader.verify({ cells: true }) : undefined;
-  const limit = flags.cells === true ? Infinity : flags.cells;
+  const limit = flags.cells === true ? Infinity : (flags.cells ?? 0);
 
   if (!flags.json) {
     await printPiece(`${infoLines(uri, reader.info, verified).join('\n')}\n`);
-    await printCells(reader, limit ?? 0, (cell) => `${cellLine(cell)}\n`);
+    await printCells(reader, limit, (cell) => `${cellLine(cell)}\n`);
     return EXIT.ok;
   }
   // The cells of a large file would not fit in memory, so the one object is written in pieces.
   const head = JSON.stringify({ file: uri, ...infoJson(reader.info), verified });
   await printPiece(limit ? `${head.slice(0, -1)},"cells":[` : head);
-  await printCells(
-    reader,
-    limit ?? 0,
-    (cell, i) => (i ? ',' : '') + JSON.stringify(cellJson(cell)),
-  );
+  await printCells(reader, limit, (cell, i) => (i ? ',' : '') + JSON.stringify(cellJson(cell)));
   await printPiece(limit ? ']}\n' : '\n');
   return EXIT.ok;
 }
 
-function fileSystemsFor(spelling: string, flags: Flags): FileSystems {
+function fileSystemsFor(spelling: string, flags: InspectFlags): FileSystems {
   const options = settingsOptions(flags);
   if (hasSettings(options)) return new FileSystems(loadSettings(options));
-  throw new BulkLoadError('InvalidSettings', {
-    subject: spelling,
-    reason: "this names a file on HDFS, but no cluster's settings were given",
-    remedy: 'Set HBASE_CONF_DIR or pass --conf; for a local file, write ./PATH or file:///PATH.',
-  });
+  const reason = "this names a file on HDFS, but no cluster's settings were given";
+  const remedy =
+    'Set HBASE_CONF_DIR or pass --conf; for a local file, write ./PATH or file:///PATH.';
+  throw invalidSettings(spelling, reason, remedy);
 }
 
 async function printCells(

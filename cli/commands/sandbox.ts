@@ -2,12 +2,9 @@ import path from 'node:path';
 import { type Mode, Sandbox } from '../../sandbox';
 import { shellWord } from '../../lib/text';
 import { stateDir } from '../../lib/user-dirs';
-import type { JsonFlag } from '../options/options';
-import { EXIT, print, printJson, tell } from '../output/output';
+import { printResult, tell } from '../output/output';
 
-interface Flags extends JsonFlag, Mode {
-  dir?: string;
-}
+type Flags = Mode & { dir?: string; json?: boolean };
 
 export function sandboxDir(dir?: string): string {
   return dir === undefined ? path.join(stateDir(), 'sandbox') : path.resolve(dir);
@@ -21,22 +18,18 @@ export function modeOf(flags: Mode): Mode | undefined {
 }
 
 export async function up(flags: Flags): Promise<number> {
-  const { dir, env, ports } = await Sandbox.up(sandboxDir(flags.dir), {
-    log: tell,
-    mode: modeOf(flags),
-  });
-  if (flags.json) printJson({ dir, env, ports });
-  else
-    for (const [name, value] of Object.entries({ ...env }))
-      print(`export ${name}=${shellWord(value)}`);
-  return EXIT.ok;
+  const mode = modeOf(flags);
+  const { dir, env, ports } = await Sandbox.up(sandboxDir(flags.dir), { log: tell, mode });
+  const lines = Object.entries({ ...env }).map(
+    ([name, value]) => `export ${name}=${shellWord(value)}`,
+  );
+  return printResult(flags.json, { dir, env, ports }, lines.join('\n'));
 }
 
 export async function down(flags: Flags): Promise<number> {
   const dir = sandboxDir(flags.dir);
   const sandbox = await Sandbox.open(dir);
   await sandbox?.down();
-  if (flags.json) printJson({ dir, stopped: sandbox !== undefined });
-  else print(sandbox ? `Stopped the sandbox in ${dir}.` : `There is no sandbox in ${dir}.`);
-  return EXIT.ok;
+  const text = sandbox ? `Stopped the sandbox in ${dir}.` : `There is no sandbox in ${dir}.`;
+  return printResult(flags.json, { dir, stopped: sandbox !== undefined }, text);
 }

@@ -1,13 +1,11 @@
-import type { Client } from '@temporalio/client';
-import { describeHalt, howToRetry } from '../../client/failures';
-import { recentLoads } from '../../client/listing';
-import { loadStatus } from '../../client/status';
+import type { CommandClient } from '../../client/command-client';
 import type { BulkLoadStatus } from '../../client/types';
+import { describeHalt, howToRetry } from '../../client/wording';
 import { count } from '../../lib/text';
-import type { JsonFlag, TemporalFlags } from '../options/options';
-import { columns, EXIT, print, printJson, tell } from '../output/output';
+import type { Flags } from '../options/flags';
+import { columns, EXIT, printResult, tell } from '../output/output';
 import { holdUps, renderProgress, renderResult } from '../output/render';
-import { acquireTemporal, connectClient } from '../temporal/connect';
+import { withClient } from '../temporal/connect';
 import { configuredTemporal } from '../temporal/settings';
 
 const LISTED_LOADS = 20;
@@ -20,35 +18,28 @@ const EXIT_FOR = {
   cancelled: EXIT.failed,
 };
 
-export async function run(
-  id: string | undefined,
-  flags: TemporalFlags & JsonFlag,
-): Promise<number> {
+export function run(id: string | undefined, flags: Flags): Promise<number> {
   const configured = configuredTemporal(flags);
-  const temporal = await acquireTemporal(configured);
-  try {
-    const client = await connectClient(temporal);
-    if (id === undefined) return await list(client, flags);
-    const status = await loadStatus(client, id);
-    if (flags.json) printJson(status);
-    // The embedded Temporal has a worker only while a command runs, so its absence is no fault.
-    else
-      print(render(configured || status.hasWorker ? status : { ...status, hasWorker: undefined }));
-    if (!flags.json && !configured && status.state === 'running' && !status.progress) {
-      print('No command is working on it. Run the same load again to continue it.');
+  return withClient(configured, async (client) => {
+    if (id === undefined) return list(client, flags);
+    const status = await client.status(id);
+    // The embedded Temporal has a worker only while a command runs, so its absence is no problem.
+    const lines = render(
+      configured || status.hasWorker ? status : { ...status, hasWorker: undefined },
+    );
+    if (!configured && status.state === 'running' && !status.progress) {
+      lines.push('No command is working on it. Run the same load again to continue it.');
     }
+    printResult(flags.json, status, lines.join('\n'));
     return EXIT_FOR[status.state];
-  } finally {
-    await temporal.release();
-  }
+  });
 }
 
-async function list(client: Client, { json }: JsonFlag): Promise<number> {
-  const loads = await recentLoads(client, LISTED_LOADS);
+async function list(client: CommandClient, { json }: Flags): Promise<number> {
+  const loads = await client.list(LISTED_LOADS);
   const rows = loads.map((l) => [l.id, l.state, l.startedAt, l.table ?? '', l.source ?? '']);
-  if (json) printJson({ loads });
-  else if (loads.length === 0) print('No loads yet.');
-  else print(columns([['ID', 'STATE', 'STARTED', 'TABLE', 'SOURCE'], ...rows]).join('\n'));
+  const table = columns([['ID', 'STATE', 'STARTED', 'TABLE', 'SOURCE'], ...rows]);
+  printResult(json, { loads }, loads.length > 0 ? table.join('\n') : 'No loads yet.');
   const undecodable = loads.flatMap((load) => load.undecodable ?? []);
   if (undecodable.length > 0) {
     const which = count(undecodable.length, 'load');
@@ -59,7 +50,7 @@ async function list(client: Client, { json }: JsonFlag): Promise<number> {
   return EXIT.ok;
 }
 
-function render(status: BulkLoadStatus): string {
+function render(status: BulkLoadStatus): string[] {
   const { state, progress, result, error, obstacles = [], unloaded } = status;
   const facts = [
     ['Load:', status.id],
@@ -73,9 +64,8 @@ function render(status: BulkLoadStatus): string {
     ...columns(facts),
     ...((progress ?? result)?.notices.map((notice) => `Note: ${notice}`) ?? []),
     ...holdUps(status),
-    ...(state === 'stuck' ? describeHalt({ obstacles, unloaded }) : []),
-    ...(state === 'stuck' ? [howToRetry(status.id)] : []),
+    ...(state === 'stuck' ? [...describeHalt({ obstacles, unloaded }), howToRetry(status.id)] : []),
     ...(result ? [renderResult(result, status.id)] : []),
     ...(error ? [`Error: ${error.message}`] : []),
-  ].join('\n');
+  ];
 }

@@ -8,7 +8,7 @@ const POLL_MS = 100;
 
 export async function run(id: string | undefined): Promise<number> {
   const { happened } = watchForInterruption();
-  const temporal = await acquireEmbeddedTemporal({ log: tell });
+  const temporal = await acquireEmbeddedTemporal();
   await untilServing(temporal.uiUrl);
   const workflows = `${temporal.uiUrl}/namespaces/${temporal.namespace}/workflows`;
   print(id === undefined ? workflows : `${workflows}/${encodeURIComponent(id)}`);

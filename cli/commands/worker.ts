@@ -1,48 +1,43 @@
-import { BulkLoadError } from '../../lib/errors';
+import { unreachable } from '../../client/wording';
+import { invalidInput } from '../../lib/errors';
 import type { SettingsOptions } from '../../lib/settings';
 import { serveHealth, type Health } from '../../worker/health';
-import { installRuntime, startWorker } from '../../worker/standalone';
+import { installRuntime, startWorker, type Level } from '../../worker/standalone';
 import { dataConverterOf } from '../temporal/data-converter';
 import { watchForInterruption } from '../session/interruption';
 import { loadMappers } from '../mappers';
-import {
-  settingsOptions,
-  type ClusterFlags,
-  type LogFlag,
-  type TemporalFlags,
-} from '../options/options';
+import { settingsOptions, type Flags } from '../options/flags';
 import { EXIT } from '../output/output';
-import { configuredTemporal, unreachable } from '../temporal/settings';
+import { configuredTemporal } from '../temporal/settings';
 
 /** Most activities finish within this. The others are cancelled, and resume on another worker. */
 const GRACE_MS = 10_000;
 
-interface Flags extends ClusterFlags, TemporalFlags, LogFlag {
+interface WorkerFlags extends Flags {
+  logLevel: Level;
   taskQueue: string;
   cluster?: [name: string, dir: string][];
   slots: number;
   metrics?: string;
   health?: string;
-  mappers?: string;
   allowTable?: string[];
   allowSource?: string[];
   allowHost?: string[];
 }
 
-export async function run(flags: Flags): Promise<number> {
+export async function run(flags: WorkerFlags): Promise<number> {
   const temporal = configuredTemporal(flags);
   if (!temporal) {
-    throw new BulkLoadError('InvalidInput', {
-      subject: 'worker',
-      reason: 'no Temporal address is set',
-      remedy: 'Set TEMPORAL_ADDRESS or pass --profile. Without a server, load needs no worker.',
-    });
+    const remedy =
+      'Set TEMPORAL_ADDRESS or pass --profile. Without a server, load needs no worker.';
+    throw invalidInput('worker', 'no Temporal address is set', remedy);
   }
   const { happened } = watchForInterruption();
   const logger = installRuntime(flags.logLevel, flags.metrics);
   let health = (): Health => ({ state: 'starting', activities: 0 });
   if (flags.health !== undefined) await serveHealth(flags.health, () => health());
   const { taskQueue, slots } = flags;
+  const { address } = temporal.connectionOptions;
   const clusters = clustersOf(flags);
   const mappers = await loadMappers(flags.mappers);
   const allow = { tables: flags.allowTable, sources: flags.allowSource, hosts: flags.allowHost };
@@ -57,12 +52,12 @@ export async function run(flags: Flags): Promise<number> {
     graceMs: GRACE_MS,
   }).catch((error: unknown) => {
     throw error instanceof Error && error.name === 'TransportError'
-      ? unreachable(temporal, error)
+      ? unreachable(address, error)
       : error;
   });
   health = () => worker.health();
   logger.info('Ready for loads', {
-    address: temporal.connectionOptions.address,
+    address,
     namespace: temporal.namespace,
     taskQueue,
     clusters: Object.keys(clusters),
@@ -73,7 +68,7 @@ export async function run(flags: Flags): Promise<number> {
   return EXIT.ok;
 }
 
-function clustersOf(flags: Flags): Record<string, SettingsOptions> {
+function clustersOf(flags: WorkerFlags): Record<string, SettingsOptions> {
   const { cluster: named = [], conf, D } = flags;
   const entries = named.map(([name]): [string, SettingsOptions] => [
     name,

@@ -5,16 +5,17 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { BulkLoadError, messageOf } from '../../lib/errors';
 import { cacheDir, cannotWrite } from '../../lib/user-dirs';
+import { tell } from '../output/output';
 
 const INSTALL_TIMEOUT_MS = 15 * 60_000;
 
 /** The `temporal` program: the one on PATH, or else one installed into the user's cache. */
-export async function temporalBinary(log?: (line: string) => void): Promise<string> {
+export async function temporalBinary(): Promise<string> {
   const onPath = findOnPath('temporal');
   if (onPath) return onPath;
   const cached = path.join(cacheDir(), 'bin', 'temporal');
   if (!existsSync(cached)) {
-    log?.(`Installing the Temporal server as ${cached} (once)`);
+    tell(`Installing the Temporal server as ${cached} (once)`);
     await install(cached);
   }
   return cached;

@@ -21,9 +21,9 @@ export interface Lease extends Endpoints {
   release(): Promise<void>;
 }
 
-export async function takeLease(dir: string, log?: (line: string) => void): Promise<Lease> {
+export async function takeLease(dir: string): Promise<Lease> {
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    const socket = (await connectToHolder(dir)) ?? startKeeper(dir, await temporalBinary(log));
+    const socket = (await connectToHolder(dir)) ?? startKeeper(dir, await temporalBinary());
     const ended = new Promise<void>((resolve) => socket.once('close', () => resolve()));
     const greeting = await readGreeting(socket);
     if (!greeting) continue;
@@ -62,16 +62,16 @@ function readGreeting(socket: Socket): Promise<Greeting | undefined> {
   return new Promise((resolve) => {
     const failure = `its keeper process did not answer in ${GREETING_TIMEOUT_MS} ms`;
     const deadline = new Deadline(GREETING_TIMEOUT_MS, () => resolve({ failure }));
-    const settle = (greeting?: Greeting): void => {
+    const finish = (greeting?: Greeting): void => {
       deadline.cancel();
       resolve(greeting);
     };
-    if (socket.destroyed) settle();
+    if (socket.destroyed) finish();
     let line = '';
-    socket.once('close', () => settle());
+    socket.once('close', () => finish());
     socket.setEncoding('utf8').on('data', (chunk: string) => {
       line += chunk;
-      if (line.endsWith('\n')) settle(JSON.parse(line) as Greeting);
+      if (line.endsWith('\n')) finish(JSON.parse(line) as Greeting);
     });
   });
 }

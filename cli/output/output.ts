@@ -1,9 +1,16 @@
 // Results go to standard output; everything else goes to standard error.
 import { constants } from 'node:os';
-import { BulkLoadError, hasCode, messageOf } from '../../lib/errors';
+import { BulkLoadError, messageOf, type ErrorCode } from '../../lib/errors';
 import { printable } from '../../lib/text';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, halted: 3, running: 4 } as const;
+
+/** The errors that do not end the command with `EXIT.failed`. */
+export const EXIT_FOR_ERROR: Partial<Record<ErrorCode, number>> = {
+  InvalidInput: EXIT.usage,
+  Stuck: EXIT.halted,
+  Paused: EXIT.halted,
+};
 
 /** Text may come from file names or servers, so only its line breaks keep their meaning. */
 function safe(text: string): string {
@@ -21,6 +28,12 @@ export function printPiece(text: string): Promise<boolean> {
 
 export function printJson(value: object): void {
   process.stdout.write(`${JSON.stringify(value)}\n`);
+}
+
+export function printResult(json: boolean | undefined, value: object, text: string): number {
+  if (json) printJson(value);
+  else print(text);
+  return EXIT.ok;
 }
 
 export function tell(text: string): void {
@@ -48,31 +61,27 @@ export class Interrupted extends Error {
   }
 }
 
-/**
- * Returns the exit code.
- * @param load `started` once files may have moved, after which no failure is mere wrong usage
- */
-export function reportFailure(
-  error: unknown,
-  json: boolean,
-  load?: { id: string | undefined; started: boolean },
-): number {
-  const id = load?.id;
+export interface JobState {
+  /** Known once the cluster has been reached. */
+  id?: string;
+  /** Once files may have moved, no error is mere wrong usage. */
+  started?: boolean;
+}
+
+/** Returns the exit code. */
+export function reportError(error: unknown, json = false, { id, started }: JobState = {}): number {
   const message = messageOf(error);
   if (error instanceof Interrupted) {
     tell(message);
     if (json) printJson({ id, outcome: 'interrupted' });
     return 128 + constants.signals[error.signal];
   }
-  if (hasCode(error, 'Stuck', 'Paused')) {
-    tell(message);
-    const { code } = error;
-    if (json) printJson({ id, outcome: code.toLowerCase(), error: { code, message } });
-    return EXIT.halted;
-  }
   const known = error instanceof BulkLoadError;
-  tell(`Error: ${known || !(error instanceof Error) ? message : error.stack}`);
   const code = known ? error.code : 'Unexpected';
-  if (json) printJson({ id, outcome: 'failed', error: { code, message } });
-  return hasCode(error, 'InvalidInput') && !load?.started ? EXIT.usage : EXIT.failed;
+  const exit = EXIT_FOR_ERROR[code] ?? EXIT.failed;
+  const isHalted = exit === EXIT.halted;
+  tell(isHalted ? message : `Error: ${known || !(error instanceof Error) ? message : error.stack}`);
+  const outcome = isHalted ? code.toLowerCase() : 'failed';
+  if (json) printJson({ id, outcome, error: { code, message } });
+  return exit === EXIT.usage && started ? EXIT.failed : exit;
 }

@@ -92,13 +92,8 @@ export function renderProgress(progress: BulkLoadProgress): string {
 }
 
 /** Whatever is holding a running load up. */
-export function holdUps({
-  state,
-  hasWorker,
-  taskQueue,
-  activities,
-  progress,
-}: BulkLoadStatus): string[] {
+export function holdUps(status: BulkLoadStatus): string[] {
+  const { state, hasWorker, taskQueue, activities, progress } = status;
   const failures = (activities ?? []).flatMap(({ name, lastFailure }) =>
     lastFailure ? [`Retrying ${name}: ${lastFailure}`] : [],
   );

@@ -1,131 +1,139 @@
-import type { IdentifiedLoad } from '../../client/identify';
-import type { BulkLoadHandle } from '../../client/types';
+// One command's part in a load or an import, from finding the cluster to printing the result.
 import type { Cluster } from '../../activities/common/cluster';
+import type { IdentifiedLoad } from '../../client/identify';
 import type { AnyInput } from '../../contract/activities';
 import { DEFAULT_TASK_QUEUE } from '../../contract/names';
 import type { BulkLoadResult } from '../../contract/types';
+import { invalidInput } from '../../lib/errors';
 import { loadMappers } from '../mappers';
-import { columns, Interrupted, tell } from '../output/output';
+import { settingsOptions, type Flags } from '../options/flags';
+import { columns, Interrupted, printResult, reportError, tell } from '../output/output';
+import { renderResult } from '../output/render';
+import { configuredTemporal } from '../temporal/settings';
 import { assertSameQueue, ownQueue, Session, type SessionOptions } from './session';
-import type { Temporal } from '../temporal/connect';
-
-interface LoadRunOptions extends SessionOptions {
-  input: AnyInput;
-  taskQueue?: string;
-  detach?: boolean;
-  searchAttributes?: boolean;
-}
 
 const ATTACHED = 'This load was started before and has not finished; joining it.';
 const ATTACHED_AND_LEAVING =
   'This load was started before and has not finished. Files added since it began wait for the next load.';
 
-/** One command's part in a load, from finding the cluster to the result. */
-export class LoadRun {
-  /** Known once the cluster has been reached. */
+export interface StartFlags extends Flags {
+  detach?: boolean;
+  searchAttributes?: boolean;
+}
+
+/** Returns the exit code. */
+export async function runJob(input: AnyInput, flags: StartFlags): Promise<number> {
+  const { detach, searchAttributes, json } = flags;
+  const configured = configuredTemporal(flags);
+  if (detach && input.dryRun) {
+    throw invalidInput('--detach', 'a dry run starts nothing', 'Leave one of them out.');
+  }
+  if (detach && !configured) {
+    const reason = 'the embedded Temporal and its worker end with this command';
+    const remedy = 'Set TEMPORAL_ADDRESS and run hbase-bulkload worker, or leave it out.';
+    throw invalidInput('--detach', reason, remedy);
+  }
+  if (searchAttributes && !configured) {
+    const reason = 'the embedded Temporal has none registered';
+    throw invalidInput('--search-attributes', reason, 'Set TEMPORAL_ADDRESS, or leave it out.');
+  }
+  const job = new JobRun(input, { ...flags, configured });
+  try {
+    const result = await job.run();
+    const { id } = job;
+    if (!result) return printResult(json, { id, outcome: 'started' }, id!);
+    return printResult(json, { id, ...result }, renderResult(result, id));
+  } catch (error) {
+    return reportError(error, json, job);
+  }
+}
+
+export class JobRun {
   id: string | undefined;
   started = false;
-  private readonly session: Session;
   private cluster: Cluster | undefined;
 
-  constructor(private readonly options: LoadRunOptions) {
-    this.session = new Session(options);
-  }
+  constructor(
+    private readonly input: AnyInput,
+    private readonly options: SessionOptions & StartFlags,
+  ) {}
 
-  /** No result means that the load was started and left running. */
+  /** No result means that the job was started and left running. */
   async run(): Promise<BulkLoadResult | undefined> {
     try {
-      return await this.session.run(() => this.load());
+      return await Session.run(this.options, (session) => this.startAndWait(session));
     } catch (error) {
-      if (error instanceof Interrupted && this.started) error.message += this.howToContinue();
+      if (error instanceof Interrupted && this.started) {
+        error.message += this.options.configured
+          ? '. The load goes on; run the same command to wait for it again.'
+          : '. The load is not cancelled; run the same command to continue it.';
+      }
       throw error;
     } finally {
       await this.cluster?.close();
     }
   }
 
-  private async load(): Promise<BulkLoadResult | undefined> {
-    const { session } = this;
-    const { configured, detach, searchAttributes, input } = this.options;
-    const [load, temporal, { planLoad, startLoad }] = await Promise.all([
-      session.slowly('ZooKeeper, HBase or HDFS', this.identify()),
+  private async startAndWait(session: Session): Promise<BulkLoadResult | undefined> {
+    const { configured, detach, searchAttributes } = this.options;
+    const [load, temporal] = await Promise.all([
+      session.slowly('ZooKeeper, HBase or HDFS', this.identify(session.signal)),
       session.temporal,
-      this.preload(),
+      // This code loads while the servers answer.
+      import('../../client/command-client.js'),
+      configured ? undefined : import('../../worker/standalone.js'),
     ]);
     const taskQueue =
       this.options.taskQueue ??
       (configured ? DEFAULT_TASK_QUEUE : ownQueue(load.id, this.cluster!.user));
-    this.introduce(load, temporal);
+    this.introduce(load, temporal.description);
 
-    const context = { ...(await session.context(taskQueue)), searchAttributes };
-    const display = await session.display();
-    await session.serve(taskQueue, input.cluster, input.concurrency);
-    const mappers = await loadMappers(this.options.mappers);
-    const handle = await (input.dryRun ? planLoad : startLoad)({ ...context, mappers }, load);
+    const client = await session.client();
+    client.configure({ taskQueue, searchAttributes });
+    await session.serve(taskQueue, this.input.cluster, this.input.concurrency);
+    const handle = await client.start({
+      ...load,
+      mappers: await loadMappers(this.options.mappers),
+    });
     this.started = true;
-    if (handle.attached) display.sayOnce(detach ? ATTACHED_AND_LEAVING : ATTACHED);
+    if (handle.attached) session.display.sayOnce(detach ? ATTACHED_AND_LEAVING : ATTACHED);
     if (detach) return undefined;
-    if (handle.attached && !configured) {
-      const described = await context.client.workflow.getHandle(handle.id).describe();
-      assertSameQueue(handle.id, described.taskQueue, taskQueue);
-    }
+    const joined = handle.attached && !configured && (await client.find(handle.id));
+    if (joined) assertSameQueue(handle.id, joined.taskQueue, taskQueue);
 
-    const result = await awaitResult(session, handle);
+    const result = await session.result(handle);
     if (configured && result.user !== this.cluster?.user && result.outcome !== 'already-loaded') {
-      display.sayOnce(`Note: the worker acted as user ${result.user}.`);
+      session.display.sayOnce(`Note: the worker acted as user ${result.user}.`);
     }
     return result;
   }
 
-  private async identify(): Promise<IdentifiedLoad> {
-    const { input, settings, configured } = this.options;
+  private async identify(signal: AbortSignal): Promise<IdentifiedLoad> {
     const [{ Cluster }, { hasSettings, loadSettings }, { identifyLoad }] = await Promise.all([
       import('../../activities/common/cluster.js'),
       import('../../lib/settings/index.js'),
       import('../../client/identify.js'),
     ]);
-    if (!configured || hasSettings(settings)) this.cluster = new Cluster(loadSettings(settings));
-    const load = await identifyLoad(input, this.cluster, this.session.signal);
+    const settings = settingsOptions(this.options);
+    if (!this.options.configured || hasSettings(settings)) {
+      this.cluster = new Cluster(loadSettings(settings));
+    }
+    const load = await identifyLoad(this.input, this.cluster, signal);
     this.id = load.id;
     return load;
   }
 
-  private async preload(): Promise<typeof import('../../client/start.js')> {
-    const starting = await import('../../client/start.js');
-    if (!this.options.configured) await import('../../worker/standalone.js');
-    return starting;
-  }
-
-  private introduce({ id, input }: IdentifiedLoad, temporal: Temporal): void {
+  private introduce({ id, input }: IdentifiedLoad, temporal: string): void {
     const { cluster } = this;
     const root = cluster?.settings.get('hbase.rootdir');
     const names = [input.cluster, input.clusterId, root].filter((name) => name !== undefined);
-    const user = cluster?.user ?? "the worker's";
+    const aside = this.options.configured ? ' here; the worker acts as its own' : '';
     const rows = [
       ['Load:', id],
       ['Cluster:', names.join(', ') || "the worker's"],
-      [
-        'User:',
-        cluster && this.options.configured ? `${user} here; the worker acts as its own` : user,
-      ],
-      ['Temporal:', temporal.description],
+      ['User:', cluster ? cluster.user + aside : "the worker's"],
+      ['Temporal:', temporal],
     ];
     tell(columns(rows).join('\n'));
   }
-
-  private howToContinue(): string {
-    return this.options.configured
-      ? '. The load goes on; run the same command to wait for it again.'
-      : '. The load is not cancelled; run the same command to continue it.';
-  }
-}
-
-export async function awaitResult(
-  session: Session,
-  handle: BulkLoadHandle,
-): Promise<BulkLoadResult> {
-  const result = await session.watch(handle.id, handle.result());
-  const display = await session.display();
-  for (const notice of result.notices) display.sayOnce(`Note: ${notice}`);
-  return result;
 }

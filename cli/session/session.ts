@@ -1,86 +1,70 @@
-import type { Client } from '@temporalio/client';
-import type { StartContext } from '../../client/start';
-import { BulkLoadError, invalidInput } from '../../lib/errors';
-import type { SettingsOptions } from '../../lib/settings';
-import type { Level, StandaloneWorker } from '../../worker/standalone';
-import { Display } from '../output/display';
-import { watchForInterruption } from './interruption';
+import type { CommandClient } from '../../client/command-client';
+import type { BulkLoadHandle } from '../../client/types';
+import type { BulkLoadResult } from '../../contract/types';
+import { invalidInput, invalidSettings } from '../../lib/errors';
+import type { StandaloneWorker } from '../../worker/standalone';
 import { loadMappers } from '../mappers';
+import { settingsOptions, type Flags } from '../options/flags';
+import { Display } from '../output/display';
 import { tell } from '../output/output';
 import { acquireTemporal, connectClient, type Temporal } from '../temporal/connect';
 import type { TemporalTarget } from '../temporal/settings';
+import { watchForInterruption } from './interruption';
+import { watch } from './watch';
 
 /** Long enough for any healthy server, and short of the deadlines that would explain the wait. */
 const SLOW_MS = 5000;
 
-export interface SessionOptions {
+export interface SessionOptions extends Flags {
   /** Absent for the embedded Temporal, with a worker in this process. */
   configured?: TemporalTarget;
-  settings: SettingsOptions;
-  logLevel: Level;
-  /** A module of mappers for the embedded worker. */
-  mappers?: string;
   /** How often to ask for the progress. */
   pollMs?: number;
 }
 
 /** What one command holds: Temporal, the progress display and perhaps a worker. */
 export class Session {
-  readonly temporal: Promise<Temporal>;
-  private readonly interruption = watchForInterruption();
-  private connecting: Promise<Client> | undefined;
+  private connecting: Promise<CommandClient> | undefined;
   private worker: StandaloneWorker | undefined;
-  private opened: Display | undefined;
 
-  constructor(readonly options: SessionOptions) {
-    // The embedded server starts in its own process while this one loads code and finds HBase.
-    this.temporal = acquireTemporal(options.configured);
-  }
-
-  get signal(): AbortSignal {
-    return this.interruption.signal;
-  }
+  private constructor(
+    readonly options: SessionOptions,
+    readonly temporal: Promise<Temporal>,
+    readonly display: Display,
+    readonly signal: AbortSignal,
+  ) {}
 
   /** Does the command's work until it ends or a signal comes, then lets go of everything. */
-  async run<T>(work: () => Promise<T>): Promise<T> {
+  static async run<T>(options: SessionOptions, work: (session: Session) => Promise<T>): Promise<T> {
+    const { signal, happened } = watchForInterruption();
+    const display = await Display.open();
+    // The embedded server starts in its own process while this one loads code and finds HBase.
+    const temporal = acquireTemporal(options.configured);
+    const session = new Session(options, temporal, display, signal);
     try {
-      const [result] = await Promise.race([
-        Promise.all([work(), this.temporal]),
-        this.interruption.happened,
-      ]);
+      const [result] = await Promise.race([Promise.all([work(session), temporal]), happened]);
       return result;
     } finally {
-      this.opened?.close();
-      await this.worker?.stop().catch(() => undefined);
-      await this.temporal.then(
-        (temporal) => temporal.release(),
-        () => undefined,
-      );
+      display.close();
+      await session.worker?.stop().catch(() => undefined);
+      await (await temporal.catch(() => undefined))?.release();
     }
   }
 
-  client(): Promise<Client> {
-    return (this.connecting ??= this.temporal.then(connectClient));
-  }
-
-  async display(): Promise<Display> {
-    return (this.opened ??= await Display.open());
-  }
-
-  async context(taskQueue: string): Promise<StartContext> {
-    const [client, display] = await Promise.all([this.client(), this.display()]);
-    return { client, taskQueue, signal: this.signal, report: (text) => display.update(0, text) };
+  client(): Promise<CommandClient> {
+    return (this.connecting ??= this.temporal.then(async (temporal) => {
+      const client = await connectClient(temporal);
+      client.configure({ signal: this.signal, report: (text) => this.display.update(0, text) });
+      return client;
+    }));
   }
 
   /** Starts this command's own worker, unless a Temporal address says that others do the work. */
   async serve(taskQueue: string, cluster = 'default', slots = 0): Promise<void> {
-    const { configured, settings, logLevel, mappers } = this.options;
+    const { configured, logLevel = 'error', mappers } = this.options;
     if (configured && mappers !== undefined) {
-      throw invalidInput(
-        '--mappers',
-        'with a Temporal address, the workers run the mappers',
-        'Pass it to hbase-bulkload worker.',
-      );
+      const reason = 'with a Temporal address, the workers run the mappers';
+      throw invalidInput('--mappers', reason, 'Pass it to hbase-bulkload worker.');
     }
     if (configured) return;
     const { installRuntime, startWorker } = await import('../../worker/standalone.js');
@@ -88,7 +72,7 @@ export class Session {
     this.worker = await startWorker({
       ...(await this.temporal),
       taskQueue,
-      clusters: { [cluster]: settings },
+      clusters: { [cluster]: settingsOptions(this.options) },
       mappers: await loadMappers(mappers),
       // Its one caller is the user who runs it.
       allow: { hosts: ['*'] },
@@ -97,24 +81,26 @@ export class Session {
     });
   }
 
-  /** Waits for work that needs a worker, showing the load's progress and what holds it up. */
-  async watch<T>(id: string, work: Promise<T>): Promise<T> {
-    const guarded = this.orWorkerFault(work);
-    guarded.catch(() => undefined);
-    const { watch } = await import('./watch.js');
-    return watch(await this.client(), id, await this.display(), guarded, this.options.pollMs);
+  /** Waits for a job, showing its progress and what holds it up. */
+  async result(handle: BulkLoadHandle): Promise<BulkLoadResult> {
+    const { display, options } = this;
+    const client = await this.client();
+    const ending = this.orWorkerError(handle.result());
+    const result = await watch(client, handle.id, display, ending, options.pollMs);
+    for (const notice of result.notices) display.sayOnce(`Note: ${notice}`);
+    return result;
   }
 
   /** Says what is being waited for, if that takes long. */
   async slowly<T>(what: string, work: Promise<T>): Promise<T> {
     const timer = setTimeout(() => tell(`Still waiting for ${what}.`), SLOW_MS);
-    return this.orWorkerFault(work).finally(() => clearTimeout(timer));
+    return this.orWorkerError(work).finally(() => clearTimeout(timer));
   }
 
-  /** Our worker stops without a fault only when told to. */
-  private orWorkerFault<T>(work: Promise<T>): Promise<T> {
-    const fault = this.worker?.stopped.then(() => new Promise<never>(() => undefined));
-    return fault ? Promise.race([work, fault]) : work;
+  /** Our worker stops without an error only when told to. */
+  private orWorkerError<T>(work: Promise<T>): Promise<T> {
+    const error = this.worker?.stopped.then(() => new Promise<never>(() => undefined));
+    return error ? Promise.race([work, error]) : work;
   }
 }
 
@@ -127,9 +113,10 @@ export function ownQueue(id: string, user: string): string {
 export function assertSameQueue(id: string, taskQueue: string, ours: string): void {
   if (taskQueue === ours) return;
   const user = taskQueue.startsWith(`${id}.`) && taskQueue.slice(id.length + 1);
-  throw new BulkLoadError('InvalidSettings', {
-    subject: `load ${id}`,
-    reason: `it was started ${user ? `as user ${user}` : `on task queue ${taskQueue}`}`,
-    remedy: `Run this again with ${user ? `${user.includes('@') ? `a ticket of ` : 'HADOOP_USER_NAME='}${user} and no --task-queue` : `--task-queue ${taskQueue}`}.`,
-  });
+  const credentials = user && user.includes('@') ? 'a ticket of ' : 'HADOOP_USER_NAME=';
+  throw invalidSettings(
+    `load ${id}`,
+    `it was started ${user ? `as user ${user}` : `on task queue ${taskQueue}`}`,
+    `Run this again with ${user ? `${credentials}${user} and no --task-queue` : `--task-queue ${taskQueue}`}.`,
+  );
 }

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from '@temporalio/client';
-import { loadStatus } from '../../client/status';
+import type { CommandClient } from '../../client/command-client';
 import type { BulkLoadStatus } from '../../client/types';
 import { messageOf } from '../../lib/errors';
 import type { Display } from '../output/display';
@@ -11,7 +10,7 @@ const INTERVAL_MS = process.stderr.isTTY ? 500 : 2000;
 
 /** Shows a workflow's progress, and what holds it up, for as long as `result` takes. */
 export async function watch<T>(
-  client: Client,
+  client: CommandClient,
   id: string,
   display: Display,
   result: Promise<T>,
@@ -23,7 +22,7 @@ export async function watch<T>(
     for (;;) {
       await sleep(intervalMs, undefined, { signal });
       try {
-        const status = await loadStatus(client, id);
+        const status = await client.status(id);
         if (!signal.aborted) show(status, display);
       } catch (error) {
         if (!signal.aborted) display.sayOnce(`Cannot read the progress: ${messageOf(error)}`);

@@ -117,7 +117,7 @@ export class StockKeys {
     this.problems.push(`${this.settings.describe(this.take(key))}: ${reason}. ${remedy}`);
   }
 
-  /** Throws all refusals at once. Otherwise gives what to say, and the cluster's settings. */
+  /** Throws all problems at once. Otherwise gives what to say, and the cluster's settings. */
   conclude(tool: string): { notes: string[]; overrides: Record<string, string> } {
     if (this.problems.length > 0) {
       throw new BulkLoadError('InvalidInput', {

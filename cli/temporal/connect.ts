@@ -1,8 +1,7 @@
-import type { Client } from '@temporalio/client';
+import type { CommandClient } from '../../client/command-client';
 import { dataConverterOf } from './data-converter';
 import { acquireEmbeddedTemporal } from '../embedded';
-import { tell } from '../output/output';
-import { unreachable, type TemporalTarget } from './settings';
+import type { TemporalTarget } from './settings';
 
 /** A configured server, or a share in the embedded one. */
 export interface Temporal extends TemporalTarget {
@@ -15,7 +14,7 @@ export async function acquireTemporal(configured: TemporalTarget | undefined): P
     const description = `${configured.connectionOptions.address}, namespace ${configured.namespace}`;
     return { ...configured, description, release: () => Promise.resolve() };
   }
-  const embedded = await acquireEmbeddedTemporal({ log: tell });
+  const embedded = await acquireEmbeddedTemporal();
   return {
     connectionOptions: { address: embedded.address },
     namespace: embedded.namespace,
@@ -24,13 +23,21 @@ export async function acquireTemporal(configured: TemporalTarget | undefined): P
   };
 }
 
-export async function connectClient(temporal: TemporalTarget): Promise<Client> {
-  const { Client, Connection } = await import('@temporalio/client');
-  const dataConverter = await dataConverterOf(temporal);
-  const connection = await Connection.connect(temporal.connectionOptions).catch(
-    (cause: unknown) => {
-      throw unreachable(temporal, cause);
-    },
-  );
-  return new Client({ connection, namespace: temporal.namespace, dataConverter });
+export async function connectClient(temporal: TemporalTarget): Promise<CommandClient> {
+  const { CommandClient } = await import('../../client/command-client.js');
+  const options = { namespace: temporal.namespace, dataConverter: await dataConverterOf(temporal) };
+  return CommandClient.connect(temporal.connectionOptions, options);
+}
+
+/** For a command that asks a question and needs no worker. */
+export async function withClient<T>(
+  configured: TemporalTarget | undefined,
+  work: (client: CommandClient, temporal: Temporal) => Promise<T>,
+): Promise<T> {
+  const temporal = await acquireTemporal(configured);
+  try {
+    return await work(await connectClient(temporal), temporal);
+  } finally {
+    await temporal.release();
+  }
 }

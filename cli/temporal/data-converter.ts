@@ -39,7 +39,7 @@ async function loadConverter(file: string): Promise<DataConverter> {
   }
 }
 
-/** Gives a codec's failures a subject and a remedy. */
+/** Gives a codec's errors a subject and a remedy. */
 function blamed(codec: PayloadCodec, subject: string): PayloadCodec {
   const guarded =
     (verb: keyof PayloadCodec) =>

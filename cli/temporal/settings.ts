@@ -1,9 +1,9 @@
 import { fromTomlProfile, toClientOptions, type ClientConnectConfig } from '@temporalio/envconfig';
 // The package's own entry point drops a profile's codec server.
 import { tomlLoadClientConfigProfile } from '@temporalio/envconfig/lib/envconfig-toml';
-import { BulkLoadError, invalidInput, invalidSettings, messageOf } from '../../lib/errors';
+import { invalidInput, invalidSettings, messageOf } from '../../lib/errors';
 import type { ConverterSettings } from './data-converter';
-import type { TemporalFlags } from '../options/options';
+import type { Flags } from '../options/flags';
 
 /** Variables that the temporal command reads and the SDK does not. They win over the SDK's own. */
 const SDK_NAMES = {
@@ -20,24 +20,15 @@ export interface TemporalTarget extends ConverterSettings {
 }
 
 /** The Temporal server that the environment or profile names, if it names one. */
-export function configuredTemporal(flags: TemporalFlags): TemporalTarget | undefined {
+export function configuredTemporal(flags: Flags): TemporalTarget | undefined {
   const { connectionOptions, namespace = 'default', codecServer } = readProfile(flags.profile);
   const { address } = connectionOptions;
   const { dataConverter: converterFile } = flags;
-  if (address) {
-    return {
-      connectionOptions: { ...connectionOptions, address },
-      namespace,
-      codecServer,
-      converterFile,
-    };
-  }
+  const target = { namespace, codecServer, converterFile };
+  if (address) return { ...target, connectionOptions: { ...connectionOptions, address } };
   if (converterFile === undefined) return undefined;
-  throw invalidInput(
-    '--data-converter',
-    'it is for a Temporal service, and no address is set',
-    'Set TEMPORAL_ADDRESS, or leave it out.',
-  );
+  const reason = 'it is for a Temporal service, and no address is set';
+  throw invalidInput('--data-converter', reason, 'Set TEMPORAL_ADDRESS, or leave it out.');
 }
 
 function readProfile(
@@ -52,13 +43,4 @@ function readProfile(
     const remedy = 'Check the TEMPORAL_* variables and the profile.';
     throw invalidSettings('Temporal settings', messageOf(cause), remedy, cause);
   }
-}
-
-export function unreachable({ connectionOptions }: TemporalTarget, cause: unknown): BulkLoadError {
-  return new BulkLoadError('Unavailable', {
-    subject: `Temporal at ${connectionOptions.address}`,
-    reason: `cannot connect (${messageOf(cause)})`,
-    remedy: 'Check TEMPORAL_ADDRESS and the TLS settings, and that the server is running.',
-    cause,
-  });
 }

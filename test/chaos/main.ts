@@ -1,6 +1,6 @@
 // Loads under faults on a real cluster. docs/guarantees.md describes the method.
 import { Option, program } from 'commander';
-import { positiveInteger } from '../../cli/options/options';
+import { positiveInteger } from '../../cli/options/parsers';
 import { shellWord } from '../../lib/text';
 import { startSandbox } from '../support/servers';
 import { CHAOS_MODE, COMMANDS, runChaos } from './chaos';

@@ -17,7 +17,7 @@ const EVENTUALLY = { timeout: 30_000, interval: 100 };
 
 /** A command that prints what it acquired, and releases it when its input closes. */
 const COMMAND = `
-  require(${JSON.stringify(BUILT)}).acquireEmbeddedTemporal({ log: console.error }).then(
+  require(${JSON.stringify(BUILT)}).acquireEmbeddedTemporal().then(
     (temporal) => {
       console.log(JSON.stringify(temporal));
       process.stdin.on('end', temporal.release).resume();

@@ -50,7 +50,7 @@ describe('arguments', () => {
       'x',
       'file:///x',
     ]);
-    for (const path of ['./src', '../no-such', '.']) {
+    for (const path of ['./cli', '../no-such', '.']) {
       expect(() => hadoopPath(path)).toThrow('it could mean a path on HDFS or a local one');
     }
   });

@@ -15,7 +15,7 @@ const loads = useLoads();
 
 async function startByTemporal(type: string, ...inputs: unknown[]) {
   const id = randomUUID();
-  const { code, stderr } = await start(await temporalBinary(console.error), [
+  const { code, stderr } = await start(await temporalBinary(), [
     ...['workflow', 'start', '--address', temporalAddress(), '--task-queue', loads.taskQueue],
     ...['--type', type, '--workflow-id', id],
     ...inputs.flatMap((input) => ['--input', JSON.stringify(input)]),

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { DEFAULT_LIMITS, DEFAULT_STUCK_MINUTES } from '../../contract/limits';
 import { parseImportInput } from '../../contract/parse-import-input';
 import { parseInput } from '../../contract/parse-input';
 import { ROOT } from '../support/command';
@@ -19,8 +20,21 @@ const KINDS = [
   ['import-input.json', parseImportInput, IMPORT],
 ] as const;
 
-test('schemas/ is what `node scripts/generate.js` writes', () => {
-  expect(committed).toEqual(createRequire(__filename)(`${ROOT}/scripts/generate.js`).schemas);
+test('schemas/ and docs/reference.md are what `npm run generate` writes', async () => {
+  const files = await createRequire(__filename)(`${ROOT}/scripts/generate.js`).generate();
+  const names = [...Object.keys(committed).map((name) => `schemas/${name}`), 'docs/reference.md'];
+
+  expect(
+    Object.fromEntries(names.map((name) => [name, readFileSync(path.join(ROOT, name), 'utf8')])),
+  ).toEqual(files);
+});
+
+test('the documented defaults are those that the workflow applies', () => {
+  const defaults = { ...DEFAULT_LIMITS, stuckAfterMinutes: DEFAULT_STUCK_MINUTES };
+
+  for (const [name, value] of Object.entries(defaults)) {
+    expect(committed['bulk-load-input.json'].properties[name].default, name).toBe(value);
+  }
 });
 
 test('every field has a description', () => {

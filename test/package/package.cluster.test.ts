@@ -68,8 +68,14 @@ async function expectEntryPoints(cwd: string) {
   expect(found.imported).toEqual(found.required);
   expect(found.required).toEqual({
     '': ['HBaseBulkLoadPlugin'],
-    '/client': ['BulkLoadClient', 'BulkLoadError'],
-    '/workflows': ['hbaseBulkLoad', 'hbaseImport', 'hbaseSettleLoad', 'hbaseVerifyLoad'],
+    '/client': ['BulkLoadClient', 'BulkLoadError', 'bulkLoadMessages'],
+    '/workflows': [
+      'bulkLoadMessages',
+      'hbaseBulkLoad',
+      'hbaseImport',
+      'hbaseSettleLoad',
+      'hbaseVerifyLoad',
+    ],
     '/hfile': expect.arrayContaining(['HFileReader']),
   });
   expect(found.schema.required).toEqual(expect.arrayContaining(['source', 'table']));

@@ -50,7 +50,7 @@ async function startTemporal(): Promise<TestWorkflowEnvironment> {
   installRuntime();
   return TestWorkflowEnvironment.createLocal({
     server: {
-      executable: { type: 'existing-path', path: await temporalBinary(log) },
+      executable: { type: 'existing-path', path: await temporalBinary() },
       ip: '127.0.0.1',
       log: { format: 'pretty', level: 'never' },
       // Otherwise the server reports to its maker over the internet.

@@ -44,7 +44,7 @@ export class TemporalServer {
 
   async restart(): Promise<void> {
     await this.kill();
-    this.process = start(await temporalBinary(console.error), [
+    this.process = start(await temporalBinary(), [
       ...['server', 'start-dev', '--headless', `--ip=${LOOPBACK}`, `--port=${this.port}`],
       `--db-filename=${path.join(this.dir, 'temporal.db')}`,
       '--sqlite-pragma=journal_mode=WAL',

@@ -1,12 +1,7 @@
-import {
-  ApplicationFailure,
-  defineSignal,
-  defineUpdate,
-  log,
-  setHandler,
-} from '@temporalio/workflow';
+import { ApplicationFailure, log, setHandler } from '@temporalio/workflow';
 import { problemInLimits, withLimits } from '../../contract/limits';
-import type { LoadLimits, RetryOptions } from '../../contract/types';
+import { bulkLoadMessages, type Message } from '../../contract/messages';
+import type { LoadLimits } from '../../contract/types';
 
 /** What operators have asked of a load. */
 export interface Controls {
@@ -20,42 +15,37 @@ export interface Controls {
   accept: boolean;
 }
 
-/**
- * Each message is both a signal, which can be sent while no worker runs, and an update, which is
- * answered. No handler waits, so none is ever left unfinished.
- */
+/** No handler waits, so none is ever left unfinished. */
 export function handleMessages(controls: Controls, onChange: () => void): void {
-  function on<A>(
-    name: string,
-    apply: (argument: A) => void,
-    problemIn?: (argument: A) => string | undefined,
+  function on<Args extends unknown[]>(
+    { signal, update }: Message<Args>,
+    apply: NoInfer<(...args: Args) => void>,
+    problemIn?: (argument: unknown) => string | undefined,
   ): void {
-    const handler = (argument: A): void => {
-      const problem = problemIn?.(argument);
+    const { name } = signal;
+    const handler = (...args: Args): void => {
+      const problem = problemIn?.(args[0]);
       if (problem) return log.warn(`Ignoring ${name}: ${problem}`);
-      apply(argument);
+      apply(...args);
       onChange();
     };
-    const validator = (argument: A): void => {
-      const problem = problemIn?.(argument);
+    const validator = (...args: Args): void => {
+      const problem = problemIn?.(args[0]);
       if (problem) throw ApplicationFailure.nonRetryable(`${name}: ${problem}.`, 'InvalidInput');
     };
-    setHandler(defineSignal<[A]>(name), handler);
-    setHandler(defineUpdate<void, [A]>(name), handler, { validator });
+    setHandler(signal, handler);
+    setHandler(update, handler, { validator });
   }
 
-  on('pause', () => (controls.paused = true));
-  on('resume', () => {
+  const { pause, resume, retry, tune } = bulkLoadMessages;
+  on(pause, () => (controls.paused = true));
+  on(resume, () => {
     controls.unpark ||= controls.paused;
     controls.paused = false;
   });
-  on<RetryOptions | undefined>('retry', (options) => {
+  on(retry, (options) => {
     controls.retry = controls.unpark = true;
     controls.accept ||= options?.accept === true;
   });
-  on<LoadLimits>(
-    'tune',
-    (limits) => (controls.limits = withLimits(controls.limits, limits)),
-    problemInLimits,
-  );
+  on(tune, (limits) => (controls.limits = withLimits(controls.limits, limits)), problemInLimits);
 }

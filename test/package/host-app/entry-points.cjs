@@ -1,7 +1,7 @@
 // Prints what each entry point gives to `require` and to `import`, and what it loads.
 const NAME = 'temporal-hbase-bulkload';
 const WORKER_CODE =
-  /@temporalio\/(worker|core-bridge|activity)\/|\/(webpack|piscina)\/|bulkload\/dist\/(worker|activities)\//;
+  /@temporalio\/(worker|core-bridge|activity)\/|\/(webpack|piscina)\/|bulkload\/dist\/(worker\/|activities\/index\.js)/;
 
 function workerCodeAfter(entry) {
   require(entry);

@@ -3,7 +3,7 @@ import type { Client } from '@temporalio/client';
 import type { WorkerOptions } from '@temporalio/worker';
 import { executeChild } from '@temporalio/workflow';
 import { HBaseBulkLoadPlugin } from 'temporal-hbase-bulkload';
-import { BulkLoadClient } from 'temporal-hbase-bulkload/client';
+import { BulkLoadClient, bulkLoadMessages } from 'temporal-hbase-bulkload/client';
 import { HFileReader } from 'temporal-hbase-bulkload/hfile';
 import { hbaseBulkLoad } from 'temporal-hbase-bulkload/workflows';
 
@@ -14,6 +14,15 @@ export async function cellsLoaded(client: Client): Promise<number> {
   const byClient = await new BulkLoadClient({ client }).load(request);
   const byParent = await executeChild(hbaseBulkLoad, { args: [request] });
   return byClient.totals.cells + byParent.totals.cells;
+}
+
+export async function slowDown(client: Client, id: string): Promise<number> {
+  const handle = client.workflow.getHandle(id);
+  await handle.signal(bulkLoadMessages.retry.signal);
+  await handle.executeUpdate(bulkLoadMessages.tune.update, { args: [{ concurrency: 1 }] });
+  // @ts-expect-error A limit is a number.
+  await handle.signal(bulkLoadMessages.tune.signal, { concurrency: 'low' });
+  return (await handle.query(bulkLoadMessages.status)).percent;
 }
 
 export async function mistakes(client: Client): Promise<void> {
