@@ -52,31 +52,22 @@ class BufferedFile {
   }
 }
 
-export class RejectLog {
-  private readonly path = `import/rejects/${randomUUID()}`;
-  private readonly file: BufferedFile;
-
-  constructor(context: StepContext, journal: Journal) {
-    this.file = new BufferedFile(context, journal.locate(this.path));
+export class RejectLog extends BufferedFile {
+  constructor(
+    context: StepContext,
+    journal: Journal,
+    private readonly name = `import/rejects/${randomUUID()}`,
+  ) {
+    super(context, journal.locate(name));
   }
 
-  add(row: BadRow, record: Buffer): void {
-    const line = JSON.stringify({ ...row, record: record.toString('base64') });
-    this.file.add(Buffer.from(line), NEWLINE);
+  log(row: BadRow, record: Buffer): void {
+    this.add(Buffer.from(JSON.stringify({ ...row, record: record.toString('base64') })), NEWLINE);
   }
 
-  drain(): Promise<void> {
-    return this.file.drain();
-  }
-
-  async close(): Promise<Reading['rejects']> {
-    await this.file.close();
-    const { sizeBytes } = this.file;
-    return sizeBytes > 0 ? { path: this.path, sizeBytes } : undefined;
-  }
-
-  abandon(): void {
-    this.file.abandon();
+  async finish(): Promise<Reading['rejects']> {
+    await this.close();
+    return this.sizeBytes > 0 ? { path: this.name, sizeBytes: this.sizeBytes } : undefined;
   }
 }
 

@@ -33,26 +33,22 @@ interface StoreWriterOptions {
   create(): { path: string; sink: ByteSink };
 }
 
-/** What kinds of cell a file holds. */
 interface Contents {
+  path: string;
+  family: string;
+  cells: number;
   hasTags: boolean;
   hasPuts: boolean;
   hasMarkers: boolean;
 }
 
-interface StoreFile extends Piece, Contents {
-  path: string;
-  family: string;
-  cells: number;
-}
+type StoreFile = Piece & Contents;
 
 interface OpenFile {
   /** With its length byte. */
   family: Buffer;
-  path: string;
   sink: ByteSink;
   writer: CellWriter;
-  cells: number;
   contents: Contents;
 }
 
@@ -95,12 +91,12 @@ export class StoreWriter implements RowSink {
       raw.valueLength = cell.end - cell.valueStart;
       raw.tagsLength = cell.ttlAt < 0 ? 0 : raw.tags.length;
       if (cell.ttlAt >= 0) copyBytes(bytes, cell.ttlAt, 8, raw.tags, 3);
-      const file = this.fileFor(cell);
-      file.writer.append(raw);
-      file.cells++;
-      if (cell.ttlAt >= 0) file.contents.hasTags = true;
-      if (key.bytes[key.length - 1] === TYPE_CODES.Put) file.contents.hasPuts = true;
-      else file.contents.hasMarkers = true;
+      const { writer, contents } = this.fileFor(cell);
+      writer.append(raw);
+      contents.cells++;
+      if (cell.ttlAt >= 0) contents.hasTags = true;
+      if (key.bytes[key.length - 1] === TYPE_CODES.Put) contents.hasPuts = true;
+      else contents.hasMarkers = true;
     }
   }
 
@@ -145,18 +141,17 @@ export class StoreWriter implements RowSink {
   }
 
   private create({ column, columnStart }: CellView): OpenFile {
-    const family = Buffer.from(
-      column.subarray(columnStart, columnStart + 1 + column[columnStart]!),
-    );
+    const end = columnStart + 1 + column[columnStart]!;
+    const family = column.toString('utf8', columnStart + 1, end);
     const { path, sink } = this.options.create();
-    const format = { ...this.options.formatOf(family.toString('utf8', 1)), name: path };
     const file = {
-      family,
-      path,
+      family: Buffer.from(column.subarray(columnStart, end)),
       sink,
-      writer: new CellWriter(sink, resolveOptions(format)),
-      cells: 0,
-      contents: { hasTags: false, hasPuts: false, hasMarkers: false },
+      writer: new CellWriter(
+        sink,
+        resolveOptions({ ...this.options.formatOf(family), name: path }),
+      ),
+      contents: { hasTags: false, hasPuts: false, hasMarkers: false, path, cells: 0, family },
     };
     this.sinks.add(sink);
     this.open.push(file);
@@ -164,18 +159,11 @@ export class StoreWriter implements RowSink {
   }
 
   private close(isDue: (file: OpenFile) => boolean): void {
-    const complete = async ({
-      family,
-      path,
-      sink,
-      writer,
-      cells,
-      contents,
-    }: OpenFile): Promise<StoreFile> => {
+    const complete = async ({ sink, writer, contents }: OpenFile): Promise<StoreFile> => {
       const piece = await writer.finishPiece();
       await sink.close();
       this.sinks.delete(sink);
-      return { ...piece, ...contents, path, cells, family: family.toString('utf8', 1) };
+      return { ...piece, ...contents };
     };
     const due = this.open.filter(isDue);
     this.open = this.open.filter((file) => !due.includes(file));

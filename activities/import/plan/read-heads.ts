@@ -24,13 +24,8 @@ export async function readHeads(
   const options = { ...input, encoding: encodingOf(input) };
   const mapping = new FieldMapping(input);
 
-  async function read({
-    uri: name,
-    identity,
-    status,
-    fs,
-    path,
-  }: FoundFile): Promise<TextFile | undefined> {
+  async function read(file: FoundFile): Promise<TextFile | undefined> {
+    const { uri: name, identity, status, fs, path } = file;
     const { sizeBytes, modifiedMs } = status;
     const stream: InputBytes['stream'] = (at, length) =>
       fs.stream(path, at, length, context.signal);

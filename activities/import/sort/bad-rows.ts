@@ -33,11 +33,8 @@ export async function findFailure(
 /** For an import that has read all its rows and made no cell. */
 export function noCells(source: string, files: TextFile[], readings: Reading[]): Failure {
   if (readings.some((reading) => reading.rowsRejected > 0)) {
-    return firstBadRow(
-      files,
-      readings,
-      `No other row made a cell. ${NOTHING_LOADED} Check the options.`,
-    );
+    const remedy = `No other row made a cell. ${NOTHING_LOADED} Check the options.`;
+    return firstBadRow(files, readings, remedy);
   }
   const remedy = 'Check the files, and --skip-empty or the mapper.';
   return { code: 'NoFiles', subject: source, reason: 'none of its rows makes a cell', remedy };

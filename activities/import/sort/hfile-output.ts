@@ -26,6 +26,7 @@ export async function writeRowsAsHFiles(
 ): Promise<ImportOutcome> {
   const folder = `hfiles/${randomUUID()}`;
   const formats = new Map(rules.formats);
+  const mode = rules.output ? OUTPUT_FILE_MODE : LOADABLE_MODE;
   let created = 0;
   const writer = new StoreWriter({
     dictionary: dictionaryOf(rules),
@@ -34,14 +35,7 @@ export async function writeRowsAsHFiles(
     formatOf: (family) => formats.get(family) ?? rules.newFormat ?? DEFAULT_FORMAT,
     create() {
       const path = `${folder}/${created++}`;
-      return {
-        path,
-        sink: createSoon(
-          context,
-          journal.locate(path),
-          rules.output ? OUTPUT_FILE_MODE : LOADABLE_MODE,
-        ),
-      };
+      return { path, sink: createSoon(context, journal.locate(path), mode) };
     },
   });
   try {

@@ -53,12 +53,8 @@ export async function planWrites(
   const splitKeys = rules.formats ? undefined : quantiles(samples, newRegions(rules, runBytes));
   const starts = splitKeys ?? (await regionStarts(context, table));
   const round: PlannedRound = { head: { tasks: [], splitKeys }, tasks: [] };
-  for (const { sizeBytes, ...range } of partition(
-    samples,
-    starts,
-    partitionBytes(rules, runBytes),
-    MAX_PIECES_PER_REGION,
-  )) {
+  const ranges = partition(samples, starts, partitionBytes(rules, runBytes), MAX_PIECES_PER_REGION);
+  for (const { sizeBytes, ...range } of ranges) {
     const extents = runs.flatMap(({ path }, i): WriteTask['extents'] => {
       const extent = extentOf(indexes[i]!, range);
       return extent ? [{ path, ...extent }] : [];

@@ -27,18 +27,9 @@ export async function writeRun(
     const line = encodeLine(index);
     await sink.write([line]);
     await sink.close();
-    return {
-      runs: [
-        {
-          path,
-          sizeBytes: index.sizeBytes,
-          indexBytes: line.length,
-          maxFragmentBytes: writer.maxFragmentBytes,
-        },
-      ],
-      files: [],
-      duplicates,
-    };
+    const { maxFragmentBytes } = writer;
+    const run = { path, sizeBytes: index.sizeBytes, indexBytes: line.length, maxFragmentBytes };
+    return { runs: [run], files: [], duplicates };
   } catch (error) {
     sink.abort();
     throw error;
@@ -51,9 +42,6 @@ export async function readIndex(
   run: Run,
 ): Promise<RunIndex> {
   const path = journal.locate(run.path);
-  return decodeLine(
-    StoredRunIndex,
-    path,
-    await cluster.hdfs.read(path, run.sizeBytes, run.indexBytes, signal),
-  );
+  const line = await cluster.hdfs.read(path, run.sizeBytes, run.indexBytes, signal);
+  return decodeLine(StoredRunIndex, path, line);
 }

@@ -61,7 +61,7 @@ export class Sort {
         await this.read(slice).finally(() => assertUnchanged(context, slice.file));
         if (reading.stop) return outcome;
       }
-      reading.rejects = await this.rejects.close();
+      reading.rejects = await this.rejects.finish();
       await this.spill(outcome.runs.length === 0 ? cuts : undefined);
       return outcome;
     } catch (error) {
@@ -136,7 +136,7 @@ export class Sort {
     if (lines > 1) row.reason += ` (the row takes ${lines} lines)`;
     reading.firstBadRow ??= row;
     if (++reading.rowsRejected > this.rules.maxBadRows) reading.stop = {};
-    else this.rejects.add(row, record.raw());
+    else this.rejects.log(row, record.raw());
   }
 
   private encoderFor({ file }: Slice): RecordEncoder {

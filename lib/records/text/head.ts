@@ -3,8 +3,7 @@ import { invalidInput } from '../../errors';
 import { formatBytes } from '../../text';
 import { MAX_RECORD_BYTES, type InputBytes } from '../types';
 import { refuseBinary } from './binary-formats';
-import { scannerOver, type Dialect } from './scanner';
-import { TAB } from './separator';
+import { LINES, scannerOver, type Dialect } from './scanner';
 import { MARGIN_BYTES, TextSource } from './text-source';
 import { isGzip, isPacked, type Packing } from './unpack';
 
@@ -12,7 +11,6 @@ export const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const NOT_TEXT =
   /\.(bz2|zst|snappy|lz4|lzo|deflate|xz|zip|7z|tar|tgz|xlsx?|ods|parquet|orc|avro)(\.gz)?$/i;
 const SNIFFED_BYTES = 512;
-const LINES: Dialect = { format: 'tsv', separator: TAB };
 
 export interface HeadRecord {
   fields: Buffer[];

@@ -1,4 +1,4 @@
-import { scannerOver, type Dialect } from './scanner';
+import { LINES, scannerOver, type Dialect, type RecordScanner } from './scanner';
 
 const QUOTE = Buffer.from('"');
 /** With this much to go by, the better guess is taken however poor it is. */
@@ -15,7 +15,7 @@ export function guessRecordStart(
   bytes: Buffer,
   ended: boolean,
 ): number | undefined {
-  const lines = scannerOver({ ...dialect, format: 'tsv' }, bytes, ended);
+  const lines = scannerOver(LINES, bytes, ended);
   if (!lines.next()) return undefined;
   const ifOutside = lines.offset;
   if (dialect.format === 'tsv') return ifOutside;
@@ -23,7 +23,7 @@ export function guessRecordStart(
   const quoted = scannerOver(dialect, Buffer.concat([QUOTE, bytes.subarray(ifOutside)]), ended);
   const ifInside = quoted.next() && !quoted.problem ? ifOutside + quoted.offset - 1 : undefined;
   const tallyFrom = (start: number): Tally =>
-    tally(dialect, fieldCount, bytes.subarray(start), ended);
+    tally(scannerOver(dialect, bytes.subarray(start), ended), fieldCount);
   const asInside = ifInside === undefined ? undefined : tallyFrom(ifInside);
   // A bare quote may be a closing one, unless the file has such quotes either way.
   const mayBeBare = !asInside || asInside.bare > 0;
@@ -41,14 +41,7 @@ interface Tally {
   bare: number;
 }
 
-/** Of the records that start at the first byte. */
-function tally(
-  dialect: Dialect,
-  fieldCount: number | undefined,
-  bytes: Buffer,
-  ended: boolean,
-): Tally {
-  const records = scannerOver(dialect, bytes, ended);
+function tally(records: RecordScanner, fieldCount: number | undefined): Tally {
   const found = { all: 0, strict: 0, bare: 0 };
   while (records.next()) {
     if (records.isBlank) continue;

@@ -23,6 +23,9 @@ export interface Dialect {
   separator: number;
 }
 
+/** For finding lines, whatever they hold. */
+export const LINES: Dialect = { format: 'tsv', separator: 0x09 };
+
 /**
  * Finds records and fields in bytes, and makes no object for either. As in Hadoop's LineReader, a
  * line ends with LF, CR or both. The fields hold until the next call of `next` or `append`.

@@ -1,4 +1,4 @@
-import { BulkLoadError } from '../../errors';
+import { invalidInput } from '../../errors';
 
 export const TAB = 0x09;
 export const COMMA = 0x2c;
@@ -8,11 +8,11 @@ export const USUAL_SEPARATORS = [COMMA, TAB, 0x3b, 0x7c, 0x01];
 export function parseSeparator(text: string): number {
   const byte = byteOf(text);
   if (byte !== undefined && byte <= 0xff && byte !== 0x0a && byte !== 0x0d) return byte;
-  throw new BulkLoadError('InvalidInput', {
-    subject: `--separator ${JSON.stringify(text)}`,
-    reason: 'it must be a single byte, and not a line end',
-    remedy: "Give an ASCII character such as ';', or an escape such as '\\t' or '\\x01'.",
-  });
+  throw invalidInput(
+    `--separator ${JSON.stringify(text)}`,
+    'it must be a single byte, and not a line end',
+    "Give an ASCII character such as ';', or an escape such as '\\t' or '\\x01'.",
+  );
 }
 
 /** As it would be typed in a shell. */

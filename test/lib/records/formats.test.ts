@@ -80,7 +80,7 @@ class ToyGroup {
 
 const toy: FormatReader = {
   readHead: async (file) => ({
-    layout: { format: 'toy', names: (await readFooter(file)).names },
+    layout: { format: 'toy', names: (await readFooter(file)).names, width: 2 },
     framing: { preambleBytes: 0, preambleLines: 0 },
   }),
   open: (file) => ({
@@ -95,7 +95,7 @@ const toy: FormatReader = {
         },
         async *batches() {
           for (const { at, length } of groups) {
-            const group = new ToyGroup(await read(file, at, length), file.fieldCount, this.lines);
+            const group = new ToyGroup(await read(file, at, length), file.layout.width, this.lines);
             yield group;
             this.lines = group.nextLine;
           }
