@@ -18,6 +18,7 @@ export interface ByteSink {
   abort(): void;
 }
 
+/** The codec of a file's blocks, as in a family's COMPRESSION. */
 export type Compression = 'NONE' | 'GZ' | 'SNAPPY' | 'LZ4' | 'ZSTD';
 
 /**
@@ -26,24 +27,30 @@ export type Compression = 'NONE' | 'GZ' | 'SNAPPY' | 'LZ4' | 'ZSTD';
  */
 export type ZstdFraming = 'plain' | 'blocks';
 
+/** How cells are laid out within a block, as in a family's DATA_BLOCK_ENCODING. */
 export type Encoding = 'NONE' | 'PREFIX' | 'DIFF' | 'FAST_DIFF' | 'ROW_INDEX_V1';
 
+/** What a Bloom filter is keyed by, as in a family's BLOOMFILTER. */
 export type BloomType = 'ROW' | 'ROWCOL' | 'ROWPREFIX_FIXED_LENGTH';
 
+/** The Bloom filter to write. */
 export interface BloomSettings {
   type: BloomType;
   /** For ROWPREFIX_FIXED_LENGTH only. */
   prefixLength?: number;
 }
 
+/** The Bloom filter that a file has. Its size is that of all chunks, uncompressed. */
 export interface BloomInfo extends BloomSettings {
   keyCount: number;
   chunkCount: number;
   sizeBytes: number;
 }
 
+/** A value, or one of HBase's four delete markers. */
 export type CellType = 'Put' | 'Delete' | 'DeleteFamilyVersion' | 'DeleteColumn' | 'DeleteFamily';
 
+/** What places a cell in a table. Cells sort by these fields, with the newest timestamp first. */
 export interface CellKey {
   row: Buffer;
   family: Buffer;
@@ -53,12 +60,14 @@ export interface CellKey {
   type: CellType | 'Minimum' | 'Maximum';
 }
 
+/** Metadata of one cell, such as a visibility label, an ACL or a TTL. */
 export interface Tag {
   /** A code from HBase's TagType. */
   type: number;
   value: Buffer;
 }
 
+/** A cell as `HFileReader.cells` gives it. */
 export interface Cell extends CellKey {
   value: Buffer;
   tags: Tag[];
@@ -66,6 +75,7 @@ export interface Cell extends CellKey {
   sequenceId: bigint;
 }
 
+/** A cell to give to `HFileWriter.append`. */
 export interface NewCell extends Omit<CellKey, 'type'> {
   /** @default 'Put' */
   type?: CellKey['type'];
@@ -73,12 +83,13 @@ export interface NewCell extends Omit<CellKey, 'type'> {
   tags?: Tag[];
 }
 
-/** Both ends are included. */
+/** The timestamps of a file's cells. Both ends are included. */
 export interface TimeRange {
   min: bigint;
   max: bigint;
 }
 
+/** What the end of a file says about it. Offsets are in bytes from the start of the file. */
 export interface HFileInfo {
   majorVersion: number;
   minorVersion: number;
@@ -118,6 +129,7 @@ export interface HFileInfo {
   fileInfo: Map<string, Buffer>;
 }
 
+/** What `HFileWriter.close` reports of the finished file. */
 export interface WrittenFile {
   sizeBytes: number;
   cellCount: number;

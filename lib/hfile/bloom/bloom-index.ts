@@ -1,6 +1,5 @@
-import { ByteReader } from '../format/byte-reader';
+import type { ByteReader } from '../format/byte-reader';
 import { ByteWriter } from '../../bytes/byte-writer';
-import type { Place } from '../failures';
 import { type IndexEntry, readRootEntries, writeRootEntries } from '../format/index-format';
 
 const VERSION = 3;
@@ -17,8 +16,7 @@ export interface BloomIndex {
   chunks: IndexEntry[];
 }
 
-export function parseBloomIndex(payload: Buffer, place: Place): BloomIndex {
-  const input = new ByteReader(payload, place);
+export function parseBloomIndex(input: ByteReader): BloomIndex {
   const version = input.int32();
   if (version !== VERSION) throw input.corrupt(`a Bloom filter has the unknown version ${version}`);
   const sizeBytes = readCount(input);

@@ -10,20 +10,13 @@ export interface Codec {
   decompress(stored: Buffer, limitBytes: number, place: Place): Promise<Buffer>;
 }
 
-/** A compression format without framing. */
-export interface Algorithm {
-  maxRatio: number;
-  compress(raw: Buffer): Promise<Buffer>;
-  decompress(stored: Buffer, limitBytes: number, place: Place): Promise<Buffer>;
-}
-
 /** Loads a library on first use, since most files need none of them. */
 export function lazily<T>(load: () => Promise<T>): () => Promise<T> {
   let loading: Promise<T> | undefined;
   return () => (loading ??= load());
 }
 
-/** Runs a library on untrusted bytes. Load it first: failing to load is no fault of the file. */
+/** Runs a library on untrusted bytes. Load it first: failing to load says nothing of the file. */
 export async function decompressing<T>(place: Place, run: () => T | Promise<T>): Promise<T> {
   try {
     return await run();

@@ -1,42 +1,34 @@
 import { ByteReader } from '../format/byte-reader';
 import { int32Bytes } from '../../bytes/bytes';
 import type { Place } from '../failures';
+import { sum } from '../../lists';
 import { shareEventLoop } from '../../pacing';
-import type { Algorithm, Codec } from './codec';
+import type { Codec } from './codec';
 
 /** A chunk must fit the server's codec buffer, by default 256 KiB, compressed or not. */
 const CHUNK_BYTES = 128 * 1024;
 
-export function unframed(algorithm: Algorithm): Codec {
-  return {
-    maxRatio: algorithm.maxRatio,
-    compress: async (payload) => [await algorithm.compress(payload)],
-    decompress: (stored, limitBytes, place) => algorithm.decompress(stored, limitBytes, place),
-  };
-}
-
 /** Hadoop's BlockCompressorStream: groups of a raw length, then length-prefixed chunks. */
-export function blockFramed(algorithm: Algorithm): Codec {
+export function blockFramed(inner: Codec): Codec {
   return {
-    maxRatio: algorithm.maxRatio,
-    compress: (payload) => compressChunks(algorithm, payload),
-    decompress: (stored, limitBytes, place) =>
-      decompressChunks(algorithm, stored, limitBytes, place),
+    maxRatio: inner.maxRatio,
+    compress: (payload) => compressChunks(inner, payload),
+    decompress: (stored, limitBytes, place) => decompressChunks(inner, stored, limitBytes, place),
   };
 }
 
-async function compressChunks(algorithm: Algorithm, payload: Buffer): Promise<Buffer[]> {
+async function compressChunks(inner: Codec, payload: Buffer): Promise<Buffer[]> {
   const parts = [int32Bytes(payload.length)];
   for (let start = 0; start < payload.length; start += CHUNK_BYTES) {
-    const chunk = await algorithm.compress(payload.subarray(start, start + CHUNK_BYTES));
-    parts.push(int32Bytes(chunk.length), chunk);
+    const chunk = await inner.compress(payload.subarray(start, start + CHUNK_BYTES));
+    parts.push(int32Bytes(sum(chunk, (part) => part.length)), ...chunk);
   }
   return parts;
 }
 
 /** Stops at the expected size, as HBase does: Hadoop may add an empty group after it. */
 async function decompressChunks(
-  algorithm: Algorithm,
+  inner: Codec,
   stored: Buffer,
   sizeBytes: number,
   place: Place,
@@ -49,7 +41,7 @@ async function decompressChunks(
     if (leftInGroup <= 0 || leftInGroup > left) {
       throw input.corrupt(`compressed data claims ${leftInGroup} bytes where ${left} are due`);
     }
-    const chunk = await algorithm.decompress(input.slice(input.int32()), leftInGroup, place);
+    const chunk = await inner.decompress(input.slice(input.int32()), leftInGroup, place);
     if (chunk.length === 0) throw input.corrupt('a compressed chunk is empty');
     chunks.push(chunk);
     leftInGroup -= chunk.length;

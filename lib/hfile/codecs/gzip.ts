@@ -1,6 +1,6 @@
 import { promisify } from 'node:util';
 import * as zlib from 'node:zlib';
-import { type Algorithm, decompressing } from './codec';
+import { type Codec, decompressing } from './codec';
 
 const compress = promisify(zlib.gzip);
 const decompress = promisify(zlib.gunzip);
@@ -10,10 +10,10 @@ function chunkSizeFor(sizeBytes: number): number {
   return Math.min(sizeBytes + 1024, 4 * 1024 * 1024);
 }
 
-export const gzip: Algorithm = {
+export const gzip: Codec = {
   // Two bits can repeat 258 bytes.
   maxRatio: 1032,
-  compress: (raw) => compress(raw, { chunkSize: chunkSizeFor(raw.length) }),
+  compress: async (raw) => [await compress(raw, { chunkSize: chunkSizeFor(raw.length) })],
   decompress(stored, limitBytes, place) {
     const options = { chunkSize: chunkSizeFor(limitBytes), maxOutputLength: limitBytes || 1 };
     return decompressing(place, () => decompress(stored, options));

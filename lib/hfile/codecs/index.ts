@@ -1,6 +1,6 @@
 import type { Compression, ZstdFraming } from '../types';
 import type { Codec } from './codec';
-import { blockFramed, unframed } from './framing';
+import { blockFramed } from './framing';
 import { gzip } from './gzip';
 import { lz4 } from './lz4';
 import { snappy } from './snappy';
@@ -33,10 +33,10 @@ const CODECS: Record<Compression, Codec> = {
     compress: (payload) => Promise.resolve([payload]),
     decompress: (stored) => Promise.resolve(stored),
   },
-  GZ: unframed(gzip),
+  GZ: gzip,
   SNAPPY: blockFramed(snappy),
   LZ4: blockFramed(lz4),
-  ZSTD: unframed(zstd),
+  ZSTD: zstd,
 };
 const ZSTD_BLOCKS = blockFramed(zstd);
 

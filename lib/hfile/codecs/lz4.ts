@@ -1,4 +1,4 @@
-import { type Algorithm, decompressing, lazily } from './codec';
+import { type Codec, decompressing, lazily } from './codec';
 
 const library = lazily(() => import('lz4-napi'));
 
@@ -6,9 +6,9 @@ const library = lazily(() => import('lz4-napi'));
 const SIZE_BYTES = 4;
 const MAX_RATIO = 255;
 
-export const lz4: Algorithm = {
+export const lz4: Codec = {
   maxRatio: MAX_RATIO,
-  compress: async (raw) => (await (await library()).compress(raw)).subarray(SIZE_BYTES),
+  compress: async (raw) => [(await (await library()).compress(raw)).subarray(SIZE_BYTES)],
   async decompress(stored, limitBytes, place) {
     const { uncompress } = await library();
     const size = Buffer.alloc(SIZE_BYTES);

@@ -1,12 +1,12 @@
 import { ByteReader } from '../format/byte-reader';
-import { type Algorithm, checkExpansion, decompressing, lazily } from './codec';
+import { type Codec, checkExpansion, decompressing, lazily } from './codec';
 
 const library = lazily(() => import('snappy'));
 
-export const snappy: Algorithm = {
+export const snappy: Codec = {
   // Three bytes can repeat 64.
   maxRatio: 22,
-  compress: async (raw) => (await library()).compress(raw),
+  compress: async (raw) => [await (await library()).compress(raw)],
   async decompress(stored, limitBytes, place) {
     // The library allocates whatever the leading length asks for.
     checkExpansion(new ByteReader(stored, place).varint(), limitBytes, place);

@@ -2,7 +2,7 @@ import { ByteReader } from '../format/byte-reader';
 import { EMPTY } from '../../bytes/bytes';
 import { unsupported } from '../failures';
 import { shareEventLoop } from '../../pacing';
-import { type Algorithm, checkExpansion, decompressing, lazily } from './codec';
+import { type Codec, checkExpansion, decompressing, lazily } from './codec';
 
 const FRAME_MAGIC = Buffer.of(0x28, 0xb5, 0x2f, 0xfd);
 const LEVEL = 3;
@@ -18,13 +18,13 @@ export function isZstdFrame(bytes: Buffer): boolean {
 }
 
 /** The library is synchronous, so each call first gives the event loop its turn. */
-export const zstd: Algorithm = {
+export const zstd: Codec = {
   // Four bytes can hold a run of 128 KiB.
   maxRatio: 32_768,
   async compress(raw) {
     const { compress } = await library();
     await shareEventLoop();
-    return asBuffer(compress(raw, LEVEL));
+    return [asBuffer(compress(raw, LEVEL))];
   },
   async decompress(stored, limitBytes, place) {
     if (limitBytes === 0) return EMPTY;

@@ -1,6 +1,5 @@
 import { ByteReader } from '../format/byte-reader';
 import type { Place } from '../failures';
-import type { Encoding } from '../types';
 import type { BlockEncoder } from './block-encoder';
 import type { CellCursor } from './cell-cursor';
 import { DiffCursor, DiffEncoder } from './diff';
@@ -14,12 +13,7 @@ export type { BlockEncoder } from './block-encoder';
 export type { CellCursor } from './cell-cursor';
 export { type CellLayout, dataMagic, isEncoding } from './layout';
 
-interface Implementation {
-  Cursor: new (input: ByteReader, layout: CellLayout) => CellCursor;
-  Encoder: new (layout: CellLayout, capacityBytes: number) => BlockEncoder;
-}
-
-const IMPLEMENTATIONS: Record<Encoding, Implementation> = {
+const IMPLEMENTATIONS = {
   NONE: { Cursor: PlainCursor, Encoder: PlainEncoder },
   PREFIX: { Cursor: PrefixCursor, Encoder: PrefixEncoder },
   DIFF: { Cursor: DiffCursor, Encoder: DiffEncoder },

@@ -59,11 +59,10 @@ export function bulkLoadEntries(): FileInfo {
   ]);
 }
 
-export function parseFileInfo(payload: Buffer, place: Place): FileInfo {
-  const input = new ByteReader(payload, place);
+export function parseFileInfo(input: ByteReader): FileInfo {
   if (!input.slice(4).equals(PROTOBUF_MAGIC)) throw input.corrupt('the file-info lacks its magic');
   type Message = { entries: { name: Buffer; value: Buffer }[] };
-  const { entries } = decodeMessage<Message>('FileInfo', input.slice(input.varint()), place);
+  const { entries } = decodeMessage<Message>('FileInfo', input.slice(input.varint()), input.place);
   return new Map(
     entries.map(({ name, value }) => [Buffer.from(name).toString('latin1'), Buffer.from(value)]),
   );

@@ -37,7 +37,7 @@ interface TrailerFields {
 
 /** FixedFileTrailer. It has no checksum, so its fields are checked against the blocks. */
 export interface Trailer extends TrailerFields {
-  offset: number;
+  place: Place;
   majorVersion: number;
   minorVersion: number;
   comparator: string;
@@ -66,7 +66,7 @@ export function parseTrailer(tail: Buffer, name: string, fileBytes: number): Tra
   if (encryptionKey.length > 0) throw unsupported(name, 'it is encrypted', 'without encryption');
   const compression = compressionOf(codecId, place);
   checkFields(message, place);
-  return { ...fields, offset: place.offset, majorVersion, minorVersion, compression };
+  return { ...fields, place, majorVersion, minorVersion, compression };
 }
 
 export function encodeTrailer(fields: TrailerFields, compression: Compression): Buffer {

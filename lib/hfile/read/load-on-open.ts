@@ -1,24 +1,20 @@
 import { Block, blockSize, MAGIC, type Magic, MAX_BLOCK_BYTES } from '../format/block';
+import { ByteReader } from '../format/byte-reader';
 import { type CodecChoice, codecFor, isZstdFrame } from '../codecs';
-import { corrupt, type Place } from '../failures';
+import { corrupt } from '../failures';
 import type { FileBytes } from './file-bytes';
 import type { Trailer } from '../format/trailer';
 import type { Compression, HFileInfo } from '../types';
 
-/** A block of the load-on-open section, decompressed. */
-export interface Part {
-  payload: Buffer;
-  place: Place;
-}
-
+/** The blocks of the load-on-open section, decompressed. */
 export interface Section {
   codecChoice: CodecChoice;
   checksum: HFileInfo['checksum'];
-  rootIndex: Part;
-  metaIndex: Part;
-  fileInfo: Part;
-  generalBloom?: Part;
-  deleteFamilyBloom?: Part;
+  rootIndex: ByteReader;
+  metaIndex: ByteReader;
+  fileInfo: ByteReader;
+  generalBloom?: ByteReader;
+  deleteFamilyBloom?: ByteReader;
 }
 
 export async function readSection(bytes: FileBytes, trailer: Trailer): Promise<Section> {
@@ -30,11 +26,9 @@ export async function readSection(bytes: FileBytes, trailer: Trailer): Promise<S
   };
   const [root, fileInfo] = [required(0, MAGIC.rootIndex), required(2, MAGIC.fileInfo)];
   const codecChoice = detectCodec(trailer.compression, fileInfo);
-  const expand = async (block: Block): Promise<Part> => ({
-    payload: await block.payload(codecFor(codecChoice)),
-    place: block.place,
-  });
-  const optional = async (magic: Magic): Promise<Part | undefined> => {
+  const expand = async (block: Block): Promise<ByteReader> =>
+    new ByteReader(await block.payload(codecFor(codecChoice)), block.place);
+  const optional = async (magic: Magic): Promise<ByteReader | undefined> => {
     const block = blocks.find((candidate) => candidate.magic === magic);
     return block && expand(block);
   };
@@ -50,17 +44,14 @@ export async function readSection(bytes: FileBytes, trailer: Trailer): Promise<S
 }
 
 async function readBlocks(bytes: FileBytes, trailer: Trailer): Promise<Block[]> {
-  const { name } = bytes.source;
-  const sizeBytes = trailer.offset - trailer.loadOnOpenOffset;
+  const { name, offset: end } = trailer.place;
+  const sizeBytes = end - trailer.loadOnOpenOffset;
   if (sizeBytes > MAX_BLOCK_BYTES) {
-    throw corrupt(
-      { name, offset: trailer.offset },
-      `the trailer claims ${sizeBytes} bytes of indexes`,
-    );
+    throw corrupt(trailer.place, `the trailer claims ${sizeBytes} bytes of indexes`);
   }
   const blocks: Block[] = [];
   for (let rest = await bytes.read(trailer.loadOnOpenOffset, sizeBytes); rest.length > 0;) {
-    const place = { name, offset: trailer.offset - rest.length };
+    const place = { name, offset: end - rest.length };
     const size = blockSize(rest, rest.length, place);
     blocks.push(Block.parse(rest.subarray(0, size), place));
     rest = rest.subarray(size);

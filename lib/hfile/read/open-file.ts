@@ -2,7 +2,7 @@ import { BulkLoadError } from '../../errors';
 import { Block, type BlockRef, hasBlockMagic, type Magic } from '../format/block';
 import { type BloomIndex, parseBloomIndex } from '../bloom/bloom-index';
 import { parseBloomSettings } from '../bloom/bloom-settings';
-import { ByteReader } from '../format/byte-reader';
+import type { ByteReader } from '../format/byte-reader';
 import { type Codec, type CodecChoice, codecFor } from '../codecs';
 import { type CellCursor, type CellLayout, createCursor } from '../encodings';
 import { corrupt, type Place } from '../failures';
@@ -17,7 +17,7 @@ import {
 import { type IndexEntry, readRootEntries } from '../format/index-format';
 import { checkIndexKeys } from './index-reader';
 import { checkKey, compareKeys, familyAt } from '../format/keys';
-import { type Part, readSection, type Section } from './load-on-open';
+import { readSection, type Section } from './load-on-open';
 import { describeFamilies } from '../format/raw-cell';
 import { parseTrailer, type Trailer } from '../format/trailer';
 import type { BloomSettings, ByteSource, HFileInfo } from '../types';
@@ -51,7 +51,7 @@ export class OpenFile {
     this.codecChoice = section.codecChoice;
     this.codec = codecFor(section.codecChoice);
     this.checksum = section.checksum;
-    this.fileInfo = parseFileInfo(fileInfo.payload, fileInfo.place);
+    this.fileInfo = parseFileInfo(fileInfo);
     this.fileInfoPlace = fileInfo.place;
     this.layout = parseLayout(this.fileInfo, fileInfo.place);
     const middleKeyBytes = trailer.indexLevels > 1 ? MIDDLE_KEY_BYTES : 0;
@@ -60,8 +60,7 @@ export class OpenFile {
     this.metaIndex = parseRoot(section.metaIndex, trailer.metaBlockCount, 0);
     this.lastKey = trailer.cellCount > 0 ? this.parseLastKey() : undefined;
     this.bloom = generalBloom && this.parseGeneralBloom(generalBloom);
-    this.deleteFamilyBloom =
-      deleteFamilyBloom && parseBloomIndex(deleteFamilyBloom.payload, deleteFamilyBloom.place);
+    this.deleteFamilyBloom = deleteFamilyBloom && parseBloomIndex(deleteFamilyBloom);
     if (trailer.cellCount > 0) this.checkDataOffsets();
   }
 
@@ -103,11 +102,11 @@ export class OpenFile {
   }
 
   /** Like HBase, ignores a filter whose type the file-info does not give. */
-  private parseGeneralBloom({ payload, place }: Part): OpenFile['bloom'] {
+  private parseGeneralBloom(input: ByteReader): OpenFile['bloom'] {
     const settings = parseBloomSettings(this.fileInfo, this.fileInfoPlace);
     if (!settings) return undefined;
-    const index = parseBloomIndex(payload, place);
-    if (settings.type === 'ROWCOL') checkIndexKeys(index.chunks, place);
+    const index = parseBloomIndex(input);
+    if (settings.type === 'ROWCOL') checkIndexKeys(index.chunks, input.place);
     return { settings, index };
   }
 
@@ -120,8 +119,10 @@ export class OpenFile {
         ? first === firstEntry.offset && last === lastEntry.offset
         : first >= 0 && first <= last && first < firstEntry.offset && last < lastEntry.offset;
     if (!agree) {
-      const place = { name: this.name, offset: this.trailer.offset };
-      throw corrupt(place, 'the trailer and the index disagree on where the data blocks are');
+      throw corrupt(
+        this.trailer.place,
+        'the trailer and the index disagree on where the data blocks are',
+      );
     }
   }
 }
@@ -140,8 +141,7 @@ async function notAnHFile(bytes: FileBytes): Promise<BulkLoadError> {
   });
 }
 
-function parseRoot({ payload, place }: Part, count: number, trailingBytes: number): IndexEntry[] {
-  const input = new ByteReader(payload, place);
+function parseRoot(input: ByteReader, count: number, trailingBytes: number): IndexEntry[] {
   const entries = readRootEntries(input, count);
   if (input.remaining !== trailingBytes) {
     throw input.corrupt(

@@ -8,6 +8,7 @@ import { verifyFile } from './verify';
 
 /** Reads one HFile. It holds nothing open between calls, and calls may overlap. */
 export class HFileReader {
+  /** What the end of the file says about it. */
   readonly info: HFileInfo;
   /** @internal */
   readonly file: OpenFile;

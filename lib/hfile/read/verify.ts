@@ -68,19 +68,20 @@ async function* everyBlock(
   const { trailer, name } = file;
   const index = new IndexReader(file).entries({ startRow: EMPTY, endRow: EMPTY });
   const awaited = sideBlocks(file);
-  const stream = new BlockStream(file.bytes, 0, trailer.offset);
+  const stream = new BlockStream(file.bytes, 0, trailer.place.offset);
   let [first, last] = [-1, -1];
   try {
     while (!stream.done) {
       const block = await stream.readNext();
-      awaited.delete(describeBlock(block.magic, refOf(block)));
-      if (block.magic !== dataMagic(file.layout)) {
+      const { place, bytes, magic } = block;
+      awaited.delete(describeBlock(magic, { offset: place.offset, sizeBytes: bytes.length }));
+      if (magic !== dataMagic(file.layout)) {
         yield { block };
         continue;
       }
       const entry = (await index.next()).value ?? undefined;
       const indexKey = checkDataBlock(block, entry, last);
-      last = block.place.offset;
+      last = place.offset;
       if (first < 0) first = last;
       yield { block, indexKey };
     }
@@ -95,10 +96,7 @@ async function* everyBlock(
     throw corrupt(place, `an index names ${missing}, which is not there`);
   }
   if (first !== trailer.firstDataBlockOffset || last !== trailer.lastDataBlockOffset) {
-    throw corrupt(
-      { name, offset: trailer.offset },
-      'the trailer misplaces the first or last data block',
-    );
+    throw corrupt(trailer.place, 'the trailer misplaces the first or last data block');
   }
 }
 
@@ -128,10 +126,6 @@ function sideBlocks({ metaIndex, bloom, deleteFamilyBloom }: OpenFile): Set<stri
     ...metaIndex.map((ref) => describeBlock(MAGIC.meta, ref)),
     ...chunks.map((ref) => describeBlock(MAGIC.bloomChunk, ref)),
   ]);
-}
-
-function refOf({ place, bytes }: Block): BlockRef {
-  return { offset: place.offset, sizeBytes: bytes.length };
 }
 
 function describeBlock(magic: Magic, { offset, sizeBytes }: BlockRef): string {

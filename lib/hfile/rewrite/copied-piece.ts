@@ -16,7 +16,7 @@ import type { DataBlock, PieceSource } from './piece-source';
 import type { ByteSink, Piece, RowRange } from '../types';
 
 /** The cells of one block that lie in a range. */
-interface CheckedSource {
+interface CellsInRange {
   cellCount: number;
   firstKey: Buffer;
   lastKey: Buffer;
@@ -42,7 +42,7 @@ export async function copyPiece(
       continue;
     }
     // Index keys are only bounds, so a block at either end may have none of the range's cells.
-    const found = await survey(data, range);
+    const found = await cellsInRange(data, range);
     if (!found) continue;
     const key = piece ? entry.key : found.firstKey;
     piece ??= new CopiedPiece(source, range, await createSink(), found);
@@ -51,7 +51,7 @@ export async function copyPiece(
   return piece?.finish();
 }
 
-async function survey(data: DataBlock, range: RowRange): Promise<CheckedSource | undefined> {
+async function cellsInRange(data: DataBlock, range: RowRange): Promise<CellsInRange | undefined> {
   const cursor = (await data.cursor()).within(range);
   if (!cursor.next()) return undefined;
   const { cell } = cursor;
@@ -79,7 +79,7 @@ class CopiedPiece {
     private readonly source: PieceSource,
     private readonly range: RowRange,
     sink: ByteSink,
-    { firstKey, lastKey }: CheckedSource,
+    { firstKey, lastKey }: CellsInRange,
   ) {
     this.file = source.file;
     const { bloom, deleteFamilyBloom, codecChoice } = source.file;
@@ -91,7 +91,7 @@ class CopiedPiece {
     this.last = lastKey;
   }
 
-  async addEdge(data: DataBlock, indexKey: Buffer, found: CheckedSource): Promise<void> {
+  async addEdge(data: DataBlock, indexKey: Buffer, found: CellsInRange): Promise<void> {
     this.cellCount += found.cellCount;
     this.last = found.lastKey;
     await this.builder.addDataBlock(
@@ -143,7 +143,7 @@ class CopiedPiece {
   private async lastKey(): Promise<Buffer> {
     const { last } = this;
     if (Buffer.isBuffer(last)) return last;
-    const found = await survey(last, this.range);
+    const found = await cellsInRange(last, this.range);
     if (found && !found.clipped) return found.lastKey;
     throw corrupt(last.block.place, "the block's cells are not those that the index promises");
   }
@@ -174,7 +174,7 @@ class CopiedPiece {
 
 /** About what all the data blocks take, uncompressed. */
 function dataBytesOf({ trailer, bytes, bloom, deleteFamilyBloom }: OpenFile): number {
-  const trailerBytes = bytes.source.sizeBytes - trailer.offset;
+  const trailerBytes = bytes.source.sizeBytes - trailer.place.offset;
   const bloomBytes = (bloom?.index.sizeBytes ?? 0) + (deleteFamilyBloom?.sizeBytes ?? 0);
   const leafBytes = trailer.indexLevels > 1 ? trailer.uncompressedIndexBytes : 0;
   return trailer.uncompressedBytes - trailerBytes - bloomBytes - leafBytes;

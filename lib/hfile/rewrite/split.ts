@@ -2,14 +2,16 @@ import { invalidInput } from '../../errors';
 import { copyPiece } from './copied-piece';
 import { IndexReader, type Span } from '../read/index-reader';
 import { printableKey } from '../format/keys';
-import { OpenSinks } from './open-sinks';
-import { shareEventLoop } from '../../pacing';
+import { inBackground, shareEventLoop } from '../../pacing';
 import { PieceSource } from './piece-source';
 import type { HFileReader } from '../read/reader';
 import { rewritePiece } from './rewritten-piece';
 import type { ByteSink, Piece, RowRange } from '../types';
 
 export type { Piece, RowRange } from '../types';
+
+/** Closing a remote file is slow, so a few close while the next is written. */
+const MAX_CLOSING = 4;
 
 /**
  * Cuts a file into one piece for each range, in one pass over the bytes those ranges need. The
@@ -23,24 +25,35 @@ export async function splitHFile(
 ): Promise<(Piece | undefined)[]> {
   checkRanges(reader.file.name, ranges);
   const index = new IndexReader(reader.file);
-  const spans = await findSpans(index, ranges);
+  const spans: (Span | undefined)[] = [];
+  for (const range of ranges) {
+    spans.push(await index.span(range));
+    await shareEventLoop();
+  }
   const source = new PieceSource(
     reader.file,
     index,
     spans.filter((span) => span !== undefined),
   );
-  const sinks = new OpenSinks();
+  const open = new Map<number, ByteSink>();
+  const closing: Promise<unknown>[] = [];
   const pieces: (Piece | undefined)[] = [];
   try {
     for (const [i, span] of spans.entries()) {
-      const create = async (): Promise<ByteSink> => sinks.add(await createSink(i));
+      const create = async (): Promise<ByteSink> => {
+        open.set(i, await createSink(i));
+        return open.get(i)!;
+      };
       pieces.push(span && (await cut(source, ranges[i]!, span, create)));
-      await sinks.closeCurrent();
+      const sink = open.get(i);
+      if (!sink) continue;
+      if (closing.length >= MAX_CLOSING) await closing.shift();
+      closing.push(inBackground(sink.close().then(() => open.delete(i))));
     }
-    await sinks.allClosed();
+    await Promise.all(closing);
     return pieces;
   } catch (error) {
-    sinks.abort();
+    for (const sink of open.values()) sink.abort();
     throw error;
   } finally {
     await source.close();
@@ -57,18 +70,6 @@ function cut(
   return hasInnerBlocks
     ? copyPiece(source, range, span, createSink)
     : rewritePiece(source, range, createSink);
-}
-
-async function findSpans(
-  index: IndexReader,
-  ranges: readonly RowRange[],
-): Promise<(Span | undefined)[]> {
-  const spans: (Span | undefined)[] = [];
-  for (const range of ranges) {
-    spans.push(await index.span(range));
-    await shareEventLoop();
-  }
-  return spans;
 }
 
 function checkRanges(name: string, ranges: readonly RowRange[]): void {

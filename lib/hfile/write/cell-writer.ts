@@ -94,7 +94,7 @@ export class CellWriter {
     last.become(cell);
   }
 
-  /** Appends the cell of a file. If it is refused, that file is at fault and not the caller. */
+  /** Appends the cell of a file. If it is refused, that file is corrupt and the caller is not to blame. */
   appendStored(cursor: CellCursor): void {
     try {
       this.append(cursor.cell);

@@ -37,7 +37,7 @@ export class FileBuilder {
   private uncompressedBytes = TRAILER_BYTES;
   private firstDataBlockOffset = -1;
   private lastDataBlockOffset = -1;
-  private unsent: Buffer[] = [];
+  private readonly unsent: Buffer[] = [];
   private sentBytes = 0;
 
   constructor(
@@ -82,8 +82,10 @@ export class FileBuilder {
     const { rootOffset, ...index } = await this.index.finish();
     await this.addPayload(MAGIC.rootIndex, writeRootEntries(new ByteWriter(), metaIndex).view());
     const fileInfo = await this.addPayload(MAGIC.fileInfo, encodeFileInfo(ending.fileInfo));
-    await this.addBloomIndex(MAGIC.generalBloom, ending.generalBloom);
-    await this.addBloomIndex(MAGIC.deleteFamilyBloom, ending.deleteFamilyBloom);
+    const { generalBloom, deleteFamilyBloom } = ending;
+    if (generalBloom) await this.addPayload(MAGIC.generalBloom, encodeBloomIndex(generalBloom));
+    if (deleteFamilyBloom)
+      await this.addPayload(MAGIC.deleteFamilyBloom, encodeBloomIndex(deleteFamilyBloom));
     const fields = {
       ...index,
       fileInfoOffset: fileInfo.offset,
@@ -99,10 +101,6 @@ export class FileBuilder {
     return this.offset;
   }
 
-  private async addBloomIndex(magic: Magic, index: BloomIndex | undefined): Promise<void> {
-    if (index) await this.addPayload(magic, encodeBloomIndex(index));
-  }
-
   private async addPayload(magic: Magic, payload: Buffer): Promise<BlockRef> {
     return this.addBlock(await Block.create(magic, payload, this.codec));
   }
@@ -113,9 +111,7 @@ export class FileBuilder {
   }
 
   private send(): Promise<void> {
-    const chunks = this.unsent;
-    this.unsent = [];
     this.sentBytes = this.offset;
-    return this.sink.write(chunks);
+    return this.sink.write(this.unsent.splice(0));
   }
 }

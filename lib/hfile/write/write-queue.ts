@@ -3,7 +3,7 @@ import { inBackground, shareEventLoop } from '../../pacing';
 /** Twice the thread pool's default size, so that compression goes on while the caller fills up. */
 const MAX_PENDING = 8;
 
-/** Writes results in the order they were started in. After a failure, nothing more is written. */
+/** Writes results in the order they were started in. After an error, nothing more is written. */
 export class WriteQueue {
   private readonly pending: Promise<void>[] = [];
   private last: Promise<void> = Promise.resolve();

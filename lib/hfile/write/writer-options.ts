@@ -7,13 +7,17 @@ import { bulkLoadEntries, isStructural } from '../format/file-info';
 import { MAX_ROW_BYTES } from '../format/keys';
 import type { BloomSettings, Compression, Encoding, ZstdFraming } from '../types';
 
+/** How a new file is written. HBase reads a file by its own settings, not by its family's. */
 export interface HFileWriterOptions {
   /**
    * Names the file in errors.
    * @default 'new HFile'
    */
   name?: string;
-  /** @default 'NONE' */
+  /**
+   * The servers must have this codec.
+   * @default 'NONE'
+   */
   compression?: Compression;
   /**
    * Must suit the servers' `hbase.io.compress.zstd.codec`.

@@ -75,16 +75,16 @@ export class HFileWriter {
     this.cells.append(raw);
   }
 
-  /** Waits for compression and the sink to catch up. A failure aborts the sink. */
+  /** Waits for compression and the sink to catch up. An error aborts the sink. */
   drain(): Promise<void> {
-    return this.abortOnFailure(() => this.cells.drain());
+    return this.abortOnError(() => this.cells.drain());
   }
 
-  /** Completes the file and closes the sink. A failure aborts the sink. */
+  /** Completes the file and closes the sink. An error aborts the sink. */
   async close(): Promise<WrittenFile> {
     this.checkOpen();
     this.state = 'closing';
-    return this.abortOnFailure(async () => {
+    return this.abortOnError(async () => {
       const written = await this.cells.finish();
       if (this.state === 'aborted') this.checkOpen();
       await this.sink.close();
@@ -104,7 +104,7 @@ export class HFileWriter {
     if (this.state !== 'open') throw invalidInput(this.options.name, `the writer is ${this.state}`);
   }
 
-  private async abortOnFailure<T>(work: () => Promise<T>): Promise<T> {
+  private async abortOnError<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
     } catch (error) {

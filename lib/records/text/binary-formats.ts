@@ -3,7 +3,7 @@
 import { isUtf8 } from 'node:buffer';
 import { constants, inflateSync } from 'node:zlib';
 import { invalidInput, orElse } from '../../errors';
-import type { Algorithm } from '../../hfile/codecs/codec';
+import type { Codec } from '../../hfile/codecs/codec';
 import { lz4 } from '../../hfile/codecs/lz4';
 import { snappy } from '../../hfile/codecs/snappy';
 import type { TextSource } from './text-source';
@@ -158,14 +158,14 @@ async function isDeflate({ head, source }: Contents): Promise<boolean> {
 }
 
 /** Hadoop's BlockCompressorStream has no magic: a raw length, a chunk's length, and the chunk. */
-function inBlocks(algorithm: Algorithm): (contents: Contents) => Promise<boolean> {
+function inBlocks(codec: Codec): (contents: Contents) => Promise<boolean> {
   return async ({ head, source }) => {
     if (head.length <= 8) return false;
     const [rawBytes, chunkBytes] = [head.readInt32BE(0), head.readUInt32BE(4)];
     if (rawBytes <= 0 || chunkBytes === 0 || chunkBytes > MAX_CHUNK_BYTES) return false;
     const chunk = await source.read(8, chunkBytes);
     if (chunk.length < chunkBytes) return false;
-    const raw = await algorithm
+    const raw = await codec
       .decompress(chunk, Math.min(rawBytes, MAX_CHUNK_BYTES), { name: '', offset: 0 })
       .catch(orElse(Buffer.alloc(0), 'CorruptHFile'));
     // Only a write that overflows the codec's buffer is divided into several chunks.
