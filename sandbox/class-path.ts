@@ -5,7 +5,7 @@ import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { BulkLoadError } from '../lib/errors';
 import { cacheDir, cannotWrite } from '../lib/user-dirs';
-import { assetPath } from './assets';
+import { assetPath } from './layout';
 import { DEFAULT_HBASE } from './mode';
 import { requireJava, runTool } from './tools';
 
@@ -38,15 +38,8 @@ async function listsExistingJars(cacheFile: string): Promise<boolean> {
 async function resolveWithMaven(pom: string, hbase: string, cacheFile: string): Promise<void> {
   await mkdir(path.dirname(cacheFile), { recursive: true }).catch(cannotWrite(cacheDir()));
   const draft = `${cacheFile}.${randomUUID()}`;
-  const args = [
-    '-B',
-    '-q',
-    '-f',
-    pom,
-    BUILD_CLASSPATH,
-    `-Dmdep.outputFile=${draft}`,
-    `-Dhbase.build=${buildOf(hbase)}`,
-  ];
+  const properties = [`-Dmdep.outputFile=${draft}`, `-Dhbase.build=${buildOf(hbase)}`];
+  const args = ['-B', '-q', '-f', pom, BUILD_CLASSPATH, ...properties];
   const { succeeded, output } = await runTool('mvn', args);
   if (!succeeded) {
     const firstLine = stripVTControlCharacters(output).trim().split('\n')[0];

@@ -1,8 +1,7 @@
 import path from 'node:path';
 import { LOOPBACK } from '../lib/loopback-ports';
-import { assetPath } from './assets';
 import { type DataNode, dataNodeAddress, dataNodeSite, dataNodesOf } from './datanodes';
-import { type Layout, USERS } from './layout';
+import { assetPath, type Layout, USERS } from './layout';
 import type { Mode } from './mode';
 
 /** Each daemon, in the order of starting, and the mode that adds it. */
@@ -80,12 +79,6 @@ export function programOf(name: Daemon, layout: Layout): Program {
         args: asNameNode(name, mode),
         readyLine: /NameNode RPC up at/,
       };
-    case 'datanode':
-    case 'datanode2':
-    case 'datanode3':
-    case 'datanode4':
-    case 'datanode5':
-      return dataNode(name, layout);
     case 'httpfs': {
       const dirs = { home: dataDir, config: confDir, log: logDir, temp: dataDir };
       const flags = Object.entries(dirs).map(([kind, dir]) => `-Dhttpfs.${kind}.dir=${dir}`);
@@ -119,6 +112,8 @@ export function programOf(name: Daemon, layout: Layout): Program {
         args: [`-Dhbase.regionserver.port=${ports[name]}`, 'start'],
         readyLine: /HRegionServer: Serving as/,
       };
+    default:
+      return dataNode(name, layout);
   }
 }
 
@@ -160,7 +155,7 @@ export function formatNameNode(mode: Mode): Program {
   };
 }
 
-/** An errand of sandbox/Admin.java. */
+/** A command of assets/Admin.java. */
 export function admin(...args: string[]): Program {
   return {
     name: 'admin',
@@ -171,6 +166,6 @@ export function admin(...args: string[]): Program {
       flags: ['-XX:TieredStopAtLevel=1'],
     },
     args,
-    readyLine: /^The errand is done$/,
+    readyLine: /^The command is done$/,
   };
 }

@@ -4,7 +4,7 @@ import { mkdir, readdir, readFile, rm, rmdir, writeFile } from 'node:fs/promises
 import { createServer } from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BulkLoadError, invalidInput, messageOf } from '../lib/errors';
+import { invalidInput, messageOf } from '../lib/errors';
 import { pickPorts } from '../lib/loopback-ports';
 import { tryLock } from '../lib/socket-lock';
 import { createCertificate } from './certificates';
@@ -50,11 +50,11 @@ async function refuseForeignDirectory(dir: string): Promise<void> {
   const entries = await readdir(dir);
   if (entries.length === 0 || entries.includes(LOCK_FOLDER) || existsSync(identityFile(dir)))
     return;
-  throw new BulkLoadError('InvalidInput', {
-    subject: dir,
-    reason: 'the directory is not empty and holds no sandbox',
-    remedy: 'Name a new or empty directory.',
-  });
+  throw invalidInput(
+    dir,
+    'the directory is not empty and holds no sandbox',
+    'Name a new or empty directory.',
+  );
 }
 
 async function lock(lockDir: string): Promise<() => void> {

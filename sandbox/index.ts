@@ -1,4 +1,4 @@
 export { resolveClassPath } from './class-path';
-export { clientJvmFlags } from './jvm-flags';
+export { jvmFlags } from './jvm-flags';
 export type { Mode } from './mode';
 export { Sandbox } from './sandbox';

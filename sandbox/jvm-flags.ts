@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { assetPath } from './assets';
+import { assetPath } from './layout';
 
 /** HBase and its Netty reach into these by reflection. */
 const OPENED_PACKAGES = [
@@ -15,16 +15,8 @@ const OPENED_PACKAGES = [
   'sun.nio.ch',
 ];
 
-/** Flags for a Java client of the sandbox acting as `user`. It logs warnings to standard error. */
-export function clientJvmFlags(user: string, confDir?: string): string[] {
-  return jvmFlags(user, confDir, 'log4j-client.properties');
-}
-
-export function daemonJvmFlags(user: string, confDir: string): string[] {
-  return jvmFlags(user, confDir, 'log4j-daemon.properties');
-}
-
-function jvmFlags(user: string, confDir: string | undefined, logSettings: string): string[] {
+/** For a JVM that acts as `user`. A client logs warnings to standard error. */
+export function jvmFlags(role: 'client' | 'daemon', user: string, confDir?: string): string[] {
   return [
     ...OPENED_PACKAGES.map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
     '-Dorg.apache.hbase.thirdparty.io.netty.tryReflectionSetAccessible=true',
@@ -34,6 +26,6 @@ function jvmFlags(user: string, confDir: string | undefined, logSettings: string
     '-Dfile.encoding=UTF-8',
     // Hadoop's default paths are built from this property, not from HADOOP_USER_NAME.
     `-Duser.name=${user}`,
-    `-Dlog4j.configuration=${pathToFileURL(assetPath(logSettings)).href}`,
+    `-Dlog4j.configuration=${pathToFileURL(assetPath(`log4j-${role}.properties`)).href}`,
   ];
 }

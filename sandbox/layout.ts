@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { LOOPBACK } from '../lib/loopback-ports';
+import { packagePath } from '../lib/package-path';
 import type { Mode } from './mode';
 import type { Ports } from './ports';
 
-/** Different users, because one shared superuser would hide every permission fault. */
+/** Different users, because one shared superuser would hide every missing permission. */
 export const USERS = { hdfs: 'hdfs', hbase: 'hbase', client: 'loader', guest: 'guest' } as const;
 
 /** Principals and certificates need a name, and Java's clients look it up from the address. */
@@ -45,4 +46,9 @@ export function layoutOf(dir: string, identity: Identity): Layout {
     logDir: path.join(dir, 'logs'),
     runDir: path.join(dir, 'run'),
   };
+}
+
+/** The path of one of the sandbox's Java files, POMs or logging settings. */
+export function assetPath(name: string): string {
+  return packagePath(`sandbox/assets/${name}`);
 }

@@ -1,4 +1,4 @@
-import { BulkLoadError } from '../lib/errors';
+import { invalidInput } from '../lib/errors';
 import { DATANODES } from './datanodes';
 
 export const DEFAULT_HBASE = '2.6.4';
@@ -29,25 +29,25 @@ export interface Mode {
 export function checkMode(mode: Mode): void {
   const { secure, ha, httpfs, standalone, datanodes = 1, hbase = DEFAULT_HBASE } = mode;
   if (!Number.isInteger(datanodes) || datanodes < 1 || datanodes > DATANODES.length) {
-    throw new BulkLoadError('InvalidInput', {
-      subject: `--datanodes ${datanodes}`,
-      reason: 'a sandbox cannot have that many DataNodes',
-      remedy: `Give a whole number from 1 to ${DATANODES.length}.`,
-    });
+    throw invalidInput(
+      `--datanodes ${datanodes}`,
+      'a sandbox cannot have that many DataNodes',
+      `Give a whole number from 1 to ${DATANODES.length}.`,
+    );
   }
   if (standalone && (secure || ha || httpfs || datanodes > 1)) {
-    throw new BulkLoadError('InvalidInput', {
-      subject: '--standalone',
-      reason: 'a standalone HBase has no HDFS to secure, double or put a gateway before',
-      remedy: 'Leave out --standalone, or --secure, --ha, --httpfs and --datanodes.',
-    });
+    throw invalidInput(
+      '--standalone',
+      'a standalone HBase has no HDFS to secure, double or put a gateway before',
+      'Leave out --standalone, or --secure, --ha, --httpfs and --datanodes.',
+    );
   }
   if (!/^[23]\.\d+\.\d+(-(alpha|beta)-\d+)?$/.test(hbase)) {
-    throw new BulkLoadError('InvalidInput', {
-      subject: `--hbase ${hbase}`,
-      reason: 'it is not the full number of an HBase 2 or 3 release',
-      remedy: 'Give one such as 2.4.18, 2.5.13, 2.6.4 or 3.0.0-alpha-4.',
-    });
+    throw invalidInput(
+      `--hbase ${hbase}`,
+      'it is not the full number of an HBase 2 or 3 release',
+      'Give one such as 2.4.18, 2.5.13, 2.6.4 or 3.0.0-alpha-4.',
+    );
   }
 }
 

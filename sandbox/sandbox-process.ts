@@ -7,8 +7,8 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BulkLoadError } from '../lib/errors';
 import { resolveClassPath } from './class-path';
-import type { Program } from './daemons';
-import { daemonJvmFlags } from './jvm-flags';
+import { type Daemon, type Program, programOf } from './daemons';
+import { jvmFlags } from './jvm-flags';
 import { realmEnv } from './kerberos-realm';
 import type { Layout } from './layout';
 import { runTool, toolEnv } from './tools';
@@ -25,21 +25,22 @@ interface ProcessRecord {
 
 /** One detached process of a sandbox. Its state is on disk, so any command can control it. */
 export class SandboxProcess {
+  readonly name: string;
   readonly logFile: string;
+  private readonly program: Program;
   private readonly recordFile: string;
   private readonly marker: string;
 
   constructor(
     private readonly layout: Layout,
-    private readonly program: Program,
+    given: Daemon | Program,
   ) {
+    const program = typeof given === 'string' ? programOf(given, layout) : given;
+    this.program = program;
+    this.name = program.name;
     this.logFile = path.join(layout.logDir, `${program.name}.log`);
     this.recordFile = path.join(layout.runDir, `${program.name}.json`);
     this.marker = `${program.name}@${layout.id}`;
-  }
-
-  get name(): string {
-    return this.program.name;
   }
 
   async start(): Promise<void> {
@@ -87,7 +88,7 @@ export class SandboxProcess {
   async waitUntilGone(): Promise<void> {
     const deadline = Date.now() + EXIT_TIMEOUT_MS;
     while (await this.pid()) {
-      if (Date.now() > deadline) throw this.failure(`it did not end in ${EXIT_TIMEOUT_MS} ms`);
+      if (Date.now() > deadline) throw this.unavailable(`it did not end in ${EXIT_TIMEOUT_MS} ms`);
       await sleep(POLL_MS / 5);
     }
   }
@@ -98,8 +99,9 @@ export class SandboxProcess {
       // In this order, a program that ends once its work is done counts as ready.
       const running = await this.pid();
       if (await this.hasLoggedReady()) return;
-      if (!running) throw this.failure('it ended while starting');
-      if (Date.now() > deadline) throw this.failure(`it was not ready in ${READY_TIMEOUT_MS} ms`);
+      if (!running) throw this.unavailable('it ended while starting');
+      if (Date.now() > deadline)
+        throw this.unavailable(`it was not ready in ${READY_TIMEOUT_MS} ms`);
       await sleep(POLL_MS, undefined, { signal });
     }
   }
@@ -117,7 +119,7 @@ export class SandboxProcess {
       `-Dsandbox.process=${marker}`,
       `-Xmx${java.maxHeap}`,
       `-Djava.io.tmpdir=${dataDir}`,
-      ...daemonJvmFlags(java.user, confDir),
+      ...jvmFlags('daemon', java.user, confDir),
       ...(java.flags ?? []),
     ];
     const CLASSPATH = [confDir, path.join(dataDir, 'classes'), jars].join(path.delimiter);
@@ -146,7 +148,7 @@ export class SandboxProcess {
     return JSON.parse(readFileSync(this.recordFile, 'utf8')) as ProcessRecord;
   }
 
-  private failure(reason: string): BulkLoadError {
+  private unavailable(reason: string): BulkLoadError {
     const remedy = `Read its log, ${this.logFile}.`;
     return new BulkLoadError('Unavailable', { subject: `sandbox ${this.name}`, reason, remedy });
   }

@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { BulkLoadError } from '../lib/errors';
+import { BulkLoadError, invalidInput } from '../lib/errors';
 import { resolveClassPath } from './class-path';
-import { admin, type Daemon, daemonsOf, formatNameNode, programOf } from './daemons';
+import { admin, type Daemon, daemonsOf, formatNameNode } from './daemons';
 import { type DataNode, dataNodeAddress, dataNodesOf } from './datanodes';
 import { readLayout, removeDirectory, withDirectory } from './directory';
 import { kadmin, keytabOf, principalOf, realmEnv } from './kerberos-realm';
@@ -60,11 +60,11 @@ export class Sandbox {
     const wanted = mode ?? existing ?? {};
     checkMode(wanted);
     if (existing && describeMode(existing) !== describeMode(wanted)) {
-      throw new BulkLoadError('InvalidInput', {
-        subject: dir,
-        reason: `it holds another kind of sandbox (${describeMode(existing)})`,
-        remedy: 'Remove that one with hbase-bulkload sandbox down, or name another directory.',
-      });
+      throw invalidInput(
+        dir,
+        `it holds another kind of sandbox (${describeMode(existing)})`,
+        'Remove that one with hbase-bulkload sandbox down, or name another directory.',
+      );
     }
     await requireJava();
     await resolveClassPath(log);
@@ -81,11 +81,8 @@ export class Sandbox {
 
   /** Stops every daemon and removes the sandbox's data, settings and logs. */
   async down(): Promise<void> {
-    const errands = [formatNameNode(this.mode), admin()].map(
-      (p) => new SandboxProcess(this.layout, p),
-    );
-    const daemons = this.daemons.map((daemon) => this.processOf(daemon));
-    await Promise.all([...errands, ...daemons].map((child) => child.kill()));
+    const programs = [formatNameNode(this.mode), admin(), ...this.daemons];
+    await Promise.all(programs.map((program) => new SandboxProcess(this.layout, program).kill()));
     await removeDirectory(this.layout);
   }
 
@@ -154,6 +151,6 @@ export class Sandbox {
   }
 
   private processOf(daemon: Daemon): SandboxProcess {
-    return new SandboxProcess(this.layout, programOf(daemon, this.layout));
+    return new SandboxProcess(this.layout, daemon);
   }
 }

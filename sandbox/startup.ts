@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { admin, type Daemon, daemonsOf, formatNameNode, type Program, programOf } from './daemons';
+import { admin, type Daemon, daemonsOf, formatNameNode, type Program } from './daemons';
 import { DATANODES } from './datanodes';
 import { type Layout, USERS } from './layout';
 import { SandboxProcess } from './sandbox-process';
@@ -19,41 +19,39 @@ export class Startup {
 
   async all(): Promise<void> {
     const { mode } = this.layout;
-    await this.undoingOnFailure(async () => {
-      await this.ensure(['kdc']);
+    await this.undoingOnError(async () => {
+      await this.ensure('kdc');
       if (!mode.standalone) await this.startHdfs();
-      await this.ensure(['httpfs', 'master', 'regionserver1', 'regionserver2']);
-      await this.ensure(['master2']);
+      await this.ensure('httpfs', 'master', 'regionserver1', 'regionserver2');
+      await this.ensure('master2');
       await this.awaitFirstReports();
       if (mode.secure && this.hasStarted('master')) await this.run(admin('grant', USERS.client));
     });
   }
 
   async one(daemon: Daemon): Promise<void> {
-    await this.undoingOnFailure(() => this.ensure([daemon]));
+    await this.undoingOnError(() => this.ensure(daemon));
     await this.awaitFirstReports();
   }
 
   /** Runs a program that ends when its work is done. */
   async run(program: Program): Promise<void> {
-    const errand = new SandboxProcess(this.layout, program);
-    await this.ensureRunning([errand]);
-    await errand.waitUntilGone();
+    await this.ensure(program);
+    await new SandboxProcess(this.layout, program).waitUntilGone();
   }
 
   private async startHdfs(): Promise<void> {
-    const { layout } = this;
     await this.formatOnce();
-    await this.ensure([
+    await this.ensure(
       'zookeeper',
       'zookeeper2',
       'zookeeper3',
       'namenode',
       'namenode2',
       ...DATANODES,
-    ]);
-    // HBase is started only after this errand, so its first log shows that the errand was done.
-    const { logFile } = new SandboxProcess(layout, programOf('master', layout));
+    );
+    // HBase is started only after this command, so its first log shows that the command was run.
+    const { logFile } = new SandboxProcess(this.layout, 'master');
     if (this.hasStarted('namenode') || !existsSync(logFile)) {
       await this.run(admin('prepare', USERS.hbase, USERS.client, USERS.guest));
     }
@@ -69,7 +67,7 @@ export class Startup {
     return this.started.some(({ name }) => name.startsWith(kind));
   }
 
-  private async undoingOnFailure(work: () => Promise<void>): Promise<void> {
+  private async undoingOnError(work: () => Promise<void>): Promise<void> {
     try {
       await work();
     } catch (error) {
@@ -88,14 +86,12 @@ export class Startup {
     if (mode.ha) await cp(first, last, { recursive: true });
   }
 
-  /** Those of the daemons that the mode has. */
-  private ensure(daemons: Daemon[]): Promise<void> {
-    const { layout } = this;
-    const wanted = daemonsOf(layout.mode).filter((daemon) => daemons.includes(daemon));
-    return this.ensureRunning(wanted.map((d) => new SandboxProcess(layout, programOf(d, layout))));
-  }
-
-  private async ensureRunning(processes: SandboxProcess[]): Promise<void> {
+  /** Starts those that are not running, leaving out the daemons that the mode lacks. */
+  private async ensure(...programs: (Daemon | Program)[]): Promise<void> {
+    const daemons = daemonsOf(this.layout.mode);
+    const processes = programs
+      .filter((program) => typeof program !== 'string' || daemons.includes(program))
+      .map((program) => new SandboxProcess(this.layout, program));
     for (const child of processes) {
       // A running daemon may have been left frozen.
       if (await child.signal('SIGCONT')) continue;

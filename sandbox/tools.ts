@@ -41,15 +41,7 @@ export async function runTool(
     return { succeeded: true, output: stdout + stderr };
   } catch (cause) {
     const { code, stdout, stderr } = cause as { code?: unknown; stdout?: string; stderr?: string };
-    if (code === 'ENOENT') {
-      const reason = 'the program is not on PATH';
-      throw new BulkLoadError('MissingTool', {
-        subject: tool,
-        reason,
-        remedy: REMEDIES[tool],
-        cause,
-      });
-    }
+    if (code === 'ENOENT') throw missingTool(tool, 'the program is not on PATH', cause);
     if (typeof code !== 'number') throw cause;
     return { succeeded: false, output: `${stdout}${stderr}` };
   }
@@ -62,9 +54,11 @@ export async function requireTool(
   env?: NodeJS.ProcessEnv,
 ): Promise<void> {
   const { succeeded, output } = await runTool(tool, args, env);
-  if (succeeded) return;
-  const reason = `it does not run (${output.trim()})`;
-  throw new BulkLoadError('MissingTool', { subject: tool, reason, remedy: REMEDIES[tool] });
+  if (!succeeded) throw missingTool(tool, `it does not run (${output.trim()})`);
+}
+
+function missingTool(tool: Tool, reason: string, cause?: unknown): BulkLoadError {
+  return new BulkLoadError('MissingTool', { subject: tool, reason, remedy: REMEDIES[tool], cause });
 }
 
 export function requireJava(): Promise<void> {

@@ -4,8 +4,8 @@ import { BulkLoadError, messageOf } from '../errors';
 
 const LIBRARY = 'libgssapi_krb5.so.2';
 
-/** A pointer that only the library looks into. */
-export type Handle = unknown;
+/** Where the library puts a pointer that only it looks into. */
+export type Handle = [unknown];
 /** gss_buffer_desc */
 export interface GssBuffer {
   length?: number;
@@ -39,7 +39,7 @@ interface NativeFunction {
 const ERROR_BITS = 0xffff0000;
 const [GSS_CODE, MECH_CODE] = [1, 2];
 
-/** A call's failure. `minor` is one of Kerberos's own error codes. */
+/** What a call throws. `minor` is one of Kerberos's own error codes. */
 export class GssError extends Error {
   constructor(
     readonly major: number,

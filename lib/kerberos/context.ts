@@ -6,8 +6,8 @@ export const CONTEXT_FLAGS = 2 | 4 | 8 | 16 | 32;
 /** A GSSAPI security context with one server. Its methods throw if the server's bytes are not genuine. */
 export class SecurityContext {
   constructor(
-    private readonly handle: [Handle],
-    private readonly target: [Handle],
+    private readonly handle: Handle,
+    private readonly target: Handle,
     /** What proves to the server who we are. */
     readonly firstToken: Buffer,
   ) {}
@@ -15,17 +15,10 @@ export class SecurityContext {
   /** Checks the server's proof of who it is. */
   accept(token: Buffer): void {
     const output: GssBuffer = {};
+    const input = bufferOf(token);
     const [mechanism, lifetime, bindings] = [null, 0, null];
     const args = [null, this.handle, this.target[0], mechanism, CONTEXT_FLAGS, lifetime, bindings];
-    const unfinished = call(
-      'gss_init_sec_context',
-      ...args,
-      bufferOf(token),
-      null,
-      output,
-      null,
-      null,
-    );
+    const unfinished = call('gss_init_sec_context', ...args, input, null, output, null, null);
     take(output);
     if (unfinished) throw new Error('the server did not complete the exchange');
   }

@@ -12,6 +12,7 @@ const KERBEROS_ONLY = { count: 1, elements: oid('2a864886f712010202') };
 const PRINCIPAL_NAME = oid('2a864886f71201020201');
 const HOST_BASED_NAME = oid('2a864886f71201020104');
 const INITIATE = 1;
+const empty = (): Handle => [null];
 
 /** One principal's tickets. With a keytab, the library gets a new one half-way to each expiry. */
 export class Credentials {
@@ -49,7 +50,7 @@ export class Credentials {
   }
 
   private async begin(target: Target): Promise<SecurityContext> {
-    const [client, server, credential, handle]: Slots = [[null], [null], [null], [null]];
+    const [client, server, credential, handle] = [empty(), empty(), empty(), empty()];
     try {
       importName(this.login.principal, PRINCIPAL_NAME, client);
       importName(target.name, target.isHostBased ? HOST_BASED_NAME : PRINCIPAL_NAME, server);
@@ -59,17 +60,7 @@ export class Credentials {
         { key: 'ccache', value: `MEMORY:${this.cache}` },
       ];
       const store = keytab ? { count: elements.length, elements } : null;
-      await callAside(
-        'gss_acquire_cred_from',
-        client[0],
-        0,
-        KERBEROS_ONLY,
-        INITIATE,
-        store,
-        credential,
-        null,
-        null,
-      );
+      await callAside('gss_acquire_cred_from', ...acquiring(client, store, credential));
       const token: GssBuffer = {};
       const args = [credential[0], handle, server[0], null, CONTEXT_FLAGS, 0, null, null, null];
       await callAside('gss_init_sec_context', ...args, token, null, null);
@@ -84,13 +75,16 @@ export class Credentials {
   }
 }
 
-type Slots = [[Handle], [Handle], [Handle], [Handle]];
+/** The arguments of gss_acquire_cred_from. An empty name stands for whoever the cache holds. */
+function acquiring(name: Handle, store: object | null, credential: Handle): unknown[] {
+  return [name[0], 0, KERBEROS_ONLY, INITIATE, store, credential, null, null];
+}
 
 /** Whose ticket the cache holds. */
 export function cachedPrincipal(): string {
-  const [credential, name]: [[Handle], [Handle]] = [[null], [null]];
+  const [credential, name] = [empty(), empty()];
   try {
-    call('gss_acquire_cred_from', null, 0, KERBEROS_ONLY, INITIATE, null, credential, null, null);
+    call('gss_acquire_cred_from', ...acquiring(empty(), null, credential));
     const seconds = [0];
     call('gss_inquire_cred', credential[0], name, seconds, null, null);
     const text: GssBuffer = {};
@@ -104,6 +98,6 @@ export function cachedPrincipal(): string {
   }
 }
 
-function importName(text: string, type: object, slot: [Handle]): void {
+function importName(text: string, type: object, slot: Handle): void {
   call('gss_import_name', bufferOf(Buffer.from(text)), type, slot);
 }

@@ -37,7 +37,7 @@ export function explain(
   const subject = keytab
     ? `Kerberos principal ${principal} in keytab ${keytab}`
     : `Kerberos ticket cache${principal ? ` of ${principal}` : ''}`;
-  const refusal = (reason: string, remedy: string): BulkLoadError =>
+  const unauthenticated = (reason: string, remedy: string): BulkLoadError =>
     new BulkLoadError('Unauthenticated', { subject, reason, remedy, cause });
 
   if (target && minor === SERVER_UNKNOWN) {
@@ -52,15 +52,15 @@ export function explain(
     const remedy = 'Check that the KDC in krb5.conf is running and can be reached from here.';
     return new BulkLoadError('Unavailable', { subject, reason: message, remedy, cause });
   }
-  if (minor === CLOCK_SKEW) return refusal(message, "Set this machine's clock.");
+  if (minor === CLOCK_SKEW) return unauthenticated(message, "Set this machine's clock.");
   if (minor === REALM_UNKNOWN)
-    return refusal(message, "Point KRB5_CONFIG at the cluster's krb5.conf.");
+    return unauthenticated(message, "Point KRB5_CONFIG at the cluster's krb5.conf.");
   if (keytab) {
     const remedy =
       'Check with klist -k that the keytab can be read and has current keys for exactly this principal.';
-    return refusal(`it cannot log in (${message})`, remedy);
+    return unauthenticated(`it cannot log in (${message})`, remedy);
   }
-  return refusal(
+  return unauthenticated(
     expired ? 'the ticket has expired' : `it holds no usable ticket (${message})`,
     'Run kinit, or set hbase.client.keytab.file and hbase.client.keytab.principal.',
   );

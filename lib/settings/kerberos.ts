@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import path from 'node:path';
-import { BulkLoadError } from '../errors';
+import { BulkLoadError, invalidSettings } from '../errors';
 import { cachedPrincipal, Credentials } from '../kerberos';
 import type { Settings } from './settings';
 
@@ -17,16 +17,17 @@ function usesKerberos(settings: Settings, system: System): boolean {
   return method === 'kerberos';
 }
 
+function isSecure(settings: Settings): boolean {
+  return usesKerberos(settings, 'hadoop') || usesKerberos(settings, 'hbase');
+}
+
 /** Who acts on a cluster that uses Kerberos. A later kinit as someone else does not change it. */
 export function principalOf(settings: Settings): string | undefined {
-  if (!usesKerberos(settings, 'hadoop') && !usesKerberos(settings, 'hbase')) return undefined;
+  if (!isSecure(settings)) return undefined;
   const principal = settings.get(PRINCIPAL_KEY)?.replace('/_HOST', `/${hostname().toLowerCase()}`);
   if (principal || !settings.get(KEYTAB_KEY)) return principal ?? cachedPrincipal();
-  throw new BulkLoadError('InvalidSettings', {
-    subject: settings.describe(KEYTAB_KEY),
-    reason: 'no principal is named with it',
-    remedy: `Set ${PRINCIPAL_KEY} to one that klist -k shows.`,
-  });
+  const remedy = `Set ${PRINCIPAL_KEY} to one that klist -k shows.`;
+  throw invalidSettings(settings.describe(KEYTAB_KEY), 'no principal is named with it', remedy);
 }
 
 /** `undefined` if that system uses simple authentication. */
@@ -38,8 +39,7 @@ export function credentialsFor(settings: Settings, system: System): Credentials 
 
 /** The name to give a server that uses simple authentication. */
 export function simpleUser(settings: Settings): string {
-  const isPrincipal = usesKerberos(settings, 'hadoop') || usesKerberos(settings, 'hbase');
-  return isPrincipal ? settings.user.replace(/[/@].*/s, '') : settings.user;
+  return isSecure(settings) ? settings.user.replace(/[/@].*/s, '') : settings.user;
 }
 
 export function fallbackRefused(server: string, key: string): BulkLoadError {

@@ -4,7 +4,7 @@ import { invalidSettings } from '../errors';
 import { principalOf } from './kerberos';
 import { currentName, type Setting, Settings } from './settings';
 import { type Property, readSiteFile } from './site-file';
-import { systemUser } from './system-user';
+import { systemUser } from './variables';
 
 /** Where a cluster's settings come from. Without any of these, the environment says. */
 export interface SettingsOptions {

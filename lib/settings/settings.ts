@@ -1,4 +1,4 @@
-import { BulkLoadError } from '../errors';
+import { type BulkLoadError, invalidSettings } from '../errors';
 import { expandVariables } from './variables';
 
 export interface Setting {
@@ -78,10 +78,10 @@ export class Settings {
 
   /** The error for a value that is not `expected`. */
   invalid(key: string, expected: string): BulkLoadError {
-    return new BulkLoadError('InvalidSettings', {
-      subject: this.describe(key),
-      reason: `${JSON.stringify(this.get(key) ?? '')} is not ${expected}`,
-      remedy: `Correct it, or override it with -D ${key}=VALUE.`,
-    });
+    return invalidSettings(
+      this.describe(key),
+      `${JSON.stringify(this.get(key) ?? '')} is not ${expected}`,
+      `Correct it, or override it with -D ${key}=VALUE.`,
+    );
   }
 }

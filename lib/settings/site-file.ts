@@ -35,12 +35,8 @@ function readText(file: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (cause) {
-    throw invalidSettings(
-      file,
-      `it cannot be read as UTF-8 text (${messageOf(cause)})`,
-      undefined,
-      cause,
-    );
+    const reason = `it cannot be read as UTF-8 text (${messageOf(cause)})`;
+    throw invalidSettings(file, reason, undefined, cause);
   }
 }
 

@@ -8,7 +8,7 @@ import {
   TLSSocket,
 } from 'node:tls';
 import type { toPem } from 'jks-js';
-import { BulkLoadError, messageOf } from '../errors';
+import { BulkLoadError, invalidSettings, messageOf } from '../errors';
 import type { Settings } from './settings';
 
 const JKS_MAGIC = Buffer.from('feedfeed', 'hex');
@@ -71,11 +71,7 @@ export class Tls {
     }
     if (!/wrong version number|packet length too long/.test(message)) return undefined;
     const remedy = "Use the cluster's own site files, and check the port.";
-    return new BulkLoadError('InvalidSettings', {
-      subject,
-      reason: 'it does not speak TLS',
-      remedy,
-    });
+    return invalidSettings(subject, 'it does not speak TLS', remedy);
   }
 
   private read(store: 'truststore' | 'keystore', parse: typeof identityIn): SecureContextOptions {
@@ -92,11 +88,11 @@ export class Tls {
       createSecureContext(options);
       return options;
     } catch (cause) {
-      throw new BulkLoadError('InvalidSettings', {
-        subject: this.settings.describe(`${key}.location`),
-        reason: `${file} cannot be read (${messageOf(cause).replace(/\.$/, '')})`,
-        remedy: `Give a JKS, PKCS12 or PEM file, and its password in ${key}.password.`,
-      });
+      throw invalidSettings(
+        this.settings.describe(`${key}.location`),
+        `${file} cannot be read (${messageOf(cause).replace(/\.$/, '')})`,
+        `Give a JKS, PKCS12 or PEM file, and its password in ${key}.password.`,
+      );
     }
   }
 }

@@ -1,6 +1,5 @@
-import { homedir, tmpdir } from 'node:os';
-import { BulkLoadError } from '../errors';
-import { systemUser } from './system-user';
+import { homedir, tmpdir, userInfo } from 'node:os';
+import { invalidSettings } from '../errors';
 
 /** Matches only the innermost of nested variables, which Hadoop also expands first. */
 const VARIABLE = /\$\{([^${} ]+)\}/;
@@ -31,11 +30,11 @@ export function expandVariables(
     used.add(variable);
     text = text.replace(variable, () => value);
   }
-  throw new BulkLoadError('InvalidSettings', {
+  throw invalidSettings(
     subject,
-    reason: `its variables ${[...used].join(', ')} form a cycle or need over ${MAX_SUBSTITUTIONS} substitutions`,
-    remedy: 'Give one of them a plain value.',
-  });
+    `its variables ${[...used].join(', ')} form a cycle or need over ${MAX_SUBSTITUTIONS} substitutions`,
+    'Give one of them a plain value.',
+  );
 }
 
 function fromEnvironment(name: string): string | undefined {
@@ -43,4 +42,13 @@ function fromEnvironment(name: string): string | undefined {
   if (variable === undefined) return undefined;
   const value = process.env[variable];
   return value === undefined || (value === '' && operator === ':-') ? fallback : value;
+}
+
+/** The account that this process runs as. A container's user ID may have no name. */
+export function systemUser(): string | undefined {
+  try {
+    return userInfo().username;
+  } catch {
+    return undefined;
+  }
 }

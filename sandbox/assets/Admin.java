@@ -34,9 +34,9 @@ public final class Admin {
       case "activate" -> new Admin("dfs.namenode").activate(operands.get(0));
       case "observe" -> new Admin("dfs.namenode").nameNode(operands.get(0)).transitionToObserver(BY_USER);
       case "grant" -> new Admin("hbase.master").grant(operands.get(0));
-      default -> throw new IllegalArgumentException("Unknown errand " + args[0]);
+      default -> throw new IllegalArgumentException("Unknown command " + args[0]);
     }
-    System.out.println("The errand is done");
+    System.out.println("The command is done");
     System.exit(0);
   }
 

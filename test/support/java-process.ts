@@ -5,7 +5,7 @@ import { mkdir, mkdtemp, readdir, readFile, rename, rm } from 'node:fs/promises'
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
-import { clientJvmFlags, resolveClassPath } from '../../sandbox';
+import { jvmFlags, resolveClassPath } from '../../sandbox';
 import { cacheDir } from '../../lib/user-dirs';
 
 const SOURCE_DIR = path.join(__dirname, '..', 'java');
@@ -85,7 +85,7 @@ export async function javaLaunch(
   const entries = [...(confDir ? [confDir] : []), ...classDirs, await resolveClassPath()];
   return {
     // The JVM's own warnings go to standard output unless redirected.
-    flags: [...clientJvmFlags(user, confDir), '-Xlog:disable', '-Xlog:all=warning:stderr'],
+    flags: [...jvmFlags('client', user, confDir), '-Xlog:disable', '-Xlog:all=warning:stderr'],
     env: {
       ...process.env,
       CLASSPATH: entries.join(path.delimiter),
