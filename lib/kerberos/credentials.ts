@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { BulkLoadError } from '../errors';
 import { bufferOf, call, callAside, type GssBuffer, GssError, type Handle, take } from './binding';
 import { CONTEXT_FLAGS, SecurityContext } from './context';
-import { explain, type Login, type Target } from './failures';
+import { explain, type Login, type Target } from './login-errors';
 
 const oid = (hex: string): object => ({
   length: hex.length / 2,

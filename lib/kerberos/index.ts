@@ -1,3 +1,3 @@
 export type { SecurityContext } from './context';
 export { cachedPrincipal, Credentials } from './credentials';
-export { UnknownServerError } from './failures';
+export { UnknownServerError } from './login-errors';

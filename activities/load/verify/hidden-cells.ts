@@ -1,4 +1,4 @@
-import type { Place } from '../../../lib/hfile/failures';
+import type { Place } from '../../../lib/hfile/file-errors';
 import { parseKey, TYPE_CODES } from '../../../lib/hfile/format/keys';
 import type { RawCell } from '../../../lib/hfile/format/raw-cell';
 import type { CellKey } from '../../../lib/hfile/types';

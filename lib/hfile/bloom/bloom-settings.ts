@@ -1,6 +1,6 @@
 import { ByteWriter } from '../../bytes/byte-writer';
 import { int32Bytes, int64Bytes } from '../../bytes/bytes';
-import { corrupt, type Place, unsupported } from '../failures';
+import { corrupt, type Place, unsupported } from '../file-errors';
 import { type FileInfo, INFO, requiredEntry, settingEntry } from '../format/file-info';
 import { KEY_END_BYTES, LATEST_TIMESTAMP, TYPE_CODES } from '../format/keys';
 import type { BloomSettings, BloomType } from '../types';

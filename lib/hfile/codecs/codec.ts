@@ -1,5 +1,5 @@
 import { BulkLoadError, messageOf } from '../../errors';
-import { corrupt, type Place } from '../failures';
+import { corrupt, type Place } from '../file-errors';
 
 export interface Codec {
   /** No stored byte stands for more than this many. */

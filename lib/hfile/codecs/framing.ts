@@ -1,6 +1,6 @@
 import { ByteReader } from '../format/byte-reader';
 import { int32Bytes } from '../../bytes/bytes';
-import type { Place } from '../failures';
+import type { Place } from '../file-errors';
 import { sum } from '../../lists';
 import { shareEventLoop } from '../../pacing';
 import type { Codec } from './codec';

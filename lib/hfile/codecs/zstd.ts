@@ -1,6 +1,6 @@
 import { ByteReader } from '../format/byte-reader';
 import { EMPTY } from '../../bytes/bytes';
-import { unsupported } from '../failures';
+import { unsupported } from '../file-errors';
 import { shareEventLoop } from '../../pacing';
 import { type Codec, checkExpansion, decompressing, lazily } from './codec';
 

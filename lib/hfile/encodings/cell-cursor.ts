@@ -1,6 +1,6 @@
 import type { ByteReader } from '../format/byte-reader';
 import { ByteWriter } from '../../bytes/byte-writer';
-import type { Place } from '../failures';
+import type { Place } from '../file-errors';
 import { compareRow } from '../format/keys';
 import { advanceInOrder, RawCell } from '../format/raw-cell';
 import type { RowRange } from '../types';

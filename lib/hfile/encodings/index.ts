@@ -1,5 +1,5 @@
 import { ByteReader } from '../format/byte-reader';
-import type { Place } from '../failures';
+import type { Place } from '../file-errors';
 import type { BlockEncoder } from './block-encoder';
 import type { CellCursor } from './cell-cursor';
 import { DiffCursor, DiffEncoder } from './diff';

@@ -1,7 +1,7 @@
 import { crc32, crc32c } from '@node-rs/crc32';
 import { sum } from '../../lists';
 import type { Codec } from '../codecs';
-import { corrupt, type Place } from '../failures';
+import { corrupt, type Place } from '../file-errors';
 import type { HFileInfo } from '../types';
 
 /** BlockType. */

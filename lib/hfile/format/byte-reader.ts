@@ -1,6 +1,6 @@
 import type { BulkLoadError } from '../../errors';
 import { int32At, uint16At } from '../../bytes/bytes';
-import { corrupt, type Place } from '../failures';
+import { corrupt, type Place } from '../file-errors';
 
 /** Reads untrusted bytes in order. Running past their end is corruption. */
 export class ByteReader {

@@ -1,7 +1,7 @@
 import { ByteReader } from './byte-reader';
 import { booleanBytes, int32Bytes, int64Bytes } from '../../bytes/bytes';
 import { type CellLayout, isEncoding } from '../encodings';
-import { corrupt, type Place, unsupported } from '../failures';
+import { corrupt, type Place, unsupported } from '../file-errors';
 import { printableName } from './keys';
 import { decodeMessage, encodeMessage } from './messages';
 import type { TimeRange } from '../types';

@@ -2,7 +2,7 @@
 import { type BlockRef, HEADER_BYTES, MAX_BLOCK_BYTES } from './block';
 import { ByteReader } from './byte-reader';
 import { ByteWriter } from '../../bytes/byte-writer';
-import type { Place } from '../failures';
+import type { Place } from '../file-errors';
 
 export interface IndexEntry extends BlockRef {
   /** At or before the block's first key, and after every key of the block before. */

@@ -1,6 +1,6 @@
 import { ByteWriter } from '../../bytes/byte-writer';
 import { commonPrefix, compareBytes, EMPTY, int32At, uint16At } from '../../bytes/bytes';
-import { corrupt, type Place } from '../failures';
+import { corrupt, type Place } from '../file-errors';
 import type { CellKey } from '../types';
 
 export const TYPE_CODES = {

@@ -1,7 +1,7 @@
 import { type IConversionOptions, loadSync, type Root, type Type } from 'protobufjs';
 import { messageOf } from '../../errors';
 import { packagePath } from '../../package-path';
-import { corrupt, type Place } from '../failures';
+import { corrupt, type Place } from '../file-errors';
 
 type MessageName = 'Trailer' | 'FileInfo' | 'TimeRange';
 

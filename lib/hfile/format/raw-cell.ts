@@ -2,7 +2,7 @@ import { BulkLoadError } from '../../errors';
 import { ByteReader } from './byte-reader';
 import type { ByteWriter } from '../../bytes/byte-writer';
 import { EMPTY } from '../../bytes/bytes';
-import { corrupt, type Place } from '../failures';
+import { corrupt, type Place } from '../file-errors';
 import { compareKeysAt, describeKey, parseKey, printableKey } from './keys';
 import type { Cell, Tag } from '../types';
 import { wordsOf, type Memory } from '../../bytes/words';

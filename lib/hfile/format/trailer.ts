@@ -1,7 +1,7 @@
 import { BulkLoadError } from '../../errors';
 import { ByteReader } from './byte-reader';
 import { CODEC_NAMES, isCompression } from '../codecs';
-import { corrupt, type Place, unsupported } from '../failures';
+import { corrupt, type Place, unsupported } from '../file-errors';
 import { printableName } from './keys';
 import { decodeMessage, encodeMessage } from './messages';
 import type { Compression } from '../types';

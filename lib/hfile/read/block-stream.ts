@@ -1,6 +1,6 @@
 import { Block, type BlockRef, blockSize, HEADER_BYTES, type Magic } from '../format/block';
 import { EMPTY } from '../../bytes/bytes';
-import { corrupt } from '../failures';
+import { corrupt } from '../file-errors';
 import type { FileBytes } from './file-bytes';
 import { shareEventLoop } from '../../pacing';
 

@@ -1,4 +1,4 @@
-import { corrupt } from '../failures';
+import { corrupt } from '../file-errors';
 import type { ByteSource } from '../types';
 
 /** Holds the trailer and, for files up to some tens of megabytes, all that opening needs. */

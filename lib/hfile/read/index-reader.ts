@@ -1,7 +1,7 @@
 import { MAGIC } from '../format/block';
 import { BlockCache } from './block-cache';
 import { countLeading } from '../../bytes/bytes';
-import { corrupt, type Place } from '../failures';
+import { corrupt, type Place } from '../file-errors';
 import { type IndexEntry, parseInnerEntries } from '../format/index-format';
 import { checkKey, compareKeys, compareRow, firstOnRow } from '../format/keys';
 import type { OpenFile } from './open-file';

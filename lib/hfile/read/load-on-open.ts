@@ -1,7 +1,7 @@
 import { Block, blockSize, MAGIC, type Magic, MAX_BLOCK_BYTES } from '../format/block';
 import { ByteReader } from '../format/byte-reader';
 import { type CodecChoice, codecFor, isZstdFrame } from '../codecs';
-import { corrupt } from '../failures';
+import { corrupt } from '../file-errors';
 import type { FileBytes } from './file-bytes';
 import type { Trailer } from '../format/trailer';
 import type { Compression, HFileInfo } from '../types';

@@ -5,7 +5,7 @@ import { parseBloomSettings } from '../bloom/bloom-settings';
 import type { ByteReader } from '../format/byte-reader';
 import { type Codec, type CodecChoice, codecFor } from '../codecs';
 import { type CellCursor, type CellLayout, createCursor } from '../encodings';
-import { corrupt, type Place } from '../failures';
+import { corrupt, type Place } from '../file-errors';
 import { FileBytes } from './file-bytes';
 import {
   type FileInfo,

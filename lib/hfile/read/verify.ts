@@ -3,7 +3,7 @@ import { BlockStream } from './block-stream';
 import { ByteWriter } from '../../bytes/byte-writer';
 import { EMPTY } from '../../bytes/bytes';
 import { type CellCursor, dataMagic } from '../encodings';
-import { corrupt } from '../failures';
+import { corrupt } from '../file-errors';
 import type { IndexEntry } from '../format/index-format';
 import { IndexReader } from './index-reader';
 import { compareKeys } from '../format/keys';

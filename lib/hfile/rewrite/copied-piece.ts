@@ -4,7 +4,7 @@ import { BY_ROW, setBloomEntries } from '../bloom/bloom-settings';
 import { ByteWriter } from '../../bytes/byte-writer';
 import { int64Bytes } from '../../bytes/bytes';
 import { createEncoder, dataMagic } from '../encodings';
-import { corrupt } from '../failures';
+import { corrupt } from '../file-errors';
 import { FileBuilder } from '../write/file-builder';
 import { INFO } from '../format/file-info';
 import type { IndexEntry } from '../format/index-format';

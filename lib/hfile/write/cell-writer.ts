@@ -12,7 +12,7 @@ import {
   createEncoder,
   dataMagic,
 } from '../encodings';
-import { corrupt } from '../failures';
+import { corrupt } from '../file-errors';
 import { FileBuilder, type MetaBlock } from './file-builder';
 import { type FileInfo, INFO } from '../format/file-info';
 import { familyAt, keyBetween, parseKey, rowOf } from '../format/keys';
