@@ -1,7 +1,7 @@
 import { run } from './activities';
 import { argumentOf } from './argument';
 import type { Discovery, Queue } from '../contract/activities';
-import { workThroughQueues, type Handover } from './job';
+import { workThroughQueues, type Handover } from './supervisor/run-job';
 import type { Supervisor } from './supervisor/supervisor';
 import type { BulkLoadInput, BulkLoadResult } from '../contract/types';
 

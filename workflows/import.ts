@@ -2,7 +2,7 @@ import { run } from './activities';
 import { argumentOf } from './argument';
 import { loadQueue } from './bulk-load';
 import type { Discovery, Queue } from '../contract/activities';
-import { workThroughQueues, type Handover } from './job';
+import { workThroughQueues, type Handover } from './supervisor/run-job';
 import type { Supervisor } from './supervisor/supervisor';
 import type { BulkLoadResult, ImportInput } from '../contract/types';
 

@@ -4,16 +4,16 @@ import {
   isCancellation,
   workflowInfo,
 } from '@temporalio/workflow';
-import { liftFailure } from './activities';
-import type { AnyInput, Discovery, Queue } from '../contract/activities';
+import { liftFailure } from '../activities';
+import type { AnyInput, Discovery, Queue } from '../../contract/activities';
 import {
   combineResults,
   isFinalError,
   loadedBefore,
   meansNoNewFiles,
-} from '../contract/combine-results';
-import { Supervisor, type SupervisorState } from './supervisor/supervisor';
-import type { BulkLoadResult } from '../contract/types';
+} from '../../contract/combine-results';
+import { Supervisor, type SupervisorState } from './supervisor';
+import type { BulkLoadResult } from '../../contract/types';
 
 /** What a run hands to its successor when its history grows long. */
 export interface Handover {
