@@ -53,18 +53,13 @@ export interface TaskRef {
   length: number;
 }
 
-export interface TaskSummary {
+export type LoadTaskKind = 'load' | 'split' | 'merge' | 'confirm' | 'checksum' | 'compare';
+export type ImportTaskKind = 'sort' | 'mergeRuns' | 'write';
+export type TaskKind = LoadTaskKind | ImportTaskKind;
+
+export interface TaskSummary<Kind = TaskKind> {
   ref: TaskRef;
-  kind:
-    | 'load'
-    | 'split'
-    | 'merge'
-    | 'confirm'
-    | 'checksum'
-    | 'compare'
-    | 'sort'
-    | 'mergeRuns'
-    | 'write';
+  kind: Kind;
   files: number;
   regions: number;
   sizeBytes: number;
@@ -72,10 +67,10 @@ export interface TaskSummary {
   server?: string;
 }
 
-export interface Round {
+export interface Round<Kind = TaskKind> {
   number: number;
   /** Unfinished tasks, none depending on another. */
-  tasks: TaskSummary[];
+  tasks: TaskSummary<Kind>[];
   /** Whether files are queued beyond these tasks. */
   more: boolean;
   /** Why some of those wait. */
@@ -90,6 +85,9 @@ export interface Round {
   queuedBytes: number;
 }
 
+export const MAX_CAUSE_CHARS = 1500;
+
+/** Why an activity failed, or a task sent files back to the queue. Status shows it as an obstacle. */
 export interface Refusal extends Obstacle {
   retryable: boolean;
   /** Present if it has stopped a claim part-way, so that this journal may hold files. */
@@ -109,6 +107,8 @@ export interface TaskResult {
   replan?: boolean;
 }
 
+export const NOTHING_LOADED = { loadedFiles: 0, loadedBytes: 0, queuedFiles: 0, advanced: false };
+
 export interface TaskInput {
   load: LoadRef;
   task: TaskRef;
@@ -121,7 +121,7 @@ export interface TaskInput {
 export interface Activities {
   discoverQueue(input: BulkLoadInput): Promise<Discovery>;
   /** @param input `unpark` offers parked files again */
-  groupOrSplit(input: { load: LoadRef; unpark: boolean }): Promise<Round>;
+  groupOrSplit(input: { load: LoadRef; unpark: boolean }): Promise<Round<LoadTaskKind>>;
   splitFiles(input: TaskInput): Promise<TaskResult>;
   mergeFiles(input: TaskInput): Promise<TaskResult>;
   tryAtomicRegionLoad(input: TaskInput): Promise<TaskResult>;
@@ -130,7 +130,7 @@ export interface Activities {
   compareCells(input: TaskInput): Promise<TaskResult>;
   writeReceipt(input: { load: LoadRef; compact?: boolean }): Promise<BulkLoadResult>;
   planImport(input: ImportInput): Promise<Discovery>;
-  partitionKeys(load: LoadRef): Promise<Round>;
+  partitionKeys(load: LoadRef): Promise<Round<ImportTaskKind>>;
   sortRows(input: TaskInput): Promise<TaskResult>;
   mergeRuns(input: TaskInput): Promise<TaskResult>;
   writeHFiles(input: TaskInput): Promise<TaskResult>;

@@ -77,7 +77,7 @@ export function progressDetails(progress: BulkLoadProgress): string {
     const heading = `**Not yet loaded:** ${count(unloaded.files, 'file')}, in ${text(unloaded.directory)}`;
     lines.push('', heading, '', ...unloaded.paths.map((path) => `- ${text(path)}`));
   }
-  if (state === 'stuck') lines.push('', 'Once it is mended, send the signal `retry`.');
+  if (state === 'stuck') lines.push('', 'Once it is fixed, send the signal `retry`.');
   if (state === 'paused') lines.push('', 'To go on, send the signal `resume`.');
   return lines.join('\n');
 }

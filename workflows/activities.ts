@@ -1,56 +1,49 @@
-import {
-  ActivityCancellationType,
-  ActivityFailure,
-  ApplicationFailure,
-  isCancellation,
-  scheduleActivity,
-} from '@temporalio/workflow';
-import { isErrorCode } from '../lib/errors';
-import { shorten } from '../lib/text';
-import {
-  ACTIVITY_PREFIX,
-  MAX_ATTEMPTS,
-  type Activities,
-  type Refusal,
-} from '../contract/activities';
+// The activities, as workflows call them. Each has a function and a file of its name in activities/.
+import { ActivityCancellationType, scheduleActivity } from '@temporalio/workflow';
+import { ACTIVITY_PREFIX, MAX_ATTEMPTS, type Activities } from '../contract/activities';
+import type { ReadyTask } from './supervisor/supervisor';
 
-const MAX_CAUSE_CHARS = 1500;
+type Name = keyof Activities;
+type InputOf<N extends Name> = Parameters<Activities[N]>[0];
+type ResultOf<N extends Name> = ReturnType<Activities[N]>;
 
-/** Runs one of our activities, labelled with `summary` in the Temporal UI. */
-export function run<N extends keyof Activities>(
-  name: N,
-  summary: string,
-  input: Parameters<Activities[N]>[0],
-  maximumAttempts = MAX_ATTEMPTS,
-): Promise<Awaited<ReturnType<Activities[N]>>> {
-  return scheduleActivity(ACTIVITY_PREFIX + name, [input], {
-    summary,
-    // Every remote call has its own deadline, and a dead worker is noticed by its heartbeat.
-    startToCloseTimeout: '24 hours',
-    heartbeatTimeout: '15 seconds',
-    retry: { initialInterval: '500 ms', maximumInterval: '10 seconds', maximumAttempts },
-    // An attempt that outlives its run is harmless, so there is nothing to wait for.
-    cancellationType: ActivityCancellationType.TRY_CANCEL,
-  });
+export const discoverQueue = step('discoverQueue', 'Check and claim the files');
+export const groupOrSplit = step('groupOrSplit', 'Read the regions and assign the files');
+export const tryAtomicRegionLoad = task('tryAtomicRegionLoad');
+export const splitFiles = task('splitFiles');
+export const mergeFiles = task('mergeFiles');
+export const confirmFiles = task('confirmFiles');
+export const checksumFiles = task('checksumFiles');
+export const compareCells = task('compareCells');
+export const writeReceipt = step('writeReceipt', 'Write the receipt and clean up');
+
+export const planImport = step('planImport', 'Check the files, the columns and the table');
+export const partitionKeys = step('partitionKeys', 'Divide the work that is left');
+export const sortRows = task('sortRows');
+export const mergeRuns = task('mergeRuns');
+export const writeHFiles = task('writeHFiles');
+export const finishImport = step('finishImport', 'Account for every row and hand the HFiles over');
+
+export const settleLoad = step('settleLoad', 'Fence the calls and list what is not loaded');
+export const findUnfinished = step('findUnfinished', "Find the load's journal");
+export const discardLoad = step('discardLoad', 'Fence the calls and remove what is not loaded');
+export const verifySamples = step('verifySamples', 'Read the sample cells back');
+
+/** @param summary its label in the Temporal UI */
+function step<N extends Name>(name: N, summary: string): (input: InputOf<N>, maximumAttempts?: number) => ResultOf<N> {
+  return (input, maximumAttempts = MAX_ATTEMPTS) =>
+    scheduleActivity(ACTIVITY_PREFIX + name, [input], {
+      summary,
+      // Every remote call has its own deadline, and a dead worker is noticed by its heartbeat.
+      startToCloseTimeout: '24 hours',
+      heartbeatTimeout: '15 seconds',
+      retry: { initialInterval: '500 ms', maximumInterval: '10 seconds', maximumAttempts },
+      // An attempt that outlives its run is harmless, so there is nothing to wait for.
+      cancellationType: ActivityCancellationType.TRY_CANCEL,
+    }) as ResultOf<N>;
 }
 
-/** Why an activity gave up. A cancellation, or a fault in the workflow itself, is thrown on. */
-export function refusalIn(error: unknown): Refusal {
-  if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
-  const { cause } = error;
-  const ours = cause instanceof ApplicationFailure && isErrorCode(cause.type) && cause.details?.[0];
-  if (ours) return ours as Refusal;
-  return {
-    code: 'Unexpected',
-    cause: shorten(`${error.activityType}: ${cause?.message ?? error.message}`, MAX_CAUSE_CHARS),
-    remedy: "See the workers' logs. A worker may be dying, or may lack the plugin.",
-    retryable: true,
-  };
-}
-
-/** An activity's own failure, lifted to the top where callers and the UI look. */
-export function liftFailure(error: unknown): unknown {
-  return error instanceof ActivityFailure && error.cause instanceof ApplicationFailure
-    ? error.cause
-    : error;
+/** One of a round's tasks, each of which has a label of its own. */
+function task<N extends Name>(name: N): (task: ReadyTask) => ResultOf<N> {
+  return ({ summary, input }) => step(name, summary)(input);
 }

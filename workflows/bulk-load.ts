@@ -1,9 +1,19 @@
-import { run } from './activities';
-import { argumentOf } from './argument';
-import type { Discovery, Queue } from '../contract/activities';
-import { workThroughQueues, type Handover } from './supervisor/run-job';
-import type { Supervisor } from './supervisor/supervisor';
+import type { Queue } from '../contract/activities';
 import type { BulkLoadInput, BulkLoadResult } from '../contract/types';
+import {
+  checksumFiles,
+  compareCells,
+  confirmFiles,
+  discoverQueue,
+  groupOrSplit,
+  mergeFiles,
+  settleLoad,
+  splitFiles,
+  tryAtomicRegionLoad,
+  writeReceipt,
+} from './activities';
+import { runJob, type Handover } from './supervisor/run-job';
+import type { Supervisor } from './supervisor/supervisor';
 
 /**
  * Loads the HFiles in `source/family/` into a table. Running it again for the same source, under
@@ -11,22 +21,33 @@ import type { BulkLoadInput, BulkLoadResult } from '../contract/types';
  */
 export function hbaseBulkLoad(input: BulkLoadInput): Promise<BulkLoadResult>;
 export function hbaseBulkLoad(input: BulkLoadInput, handover?: Handover): Promise<BulkLoadResult> {
-  const discover = (tuned: BulkLoadInput): Promise<Discovery> =>
-    run('discoverQueue', 'Check and claim the files', tuned);
-  return workThroughQueues(argumentOf(input), handover, discover, loadQueue);
+  return runJob({ input, handover, settle: settleLoad }, async (supervisor) => {
+    const { queue, result } = await supervisor.open((input) => discoverQueue(input));
+    return result ?? loadQueue(supervisor, queue);
+  });
 }
 
-/** The load loop. */
+/** The load loop. What a task cuts, merges or cannot load joins the queue of the next round. */
 export async function loadQueue(supervisor: Supervisor, { load }: Queue): Promise<BulkLoadResult> {
-  for (let empty = false; !empty;) {
-    const round = await supervisor.nextRound((unpark) =>
-      run('groupOrSplit', 'Read the regions and assign the files', { load, unpark }),
-    );
-    // Each task is a tryAtomicRegionLoad, or prepares files for one in a later round.
-    empty = await supervisor.runRound(round);
+  for (let isEmpty = false; !isEmpty; ) {
+    const round = await supervisor.nextRound((unpark) => groupOrSplit({ load, unpark }));
+    isEmpty = await supervisor.runRound(round, (task) => {
+      switch (task.kind) {
+        case 'load':
+          return tryAtomicRegionLoad(task);
+        case 'split':
+          return splitFiles(task);
+        case 'merge':
+          return mergeFiles(task);
+        case 'confirm': // A reply from HBase was lost, and the files have left staging.
+          return confirmFiles(task);
+        case 'checksum': // With `verify`, the first round.
+          return checksumFiles(task);
+        case 'compare': // With `verify`, the last round.
+          return compareCells(task);
+      }
+    });
   }
   const { compact } = supervisor.input;
-  return supervisor.step('finishing', () =>
-    run('writeReceipt', 'Write the receipt and clean up', { load, compact }),
-  );
+  return supervisor.step('finishing', () => writeReceipt({ load, compact }));
 }

@@ -1,10 +1,17 @@
-import { run } from './activities';
-import { argumentOf } from './argument';
-import { loadQueue } from './bulk-load';
 import type { Discovery, Queue } from '../contract/activities';
-import { workThroughQueues, type Handover } from './supervisor/run-job';
-import type { Supervisor } from './supervisor/supervisor';
 import type { BulkLoadResult, ImportInput } from '../contract/types';
+import {
+  finishImport,
+  mergeRuns,
+  partitionKeys,
+  planImport,
+  settleLoad,
+  sortRows,
+  writeHFiles,
+} from './activities';
+import { loadQueue } from './bulk-load';
+import { runJob, type Handover } from './supervisor/run-job';
+import type { Supervisor } from './supervisor/supervisor';
 
 /**
  * Sorts TSV or CSV into HFiles, and loads them into a table. Running it again with the same input,
@@ -12,25 +19,29 @@ import type { BulkLoadResult, ImportInput } from '../contract/types';
  */
 export function hbaseImport(input: ImportInput): Promise<BulkLoadResult>;
 export function hbaseImport(input: ImportInput, handover?: Handover): Promise<BulkLoadResult> {
-  const plan = (tuned: ImportInput): Promise<Discovery> =>
-    run('planImport', 'Check the files, the columns and the table', tuned);
-  return workThroughQueues(argumentOf(input), handover, plan, importQueue);
+  return runJob({ input, handover, settle: settleLoad }, async (supervisor) => {
+    const found = await supervisor.open((input) => planImport(input));
+    // A run that has continued as new may have its HFiles already.
+    const { queue, result } = found.queue?.isText ? await makeHFiles(supervisor, found.queue) : found;
+    return result ?? loadQueue(supervisor, queue);
+  });
 }
 
-async function importQueue(supervisor: Supervisor, text: Queue): Promise<BulkLoadResult> {
-  if (!text.isText) return loadQueue(supervisor, text);
-  const { load, resumed } = text;
-  for (let written = false; !written;) {
-    const round = await supervisor.step(undefined, () =>
-      run('partitionKeys', 'Divide the work that is left', load),
-    );
-    // The tasks are sortRows, then mergeRuns if there are many runs, then writeHFiles.
-    written = await supervisor.runRound(round);
+async function makeHFiles(supervisor: Supervisor, { load, resumed }: Queue): Promise<Discovery> {
+  for (let isWritten = false; !isWritten; ) {
+    const round = await supervisor.step(undefined, () => partitionKeys(load));
+    isWritten = await supervisor.runRound(round, (task) => {
+      switch (task.kind) {
+        case 'sort':
+          return sortRows(task);
+        case 'mergeRuns': // Only if there are more runs than a task can read at once.
+          return mergeRuns(task);
+        case 'write':
+          return writeHFiles(task);
+      }
+    });
   }
-  const { queue, result } = await supervisor.step('finishing', () =>
-    run('finishImport', 'Account for every row and hand the HFiles over', load),
-  );
-  if (result) return result;
-  supervisor.takeUp({ ...queue, resumed });
-  return loadQueue(supervisor, queue);
+  const made = await supervisor.step('finishing', () => finishImport(load));
+  if (made.queue) supervisor.setQueue({ ...made.queue, resumed });
+  return made;
 }

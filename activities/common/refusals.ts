@@ -1,8 +1,6 @@
 import { BulkLoadError } from '../../lib/errors';
 import { shorten } from '../../lib/text';
-import type { LoadRef, Refusal } from '../../contract/activities';
-
-const MAX_CAUSE_CHARS = 1500;
+import { MAX_CAUSE_CHARS, type LoadRef, type Refusal } from '../../contract/activities';
 
 /** A fault that has stopped a claim part-way, so that the load has files although it has no queue. */
 export class ClaimInterrupted extends BulkLoadError {

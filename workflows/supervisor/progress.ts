@@ -10,6 +10,7 @@ import type {
   LoadRef,
   Queue,
   Round,
+  TaskKind,
   TaskResult,
   TaskSummary,
 } from '../../contract/activities';
@@ -33,7 +34,7 @@ const PHASE_OF = {
 type Span = [from: number, to: number];
 
 /** The share of an import's percent that each kind of task has. Loading has the rest. */
-const IMPORT_SPANS: Partial<Record<TaskSummary['kind'], Span>> = {
+const IMPORT_SPANS: Partial<Record<TaskKind, Span>> = {
   sort: [0, 45],
   mergeRuns: [45, 50],
   write: [50, 90],
@@ -76,7 +77,7 @@ export class Progress {
   }
 
   /** Lets the command list and restart a load that another caller began, before it is checked. */
-  introduce(input: AnyInput): void {
+  noteInput(input: AnyInput): void {
     if (workflowInfo().memo?.input !== undefined) return;
     const sources: unknown = isImport(input) ? input.inputs : [input.source];
     if (Array.isArray(sources) && sources.concat([input.table]).every((s) => typeof s === 'string'))

@@ -4,16 +4,18 @@ import {
   isCancellation,
   workflowInfo,
 } from '@temporalio/workflow';
-import { liftFailure } from '../activities';
-import type { AnyInput, Discovery, Queue } from '../../contract/activities';
+import type { AnyInput } from '../../contract/activities';
 import {
   combineResults,
   isFinalError,
   loadedBefore,
   meansNoNewFiles,
 } from '../../contract/combine-results';
-import { Supervisor, type SupervisorState } from './supervisor';
+import { fieldsOf } from '../../contract/fields';
 import type { BulkLoadResult } from '../../contract/types';
+import { messageOf } from '../../lib/errors';
+import { liftFailure } from './failures';
+import { Supervisor, type Settle, type SupervisorState } from './supervisor';
 
 /** What a run hands to its successor when its history grows long. */
 export interface Handover {
@@ -21,59 +23,49 @@ export interface Handover {
   earlier?: BulkLoadResult;
 }
 
-/** Finishes any queue that an earlier run has left, and then one of the files that are new. */
-export async function workThroughQueues<Input extends AnyInput>(
-  input: Input,
-  handover: Handover | undefined,
-  discover: (input: Input) => Promise<Discovery>,
-  finish: (supervisor: Supervisor, queue: Queue) => Promise<BulkLoadResult>,
+/**
+ * Runs `job` under a supervisor, and reports how it ended. If the job only finished what an earlier
+ * run had left, it is run again for the files that are new.
+ */
+export async function runJob<Input extends AnyInput>(
+  given: { input: Input; handover?: Handover; settle: Settle },
+  job: (supervisor: Supervisor<Input>) => Promise<BulkLoadResult>,
 ): Promise<BulkLoadResult> {
+  const input = argumentOf(given.input);
   // A caller's second argument is no handover.
-  const inherited = workflowInfo().continuedFromExecutionRunId ? handover : undefined;
-  const state = inherited?.state;
+  const inherited = workflowInfo().continuedFromExecutionRunId ? given.handover : undefined;
   let earlier = inherited?.earlier;
-  // Whatever the caller sent is checked by the first activity.
-  const supervisor = new Supervisor({ ...input }, state, (next) =>
-    continueAsNew(input, { state: next, earlier } satisfies Handover),
+  const supervisor = new Supervisor(input, inherited?.state, given.settle, (state) =>
+    continueAsNew(input, { state, earlier } satisfies Handover),
   );
-  supervisor.progress.introduce(supervisor.input);
-  let queue = state?.queue;
-  if (queue) supervisor.progress.startQueue(queue, input);
+  supervisor.progress.noteInput(input);
   try {
     for (;;) {
-      let result: BulkLoadResult | undefined;
-      if (!queue) {
-        ({ queue, result } = await supervisor.step('checking', () =>
-          discover(supervisor.tunedInput),
-        ));
-        supervisor.takeUp(queue);
-      }
-      earlier = combineResults(earlier, queue ? await finish(supervisor, queue) : result!);
-      if (!queue?.resumed) break;
-      supervisor.takeUp((queue = undefined));
+      earlier = combineResults(earlier, await job(supervisor));
+      if (!supervisor.state.queue?.resumed) break;
+      supervisor.setQueue(undefined);
     }
   } catch (error) {
     if (isCancellation(error)) await supervisor.settleCancelled();
     const failure = liftFailure(error);
     if (!(failure instanceof ApplicationFailure)) throw error;
-    if (!earlier || !meansNoNewFiles(failure.type)) {
+    const { message, type } = failure;
+    if (!earlier || !meansNoNewFiles(type)) {
       supervisor.progress.setState('failed');
-      throw explain(failure, queue, earlier);
+      const dir = !isFinalError(type) && supervisor.state.queue?.load.journalDir;
+      const kept = `\nFiles not yet loaded are kept in ${dir}; running the load again continues with them.`;
+      throw ApplicationFailure.nonRetryable(loadedBefore(earlier) + message + (dir ? kept : ''), type);
     }
   }
   supervisor.progress.setState('completed');
   return earlier;
 }
 
-/** Adds where the files are. */
-function explain(
-  { message, type }: ApplicationFailure,
-  queue: Queue | undefined,
-  earlier: BulkLoadResult | undefined,
-): ApplicationFailure {
-  const whereabouts =
-    queue && !isFinalError(type)
-      ? `\nFiles not yet loaded are kept in ${queue.load.journalDir}; running the load again continues with them.`
-      : '';
-  return ApplicationFailure.nonRetryable(loadedBefore(earlier) + message + whereabouts, type);
+/** Only sees that it is an object. The first activity checks its fields. */
+function argumentOf<Input>(given: Input): Input {
+  try {
+    return fieldsOf(given);
+  } catch (error) {
+    throw ApplicationFailure.nonRetryable(messageOf(error), 'InvalidInput');
+  }
 }

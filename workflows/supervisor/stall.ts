@@ -5,14 +5,14 @@ import type { Obstacle } from '../../contract/types';
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 15_000;
 /** The clock also runs while no worker does, so it counts only after some real tries. */
-const MIN_SETBACKS = 5;
+const MIN_FAILED_TRIES = 5;
 /** A table that is being recreated has holes for some seconds. */
 const MAX_BROKEN_META_ROUNDS = 5;
 
 /** The time and the tries since a load last got further. Plain, so that a next run can go on. */
 export interface Stall {
   sinceMs: number;
-  /** Tasks and rounds that got nowhere. */
+  /** Failed tries: tasks and rounds that got nowhere. Histories store this name. */
   setbacks: number;
   rounds: number;
   /** Those rounds in which HBase refused files for no reason that we could find. */
@@ -31,7 +31,7 @@ export function freshStall(): Stall {
 
 export function isOverdue(stall: Stall, stuckLimits: StuckLimits): boolean {
   return (
-    stall.setbacks >= MIN_SETBACKS && Date.now() - stall.sinceMs >= stuckLimits.minutes * 60_000
+    stall.setbacks >= MIN_FAILED_TRIES && Date.now() - stall.sinceMs >= stuckLimits.minutes * 60_000
   );
 }
 

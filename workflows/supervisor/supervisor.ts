@@ -8,22 +8,14 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { sum } from '../../lib/lists';
-import { refusalIn, run } from '../activities';
-import type {
-  AnyInput,
-  LoadRef,
-  Queue,
-  Refusal,
-  Round,
-  TaskResult,
-  TaskSummary,
-} from '../../contract/activities';
+import { refusalIn } from './failures';
+import { NOTHING_LOADED, type AnyInput, type Discovery, type LoadRef, type Queue, type Refusal, type Round, type TaskInput, type TaskKind, type TaskResult, type TaskSummary } from '../../contract/activities';
 import { handleMessages, type Controls } from './controls';
 import { DEFAULT_LIMITS, DEFAULT_STUCK_MINUTES, withLimits } from '../../contract/limits';
 import { STATUS_QUERY } from '../../contract/names';
 import { isRewrite, Progress } from './progress';
 import { isFinalError } from '../../contract/combine-results';
-import { runWithin } from './task-pool';
+import { runTasks } from './task-pool';
 import {
   freshStall,
   isOverdue,
@@ -35,17 +27,15 @@ import {
 import { taskSummary } from '../../contract/summaries';
 import type { BulkLoadProgress, Obstacle, Unloaded } from '../../contract/types';
 
-const ACTIVITY_FOR = {
-  load: 'tryAtomicRegionLoad',
-  split: 'splitFiles',
-  merge: 'mergeFiles',
-  confirm: 'confirmFiles',
-  checksum: 'checksumFiles',
-  compare: 'compareCells',
-  sort: 'sortRows',
-  mergeRuns: 'mergeRuns',
-  write: 'writeHFiles',
-} as const;
+/** A task of a round, with all that its activity is started with. */
+export interface ReadyTask<Kind = TaskKind> {
+  kind: Kind;
+  input: TaskInput;
+  summary: string;
+}
+
+/** Fences a job's calls, and says what is not loaded. */
+export type Settle = (load: LoadRef, maxAttempts: number) => Promise<Unloaded>;
 
 export interface SupervisorState {
   controls: Controls;
@@ -55,7 +45,7 @@ export interface SupervisorState {
   claiming?: LoadRef;
 }
 
-/** Runs a load's activities within its limits, and waits, parks or pauses when it must. */
+/** Runs a job's activities within its limits, and waits, parks or pauses when it must. */
 export class Supervisor<Input extends AnyInput = AnyInput> {
   readonly state: SupervisorState;
   readonly progress: Progress;
@@ -64,6 +54,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
   constructor(
     readonly input: Input,
     inherited: SupervisorState | undefined,
+    private readonly settle: Settle,
     /** Goes on in a new run, with an empty history. */
     private readonly handOver: (state: SupervisorState) => Promise<never>,
   ) {
@@ -75,8 +66,16 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
     handleMessages(this.state.controls, () => this.progress.setPhase());
   }
 
-  get tunedInput(): Input {
-    return { ...this.input, ...this.state.controls.limits };
+  /** Finds the job's files, unless the run before this one has handed them over. */
+  async open(discover: (input: Input) => Promise<Discovery>): Promise<Discovery> {
+    const { queue, controls } = this.state;
+    if (queue) {
+      this.progress.startQueue(queue, this.input);
+      return { queue };
+    }
+    const found = await this.step('checking', () => discover({ ...this.input, ...controls.limits }));
+    this.setQueue(found.queue);
+    return found;
   }
 
   /** Repeats one activity until it succeeds. Before files are claimed, a permanent fault fails. */
@@ -103,25 +102,25 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
         this.state.claiming ??= claiming;
         const hasFiles = this.state.queue ?? this.state.claiming;
         if (isFinalError(code) || !(retryable || hasFiles)) throw error;
-        await this.afterSetback([refusal]);
+        await this.waitOrPark([refusal]);
       }
     }
   }
 
-  takeUp(queue: Queue | undefined): void {
+  setQueue(queue: Queue | undefined): void {
     this.state.queue = queue;
     this.state.claiming = undefined;
-    this.advance();
+    this.resetStall();
     if (queue) this.progress.startQueue(queue, this.input);
   }
 
   /** Asks for the next round, in which parked files are offered again if a person has asked. */
-  nextRound(plan: (unpark: boolean) => Promise<Round>): Promise<Round> {
+  nextRound<R extends Round>(plan: (unpark: boolean) => Promise<R>): Promise<R> {
     const { controls } = this.state;
     return this.step('grouping', async () => {
       const { unpark } = controls;
       controls.unpark = controls.retry = false;
-      let round: Round | undefined;
+      let round: R | undefined;
       try {
         return (round = await plan(unpark));
       } finally {
@@ -131,20 +130,20 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
   }
 
   /** Runs the round's tasks, then waits if they got nowhere. True if nothing is left to do. */
-  async runRound(round: Round): Promise<boolean> {
+  async runRound<Kind extends TaskKind>(round: Round<Kind>, start: (task: ReadyTask<Kind>) => Promise<TaskResult>): Promise<boolean> {
     const { controls } = this.state;
     this.progress.startRound(round);
     if (round.isNew && !round.tasks.some(({ kind }) => kind === 'confirm')) controls.accept = false;
     let [overdue, replan] = [false, false];
-    const schedule = {
+    const pool = {
       limits: () => controls.limits,
       shouldStop: () =>
         controls.paused || overdue || replan || workflowInfo().continueAsNewSuggested,
       overloaded: this.overloaded,
     };
     let rewrites = round.tasks.filter(isRewrite).length;
-    const results = await runWithin(schedule, round.tasks, async (task) => {
-      const result = await this.runTask(task, rewrites);
+    const results = await runTasks(pool, round.tasks, async (task) => {
+      const result = await this.runTask(task, rewrites, start);
       if (isRewrite(task)) rewrites--;
       overdue = isOverdue(this.state.stall, this.stuckLimits);
       replan ||= result.replan ?? false;
@@ -152,19 +151,20 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
     });
 
     const refusals = [...results.flatMap((r) => r.refusals), ...round.blocked];
+    const queuedFiles = sum(results, (result) => result.queuedFiles);
     const ranAll = results.length === round.tasks.length;
     this.progress.setObstacles(obstaclesOf(refusals));
-    if (ranAll && !round.more && refusals.length + sumOfQueued(results) === 0) return true;
+    if (ranAll && !round.more && refusals.length + queuedFiles === 0) return true;
     // Tasks that were not started may yet get somewhere.
     const gotNowhere = ranAll && !results.some((result) => result.advanced);
-    if ((gotNowhere || overdue) && refusals.length > 0) await this.afterSetback(refusals);
+    if ((gotNowhere || overdue) && refusals.length > 0) await this.waitOrPark(refusals);
     return false;
   }
 
   /** Fences the load's calls, and notes where its files are. */
   async settleCancelled(): Promise<void> {
     this.progress.setObstacles([]);
-    const unloaded = await CancellationScope.nonCancellable(() => this.settle(Infinity));
+    const unloaded = await CancellationScope.nonCancellable(() => this.trySettle(Infinity));
     this.progress.setState('cancelled', unloaded);
   }
 
@@ -176,7 +176,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
   }
 
   /** @param rewrites how many of the round's tasks still share the limit on bytes */
-  private async runTask(task: TaskSummary, rewrites: number): Promise<TaskResult> {
+  private async runTask<Kind extends TaskKind>(task: TaskSummary<Kind>, rewrites: number, start: (task: ReadyTask<Kind>) => Promise<TaskResult>): Promise<TaskResult> {
     const { limits, accept } = this.state.controls;
     const { concurrency, maxMegabytesPerSecond } = limits;
     const share =
@@ -187,30 +187,27 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
       maxBytesPerSecond: share || undefined,
       accept: (accept && task.kind === 'confirm') || undefined,
     };
-    const result = await run(ACTIVITY_FOR[task.kind], taskSummary(task), input).catch(
-      (error: unknown): TaskResult => {
-        const refusals = [refusalIn(error)];
-        return { loadedFiles: 0, loadedBytes: 0, queuedFiles: 0, advanced: false, refusals };
-      },
+    const result = await start({ kind: task.kind, input, summary: taskSummary(task) }).catch(
+      (error: unknown): TaskResult => ({ ...NOTHING_LOADED, refusals: [refusalIn(error)] }),
     );
-    if (result.advanced) this.advance();
+    if (result.advanced) this.resetStall();
     else this.state.stall.setbacks++;
     this.progress.finishTask(task, result);
     return result;
   }
 
-  private advance(): void {
+  private resetStall(): void {
     this.state.stall = freshStall();
   }
 
-  private async afterSetback(refusals: Refusal[]): Promise<void> {
+  private async waitOrPark(refusals: Refusal[]): Promise<void> {
     const { controls, stall } = this.state;
-    const verdict = judgeRound(stall, this.stuckLimits, refusals);
-    this.progress.setObstacles('obstacles' in verdict ? verdict.obstacles : obstaclesOf(refusals));
+    const next = judgeRound(stall, this.stuckLimits, refusals);
+    this.progress.setObstacles('obstacles' in next ? next.obstacles : obstaclesOf(refusals));
     this.progress.setPhase('waiting');
-    if ('obstacles' in verdict) await this.park(verdict.obstacles);
+    if ('obstacles' in next) await this.park(next.obstacles);
     else
-      await condition(() => controls.retry || controls.paused, verdict.delayMs, {
+      await condition(() => controls.retry || controls.paused, next.delayMs, {
         summary: 'Wait before trying again',
       });
     controls.retry = false;
@@ -218,8 +215,8 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
 
   private async park(obstacles: Obstacle[]): Promise<void> {
     const { controls } = this.state;
-    const unloaded = await this.settle(1);
-    // A person who has asked for a retry meanwhile has mended something that we have not tried.
+    const unloaded = await this.trySettle(1);
+    // A person who has asked for a retry meanwhile has fixed something that we have not tried.
     if (!controls.retry) {
       const [{ code }] = obstacles as [Obstacle];
       metricMeter
@@ -237,7 +234,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
       this.progress.setObstacles([]);
       this.progress.setState('running');
     }
-    this.advance();
+    this.resetStall();
   }
 
   private async whilePaused(): Promise<void> {
@@ -246,28 +243,19 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
     this.progress.setState('paused');
     await condition(() => !controls.paused);
     this.progress.setState('running');
-    this.advance();
+    this.resetStall();
   }
 
   /** `undefined` before files are claimed, and if HDFS is the obstacle. */
-  private async settle(maxAttempts: number): Promise<Unloaded | undefined> {
+  private async trySettle(maxAttempts: number): Promise<Unloaded | undefined> {
     const load = this.state.queue?.load ?? this.state.claiming;
     if (!load) return undefined;
     try {
-      return await run(
-        'settleLoad',
-        'Fence the calls and list what is not loaded',
-        load,
-        maxAttempts,
-      );
+      return await this.settle(load, maxAttempts);
     } catch (error) {
       const refusal = refusalIn(error);
       if (maxAttempts === Infinity) this.progress.setObstacles(obstaclesOf([refusal]));
       return undefined;
     }
   }
-}
-
-function sumOfQueued(results: TaskResult[]): number {
-  return sum(results, (result) => result.queuedFiles);
 }

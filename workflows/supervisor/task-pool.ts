@@ -4,7 +4,7 @@ import type { LoadLimits } from '../../contract/types';
 
 const OVERLOAD_PAUSE_MS = 2000;
 
-interface Schedule {
+interface TaskPool {
   /** Asked again for each task, as an operator may change them. */
   limits(): Required<LoadLimits>;
   /** Once true, no further task starts. */
@@ -14,12 +14,12 @@ interface Schedule {
 }
 
 /** Runs tasks in order within the limits, and returns the results of those that were started. */
-export async function runWithin(
-  schedule: Schedule,
-  tasks: readonly TaskSummary[],
-  work: (task: TaskSummary) => Promise<TaskResult>,
+export async function runTasks<Task extends TaskSummary>(
+  pool: TaskPool,
+  tasks: readonly Task[],
+  work: (task: Task) => Promise<TaskResult>,
 ): Promise<TaskResult[]> {
-  const { overloaded } = schedule;
+  const { overloaded } = pool;
   const waiting = [...tasks];
   const running = new Set<TaskSummary>();
   const results: TaskResult[] = [];
@@ -27,15 +27,15 @@ export async function runWithin(
 
   const hasRoom = ({ server }: TaskSummary): boolean => {
     if (server === undefined) return true;
-    const limit = overloaded.has(server) ? 1 : schedule.limits().concurrencyPerServer;
+    const limit = overloaded.has(server) ? 1 : pool.limits().concurrencyPerServer;
     return [...running].filter((other) => other.server === server).length < limit;
   };
   const nextIndex = (): number =>
-    running.size < schedule.limits().concurrency ? waiting.findIndex(hasRoom) : -1;
+    running.size < pool.limits().concurrency ? waiting.findIndex(hasRoom) : -1;
   const isOver = (): boolean =>
-    waiting.length === 0 || failures.length > 0 || schedule.shouldStop();
+    waiting.length === 0 || failures.length > 0 || pool.shouldStop();
 
-  async function runOne(task: TaskSummary): Promise<void> {
+  async function runOne(task: Task): Promise<void> {
     const result = await work(task);
     results.push(result);
     if (task.server === undefined) return;
