@@ -1,30 +1,4 @@
 import { Context } from '@temporalio/activity';
-import type { ThreadPool } from './import/sort/thread-pool';
-import { finishImport } from './import/finish/finish-import';
-import { parseImportInput } from '../contract/parse-import-input';
-import { planImport } from './import/plan/plan-import';
-import { partitionKeys } from './import/sort/partition-keys';
-import { runImportTask } from './import/sort/import-task';
-import { Journal, type OutcomeRecord } from './journal';
-import {
-  assertInputAllowed,
-  assertJournalAllowed,
-  assertTableAllowed,
-} from './common/allow-checks';
-import { checksumFiles } from './load/verify/checksum-files';
-import type { Cluster, StepContext } from './common/cluster';
-import { compareCells } from './load/verify/compare-cells';
-import { confirmFiles } from './load/try-atomic-region-load/confirm-files';
-import { discoverQueue } from './load/discover-queue/discover-queue';
-import { parseAddress, parseInput } from '../contract/parse-input';
-import { writeReceipt } from './load/finish/write-receipt';
-import { tryAtomicRegionLoad } from './load/try-atomic-region-load/try-atomic-region-load';
-import { rewriteFiles } from './load/group-or-split/rewrite';
-import { groupOrSplit, taskResultOf } from './load/group-or-split/group-or-split';
-import { verifySamples } from './load/verify/verify-samples';
-import { discardLoad, findUnfinished, settleLoad } from './load/finish/settle-load';
-import { Throttle } from '../lib/throttle';
-import { assertInWorkDir } from './common/work-dir/work-dir';
 import {
   MAX_ATTEMPTS,
   type Activities,
@@ -32,17 +6,43 @@ import {
   type TaskInput,
   type TaskResult,
 } from '../contract/activities';
+import { parseImportInput } from '../contract/parse-import-input';
+import { parseAddress, parseInput } from '../contract/parse-input';
+import { sizeOf } from '../lib/lists';
+import { Throttle } from '../lib/throttle';
+import {
+  assertInputAllowed,
+  assertJournalAllowed,
+  assertTableAllowed,
+} from './common/allow-checks';
 import { asActivity } from './common/as-activity';
+import type { Cluster, StepContext } from './common/cluster';
 import { countOutcome } from './common/metrics';
+import type { TaskContext } from './common/run-once';
+import { assertInWorkDir } from './common/work-dir/work-dir';
 import { byName, remembered } from './common/work-dir/workflow-ids';
+import { finishImport } from './import/finish/finish-import';
+import { planImport } from './import/plan/plan-import';
+import { runImportTask } from './import/sort/import-task';
+import { partitionKeys } from './import/sort/partition-keys';
+import type { ThreadPool } from './import/sort/thread-pool';
+import { Journal, type OutcomeRecord } from './journal';
+import { discoverQueue } from './load/discover-queue/discover-queue';
+import { discardLoad } from './load/finish/discard-load';
+import { findUnfinished } from './load/finish/find-unfinished';
+import { settleLoad } from './load/finish/settle-load';
+import { writeReceipt } from './load/finish/write-receipt';
+import { groupOrSplit } from './load/group-or-split/group-or-split';
+import { mergeFiles } from './load/group-or-split/merge-files';
+import {} from './load/group-or-split/rewrite';
+import { splitFiles } from './load/group-or-split/split-files';
+import { confirmFiles } from './load/try-atomic-region-load/confirm-files';
+import { tryAtomicRegionLoad } from './load/try-atomic-region-load/try-atomic-region-load';
+import { checksumFiles } from './load/verify/checksum-files';
+import { compareCells } from './load/verify/compare-cells';
+import { verifySamples } from './load/verify/verify-samples';
 
-type TaskStep = (
-  context: StepContext,
-  journal: Journal,
-  input: TaskInput,
-) => Promise<OutcomeRecord>;
-
-/** Adapts the steps of a load, which know nothing of Temporal. */
+/** Adapts the functions of the same names, which know nothing of Temporal. */
 export function createActivities(
   clusterNamed: (name: string | undefined) => Cluster,
   threadPool: Pick<ThreadPool, 'run' | 'mapperNamed'>,
@@ -77,19 +77,19 @@ export function createActivities(
   }
 
   const task =
-    (step: TaskStep) =>
+    (step: (context: TaskContext, journal: Journal, input: TaskInput) => Promise<OutcomeRecord>) =>
     (input: TaskInput): Promise<TaskResult> =>
       onJournal(input.load, async (context, journal) => {
         const throttle = Throttle.at(input.maxBytesPerSecond);
-        const outcome = await step({ ...context, throttle }, journal, input);
+        const isLastAttempt = Context.current().info.attempt >= MAX_ATTEMPTS;
+        const outcome = await step({ ...context, throttle, isLastAttempt }, journal, input);
         countOutcome(input.load.table, outcome);
-        return taskResultOf(outcome);
+        const { committed, queued, advanced, refusals } = outcome;
+        const loaded = { loadedFiles: committed.length, loadedBytes: sizeOf(committed) };
+        return { ...loaded, queuedFiles: queued.length, advanced, refusals };
       });
 
-  const rewrite = task((context, journal, input) =>
-    rewriteFiles(context, journal, input.task, Context.current().info.attempt >= MAX_ATTEMPTS),
-  );
-
+  /** Runs `sortRows`, `mergeRuns` or `writeHFiles` on a thread. */
   const importTask = (input: TaskInput): Promise<TaskResult> =>
     onJournal(input.load, (context, journal) => runImportTask(context, journal, input, threadPool));
 
@@ -100,8 +100,8 @@ export function createActivities(
     }),
     groupOrSplit: ({ load, unpark }) =>
       onJournal(load, (context, journal) => groupOrSplit(context, journal, load, unpark)),
-    splitFiles: rewrite,
-    mergeFiles: rewrite,
+    splitFiles: task(splitFiles),
+    mergeFiles: task(mergeFiles),
     tryAtomicRegionLoad: task(tryAtomicRegionLoad),
     confirmFiles: task(confirmFiles),
     checksumFiles: task(checksumFiles),

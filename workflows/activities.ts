@@ -30,7 +30,10 @@ export const discardLoad = step('discardLoad', 'Fence the calls and remove what 
 export const verifySamples = step('verifySamples', 'Read the sample cells back');
 
 /** @param summary its label in the Temporal UI */
-function step<N extends Name>(name: N, summary: string): (input: InputOf<N>, maximumAttempts?: number) => ResultOf<N> {
+function step<N extends Name>(
+  name: N,
+  summary: string,
+): (input: InputOf<N>, maximumAttempts?: number) => ResultOf<N> {
   return (input, maximumAttempts = MAX_ATTEMPTS) =>
     scheduleActivity(ACTIVITY_PREFIX + name, [input], {
       summary,

@@ -29,7 +29,7 @@ export function hbaseBulkLoad(input: BulkLoadInput, handover?: Handover): Promis
 
 /** The load loop. What a task cuts, merges or cannot load joins the queue of the next round. */
 export async function loadQueue(supervisor: Supervisor, { load }: Queue): Promise<BulkLoadResult> {
-  for (let isEmpty = false; !isEmpty; ) {
+  for (let isEmpty = false; !isEmpty;) {
     const round = await supervisor.nextRound((unpark) => groupOrSplit({ load, unpark }));
     isEmpty = await supervisor.runRound(round, (task) => {
       switch (task.kind) {

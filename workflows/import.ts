@@ -22,13 +22,15 @@ export function hbaseImport(input: ImportInput, handover?: Handover): Promise<Bu
   return runJob({ input, handover, settle: settleLoad }, async (supervisor) => {
     const found = await supervisor.open((input) => planImport(input));
     // A run that has continued as new may have its HFiles already.
-    const { queue, result } = found.queue?.isText ? await makeHFiles(supervisor, found.queue) : found;
+    const { queue, result } = found.queue?.isText
+      ? await makeHFiles(supervisor, found.queue)
+      : found;
     return result ?? loadQueue(supervisor, queue);
   });
 }
 
 async function makeHFiles(supervisor: Supervisor, { load, resumed }: Queue): Promise<Discovery> {
-  for (let isWritten = false; !isWritten; ) {
+  for (let isWritten = false; !isWritten;) {
     const round = await supervisor.step(undefined, () => partitionKeys(load));
     isWritten = await supervisor.runRound(round, (task) => {
       switch (task.kind) {

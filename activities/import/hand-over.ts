@@ -1,17 +1,27 @@
 // An import's text ends in one of two ways, and the journal's claim record says which: its HFiles
 // are handed over, or it is abandoned with nothing loaded. Either removes the import's own rounds.
-import pMap from 'p-map';
-import { BulkLoadError, hasCode } from '../../lib/errors';
-import type { ClaimRecord, Failure, ImportPlan, Journal } from '../journal';
-import { abandon } from '../load/discover-queue/claim';
-import { SMALL_CALLS, type StepContext } from '../common/cluster';
-import { discarded } from '../load/group-or-split/group-or-split';
-import { assertStillFinished } from './plan/open-files';
+import { BulkLoadError } from '../../lib/errors';
+import { type StepContext } from '../common/cluster';
+import { claimJob } from '../common/job/claim-job';
+import { discarded } from '../common/job/finish-job';
+import type { ClaimRecord, Failure, Journal } from '../journal';
+import {} from '../load/discover-queue/claim';
+import {} from '../load/group-or-split/group-or-split';
+
+/** Decides that, unless a rival has. Throws the reason if the import is abandoned. */
+export async function decideImport(
+  context: StepContext,
+  journal: Journal,
+  attempt: () => ClaimRecord | Promise<ClaimRecord>,
+): Promise<void> {
+  const { problems, failure } = await claimJob(context, journal, attempt);
+  if (problems.length > 0) throw failure ? errorOf(failure) : discarded(journal);
+}
 
 /** Throws the reason if the import was abandoned. */
 export async function isHandedOver(context: StepContext, journal: Journal): Promise<boolean> {
   const claim = await journal.claim.read();
-  if (claim) await obey(context, journal, claim);
+  if (claim) await decideImport(context, journal, () => claim);
   return claim !== undefined;
 }
 
@@ -29,40 +39,9 @@ export async function unlessOvertaken<T>(
   }
 }
 
-/** Returns only if a rival has handed the files over first. */
-export async function giveUp(
-  context: StepContext,
-  journal: Journal,
-  failure: Failure,
-): Promise<void> {
-  await obey(
-    context,
-    journal,
-    await journal.claim.publish({ problems: [failure.reason], failure }),
-  );
-}
-
-export async function giveUpIfChanged(
-  context: StepContext,
-  journal: Journal,
-  { files }: ImportPlan,
-): Promise<void> {
-  try {
-    await pMap(files, (file) => assertStillFinished(context, file), SMALL_CALLS);
-  } catch (error) {
-    if (!hasCode(error, 'SourceChanged')) throw error;
-    await giveUp(context, journal, failureOf(error));
-  }
-}
-
-export async function obey(
-  context: StepContext,
-  journal: Journal,
-  claim: ClaimRecord,
-): Promise<void> {
-  if (claim.problems.length === 0) return;
-  await abandon(context, journal);
-  throw claim.failure ? errorOf(claim.failure) : discarded(journal);
+/** The claim record that abandons an import. */
+export function claimOf(failure: Failure): ClaimRecord {
+  return { problems: [failure.reason], failure };
 }
 
 export function failureOf({ code, subject, reason, remedy }: BulkLoadError): Failure {

@@ -1,10 +1,10 @@
-import type { ImportPlan, InputsRecord, Journal, Receipt } from '../journal';
-import { sizeOf } from '../../lib/lists';
-import { guaranteeOf, listingOf, reportOf as fileReportOf, totalsOf } from '../common/job/results';
 import type { BulkLoadResult, ImportReport } from '../../contract/types';
+import { sizeOf } from '../../lib/lists';
+import { describeJob, reportOf, totalsOf } from '../common/job/results';
+import type { ImportPlan, InputsRecord, Journal, Receipt } from '../journal';
 
 /** Before any row is read. */
-export function reportOf({ files, rules: { timestamp, output } }: ImportPlan): ImportReport {
+export function importReportOf({ files, rules: { timestamp, output } }: ImportPlan): ImportReport {
   const rows = { rowsRead: 0, rowsImported: 0, rowsRejected: 0, duplicates: 0 };
   return { files: files.length, sizeBytes: sizeOf(files), ...rows, timestamp, rejects: [], output };
 }
@@ -12,7 +12,7 @@ export function reportOf({ files, rules: { timestamp, output } }: ImportPlan): I
 export function plannedResult(plan: ImportPlan): BulkLoadResult {
   return {
     outcome: 'planned',
-    ...describe({ ...plan, inputs: [], imported: reportOf(plan) }),
+    ...describe({ ...plan, inputs: [], imported: importReportOf(plan) }),
     receipts: [],
   };
 }
@@ -28,17 +28,6 @@ export function writtenResult(
 function describe(
   record: Omit<InputsRecord, 'claimId' | 'familyIds'>,
 ): Omit<BulkLoadResult, 'outcome' | 'receipts'> {
-  const { table, source, user, inputs, skipped, notices, imported } = record;
-  const files = [...inputs.map((input) => fileReportOf(input, 'loaded', 1)), ...skipped];
-  const totals = totalsOf(record, files);
-  return {
-    table,
-    source,
-    user,
-    totals,
-    guarantee: guaranteeOf(record),
-    imported,
-    ...listingOf(files, totals),
-    notices,
-  };
+  const files = [...record.inputs.map((input) => reportOf(input, 'loaded', 1)), ...record.skipped];
+  return describeJob(record, files, totalsOf(record, files));
 }

@@ -1,5 +1,5 @@
 import { createActivities } from '../../activities';
-import { perform } from '../../activities/import/sort/job';
+import { perform } from '../../activities/import/sort/thread-task';
 import { Cluster } from '../../activities/common/cluster';
 import { FileSystems, type WritableFileSystem } from '../../lib/fs';
 import type { Driver } from '../../lib/fs/types';

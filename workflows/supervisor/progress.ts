@@ -4,7 +4,6 @@ import {
   upsertSearchAttributes,
   workflowInfo,
 } from '@temporalio/workflow';
-import { sizeOf } from '../../lib/lists';
 import type {
   AnyInput,
   LoadRef,
@@ -14,10 +13,11 @@ import type {
   TaskResult,
   TaskSummary,
 } from '../../contract/activities';
-import type { Controls } from './controls';
 import { isImport, STATE_ATTRIBUTE, type LoadMemo } from '../../contract/names';
 import { progressDetails } from '../../contract/summaries';
 import type { BulkLoadProgress, Obstacle, Unloaded } from '../../contract/types';
+import { sizeOf } from '../../lib/lists';
+import type { Controls } from './controls';
 
 const PHASE_OF = {
   split: 'splitting',

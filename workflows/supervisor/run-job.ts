@@ -54,7 +54,10 @@ export async function runJob<Input extends AnyInput>(
       supervisor.progress.setState('failed');
       const dir = !isFinalError(type) && supervisor.state.queue?.load.journalDir;
       const kept = `\nFiles not yet loaded are kept in ${dir}; running the load again continues with them.`;
-      throw ApplicationFailure.nonRetryable(loadedBefore(earlier) + message + (dir ? kept : ''), type);
+      throw ApplicationFailure.nonRetryable(
+        loadedBefore(earlier) + message + (dir ? kept : ''),
+        type,
+      );
     }
   }
   supervisor.progress.setState('completed');

@@ -2,20 +2,32 @@ import {
   ApplicationFailure,
   CancellationScope,
   condition,
-  defineQuery,
   metricMeter,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { sum } from '../../lib/lists';
-import { refusalIn } from './failures';
-import { NOTHING_LOADED, type AnyInput, type Discovery, type LoadRef, type Queue, type Refusal, type Round, type TaskInput, type TaskKind, type TaskResult, type TaskSummary } from '../../contract/activities';
-import { handleMessages, type Controls } from './controls';
-import { DEFAULT_LIMITS, DEFAULT_STUCK_MINUTES, withLimits } from '../../contract/limits';
-import { STATUS_QUERY } from '../../contract/names';
-import { isRewrite, Progress } from './progress';
+import {
+  NOTHING_LOADED,
+  type AnyInput,
+  type Discovery,
+  type LoadRef,
+  type Queue,
+  type Refusal,
+  type Round,
+  type TaskInput,
+  type TaskKind,
+  type TaskResult,
+  type TaskSummary,
+} from '../../contract/activities';
 import { isFinalError } from '../../contract/combine-results';
-import { runTasks } from './task-pool';
+import { DEFAULT_LIMITS, DEFAULT_STUCK_MINUTES, withLimits } from '../../contract/limits';
+import { statusQuery } from '../../contract/messages';
+import { taskSummary } from '../../contract/summaries';
+import type { BulkLoadProgress, Obstacle, Unloaded } from '../../contract/types';
+import { sum } from '../../lib/lists';
+import { handleMessages, type Controls } from './controls';
+import { refusalIn } from './failures';
+import { isRewrite, Progress } from './progress';
 import {
   freshStall,
   isOverdue,
@@ -24,8 +36,7 @@ import {
   type StuckLimits,
   type Stall,
 } from './stall';
-import { taskSummary } from '../../contract/summaries';
-import type { BulkLoadProgress, Obstacle, Unloaded } from '../../contract/types';
+import { runTasks } from './task-pool';
 
 /** A task of a round, with all that its activity is started with. */
 export interface ReadyTask<Kind = TaskKind> {
@@ -62,7 +73,7 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
     const controls = { limits, paused: false, retry: false, unpark: true, accept: false };
     this.state = inherited ?? { controls, stall: freshStall() };
     this.progress = new Progress(this.state.controls);
-    setHandler(defineQuery<BulkLoadProgress>(STATUS_QUERY), () => this.progress.snapshot());
+    setHandler(statusQuery, () => this.progress.snapshot());
     handleMessages(this.state.controls, () => this.progress.setPhase());
   }
 
@@ -73,7 +84,9 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
       this.progress.startQueue(queue, this.input);
       return { queue };
     }
-    const found = await this.step('checking', () => discover({ ...this.input, ...controls.limits }));
+    const found = await this.step('checking', () =>
+      discover({ ...this.input, ...controls.limits }),
+    );
     this.setQueue(found.queue);
     return found;
   }
@@ -130,7 +143,10 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
   }
 
   /** Runs the round's tasks, then waits if they got nowhere. True if nothing is left to do. */
-  async runRound<Kind extends TaskKind>(round: Round<Kind>, start: (task: ReadyTask<Kind>) => Promise<TaskResult>): Promise<boolean> {
+  async runRound<Kind extends TaskKind>(
+    round: Round<Kind>,
+    start: (task: ReadyTask<Kind>) => Promise<TaskResult>,
+  ): Promise<boolean> {
     const { controls } = this.state;
     this.progress.startRound(round);
     if (round.isNew && !round.tasks.some(({ kind }) => kind === 'confirm')) controls.accept = false;
@@ -176,7 +192,11 @@ export class Supervisor<Input extends AnyInput = AnyInput> {
   }
 
   /** @param rewrites how many of the round's tasks still share the limit on bytes */
-  private async runTask<Kind extends TaskKind>(task: TaskSummary<Kind>, rewrites: number, start: (task: ReadyTask<Kind>) => Promise<TaskResult>): Promise<TaskResult> {
+  private async runTask<Kind extends TaskKind>(
+    task: TaskSummary<Kind>,
+    rewrites: number,
+    start: (task: ReadyTask<Kind>) => Promise<TaskResult>,
+  ): Promise<TaskResult> {
     const { limits, accept } = this.state.controls;
     const { concurrency, maxMegabytesPerSecond } = limits;
     const share =

@@ -32,8 +32,7 @@ export async function runTasks<Task extends TaskSummary>(
   };
   const nextIndex = (): number =>
     running.size < pool.limits().concurrency ? waiting.findIndex(hasRoom) : -1;
-  const isOver = (): boolean =>
-    waiting.length === 0 || failures.length > 0 || pool.shouldStop();
+  const isOver = (): boolean => waiting.length === 0 || failures.length > 0 || pool.shouldStop();
 
   async function runOne(task: Task): Promise<void> {
     const result = await work(task);

@@ -1,72 +1,16 @@
+import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError, hasCode, orElse } from '../../../lib/errors';
-import type { DiscardedReceipt, Journal, LoadedReceipt } from '../../journal';
 import { count } from '../../../lib/text';
-import type { BulkLoadResult, FileReport } from '../../../contract/types';
+import type { Journal, LoadedReceipt } from '../../journal';
+import {} from '../../load/finish/lost-files';
+import {} from '../../load/verify/compare-cells';
 import type { StepContext } from '../cluster';
-import { assertAllFound } from '../../load/verify/compare-cells';
-import type { Findings } from '../findings';
-import { isEmptyStore, tableReplaced } from '../../load/finish/lost-files';
+import { isEmptyStore, missingAmong, openRegionOf } from '../table/sample-cells';
+import { assertSucceeded } from './failed-receipts';
 import { resultOf } from './results';
-import { missingAmong, openRegionOf } from '../table/sample-cells';
-import { identityOf, type SourceFile } from '../source-files';
 
 export const NO_CHECKSUMS =
   'The cells cannot be verified, because this load began without --verify.';
-
-/** A file that is still in the source, although an earlier run loaded a copy of it. */
-interface Repeat {
-  file: SourceFile;
-  receipt: LoadedReceipt;
-}
-
-export function setAsideRepeats<F extends SourceFile>(
-  files: F[],
-  receipts: LoadedReceipt[],
-): { candidates: F[]; repeats: Repeat[] } {
-  // Behind a router, files in two namespaces can share a fileId. A receipt lists its inputs first.
-  const listing = new Map(
-    receipts.flatMap((receipt) =>
-      receipt.identities.map((id, index) => [`${id} ${receipt.files[index]!.sizeBytes}`, receipt]),
-    ),
-  );
-  const receiptOf = (file: F): LoadedReceipt | undefined =>
-    listing.get(`${identityOf(file)} ${file.status.sizeBytes}`);
-  return {
-    candidates: files.filter((file) => !receiptOf(file)),
-    repeats: files.flatMap((file) => {
-      const receipt = receiptOf(file);
-      return receipt ? { file, receipt } : [];
-    }),
-  };
-}
-
-/** A kept file would repeat the cells that a discarded load had already put into the table. */
-export function checkDiscarded(
-  source: string,
-  files: SourceFile[],
-  receipts: DiscardedReceipt[],
-  findings: Findings,
-): void {
-  const touched = new Set(receipts.flatMap((receipt) => receipt.identities));
-  const again = files.filter((file) => touched.has(identityOf(file)));
-  if (again.length === 0) return;
-  findings.problem(
-    source,
-    `a load that was discarded had already loaded cells of ${count(again.length, 'file')} in it, such as ${again[0]!.path}`,
-    'Remove those files, or pass --key with a new value to load those cells a second time.',
-  );
-}
-
-export function reportOfRepeat({ file, receipt }: Repeat): FileReport {
-  const reason = `already loaded at ${receipt.finishedAt}`;
-  return { path: file.path, outcome: 'skipped', sizeBytes: file.status.sizeBytes, reason };
-}
-
-/** Throws the failure that a receipt records, if there is one. */
-export function assertSucceeded(receipt: LoadedReceipt): void {
-  if (receipt.tableReplaced) throw tableReplaced(receipt);
-  assertAllFound(receipt);
-}
 
 /** The answer to a run that finds nothing new. */
 export async function repeatedResult(

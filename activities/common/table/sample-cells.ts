@@ -12,8 +12,8 @@ import {
 } from '../../../lib/hbase';
 import { LATEST_TIMESTAMP, printableKey, TYPE_CODES } from '../../../lib/hfile/format/keys';
 import type { Sample } from '../../journal';
-import { SMALL_CALLS, type StepContext } from '../cluster';
 import { deletesFamily, deletesOlder } from '../../load/verify/hidden-cells';
+import { SMALL_CALLS, type StepContext } from '../cluster';
 import { whyClosed } from './staging';
 
 type SampleCell = Sample & Pick<CellAddress, 'row' | 'family'>;
@@ -110,4 +110,12 @@ async function storedBeside(
     }
   }
   return found;
+}
+
+export async function isEmptyStore(
+  { cluster, signal }: StepContext,
+  region: OpenRegion,
+  family: string,
+): Promise<boolean> {
+  return (await cluster.hbase.storeFiles(region, family, signal)).length === 0;
 }

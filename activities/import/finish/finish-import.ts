@@ -1,19 +1,28 @@
 import { randomUUID } from 'node:crypto';
-import { familyOf, isCellColumn } from '../../../lib/mapping/columns';
-import { BulkLoadError } from '../../../lib/errors';
-import type { ImportInputs, ImportPlan, InputsRecord, Journal } from '../../journal';
-import { sum } from '../../../lib/lists';
-import type { StepContext } from '../../common/cluster';
-import { createTableFor, creationNotice } from '../../common/table/new-table';
-import { queueOf } from '../../common/job/queue';
+import pMap from 'p-map';
 import type { Discovery, LoadRef } from '../../../contract/activities';
+import { BulkLoadError, hasCode } from '../../../lib/errors';
+import { sum } from '../../../lib/lists';
+import { familyOf, isCellColumn } from '../../../lib/mapping/columns';
+import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { queueOf } from '../../common/job/open-job';
+import { createTableFor, creationNotice } from '../../common/table/new-table';
+import type {
+  ClaimRecord,
+  Failure,
+  ImportInputs,
+  ImportPlan,
+  InputsRecord,
+  Journal,
+} from '../../journal';
+import { claimOf, decideImport, failureOf, unlessOvertaken } from '../hand-over';
+import { assertStillFinished } from '../plan/open-files';
+import { writeRejects } from '../rejects';
+import { importReportOf } from '../results';
 import { noCells } from '../sort/bad-rows';
 import { readOutcomes } from '../sort/outcomes';
-import { deliverOutput, prepareOutput } from './output';
-import { writeRejects } from '../rejects';
-import { reportOf } from '../results';
 import { checkChain } from '../sort/slices';
-import { giveUp, giveUpIfChanged, isHandedOver, obey, unlessOvertaken } from '../hand-over';
+import { deliverOutput, prepareOutput } from './output';
 
 /** Makes an import's HFiles the inputs of its journal, which from then on is a load's. */
 export async function finishImport(
@@ -22,9 +31,9 @@ export async function finishImport(
   load: LoadRef,
 ): Promise<Discovery> {
   const { cluster, signal } = context;
-  if (!(await isHandedOver(context, journal))) {
-    await unlessOvertaken(context, journal, () => handOver(context, journal));
-  }
+  await unlessOvertaken(context, journal, () =>
+    decideImport(context, journal, () => handOver(context, journal)),
+  );
   const [record] = await Promise.all([
     journal.inputs.require(),
     cluster.hdfs.remove(journal.importLog.dir, signal),
@@ -33,25 +42,24 @@ export async function finishImport(
   return { queue: await queueOf(context, load, journal, record, record.inputs) };
 }
 
-async function handOver(context: StepContext, journal: Journal): Promise<void> {
+async function handOver(context: StepContext, journal: Journal): Promise<ClaimRecord> {
   const { cluster, signal } = context;
   let record = await journal.inputs.read();
   if (!record) {
     const draft = await draftInputs(context, journal);
-    if (!draft) return;
+    if ('code' in draft) return claimOf(draft);
     record = await journal.inputs.publish(draft);
   }
   for (const dir of record.imported!.rejects) {
     await cluster.hdfs.rename(draftRejectsDir(journal, record.claimId), dir, signal);
   }
-  const fileIds = record.inputs.map((input) => input.identity);
-  await obey(context, journal, await journal.claim.publish({ problems: [], fileIds }));
+  return { problems: [], fileIds: record.inputs.map((input) => input.identity) };
 }
 
 async function draftInputs(
   context: StepContext,
   journal: Journal,
-): Promise<InputsRecord | undefined> {
+): Promise<InputsRecord | Failure> {
   const { importLog } = journal;
   const [plan, { mapperVersion }, last] = await Promise.all([
     journal.plan.require(),
@@ -59,15 +67,16 @@ async function draftInputs(
     importLog.lastRoundNumber().then((number) => importLog.readRound(number)),
   ]);
   const { rules, files, ...common } = plan;
-  const [{ sorts, later }] = await Promise.all([
+  const [{ sorts, later }, change] = await Promise.all([
     readOutcomes(journal, last),
-    giveUpIfChanged(context, journal, plan),
+    findChange(context, plan),
   ]);
+  if (change) return change;
   const { proven } = checkChain(sorts.map((outcome) => outcome?.reading));
   const outcomes = [...sorts, ...later].filter((outcome) => outcome !== undefined);
   const made = outcomes.flatMap((outcome) => outcome.files);
   const imported = {
-    ...reportOf(plan),
+    ...importReportOf(plan),
     rowsRead: sum(proven, (reading) => reading.rowsRead),
     rowsImported: sum(proven, (reading) => reading.rowsImported),
     rowsRejected: sum(proven, (reading) => reading.rowsRejected),
@@ -83,8 +92,7 @@ async function draftInputs(
     const remedy = 'Nothing was loaded. Cancel the import with --discard, and run it again.';
     throw new BulkLoadError('CorruptJournal', { subject: journal.dir, reason, remedy });
   }
-  if (made.length === 0)
-    return void (await giveUp(context, journal, noCells(plan.source, files, proven)));
+  if (made.length === 0) return noCells(plan.source, files, proven);
 
   const claimId = randomUUID();
   if (imported.rowsRejected > 0) {
@@ -106,6 +114,19 @@ async function draftInputs(
   };
   if (rules.output) await prepareOutput(context, journal, record);
   return rules.formats ? record : createTable(context, plan, record, last.head.splitKeys);
+}
+
+async function findChange(
+  context: StepContext,
+  { files }: ImportPlan,
+): Promise<Failure | undefined> {
+  try {
+    await pMap(files, (file) => assertStillFinished(context, file), SMALL_CALLS);
+    return undefined;
+  } catch (error) {
+    if (hasCode(error, 'SourceChanged')) return failureOf(error);
+    throw error;
+  }
 }
 
 function createTable(

@@ -2,19 +2,20 @@
 // appears whole by one rename, which fails if someone else has made it first.
 import { posix } from 'node:path';
 import pMap from 'p-map';
+import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
-import type { InputsRecord, Journal } from '../../journal';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
-import { cleanUp } from '../../load/finish/write-receipt';
-import { discarded } from '../../load/group-or-split/group-or-split';
+import { finishJob, discarded } from '../../common/job/finish-job';
 import { SUCCESS_MARKER } from '../../common/source-files';
 import { nearestExisting } from '../../common/work-dir/work-dir';
 import { zoneConflict } from '../../common/work-dir/zones';
-import type { BulkLoadResult } from '../../../contract/types';
-import { OUTPUT_FILE_MODE } from '../sort/hfile-output';
+import type { InputsRecord, Journal } from '../../journal';
+import {} from '../../load/finish/write-receipt';
+import {} from '../../load/group-or-split/group-or-split';
 import { writtenResult } from '../results';
+import { OUTPUT_FILE_MODE } from '../sort/hfile-output';
 
 const DIR_MODE = 0o755;
 
@@ -62,19 +63,12 @@ export async function deliverOutput(
   journal: Journal,
   record: InputsRecord,
 ): Promise<BulkLoadResult> {
-  let receipt = await journal.receipt.read();
-  if (!receipt) {
+  // If the files are gone because of a discard, its receipt came first and stands.
+  const receipt = await finishJob(context, journal, async () => {
     await moveOut(context, journal, record);
-    const outputId = (await context.cluster.hdfs.stat(record.imported!.output!, context.signal))
-      ?.fileId;
-    // If the files were gone because of a discard, its receipt came first and stands.
-    receipt = await journal.receipt.publish({
-      outcome: 'written',
-      finishedAt: new Date().toISOString(),
-      outputId,
-    });
-  }
-  await cleanUp(context, journal, receipt);
+    const output = await context.cluster.hdfs.stat(record.imported!.output!, context.signal);
+    return { outcome: 'written', finishedAt: new Date().toISOString(), outputId: output?.fileId };
+  });
   if (receipt.outcome !== 'written') throw discarded(journal);
   return writtenResult(journal, record, receipt);
 }

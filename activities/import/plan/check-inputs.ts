@@ -1,26 +1,27 @@
 import { posix } from 'node:path';
-import { familyOf, isCellColumn, parseColumns } from '../../../lib/mapping/columns';
-import type { Family } from '../../../lib/hbase';
+import { sourceOf } from '../../../contract/names';
+import type { ImportInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
-import type { ImportPlan, ImportRules } from '../../journal';
+import type { Family } from '../../../lib/hbase';
 import { sum } from '../../../lib/lists';
+import { familyOf, isCellColumn, parseColumns } from '../../../lib/mapping/columns';
+import { formatBytes } from '../../../lib/text';
 import type { StepContext } from '../../common/cluster';
 import { Findings } from '../../common/findings';
+import type { FinishedRun } from '../../common/job/open-job';
 import { checkStillLoaded } from '../../common/job/repeat';
 import { MAX_LISTED_REPEATS } from '../../common/source-files';
 import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
-import { formatBytes } from '../../../lib/text';
-import { sourceOf } from '../../../contract/names';
-import type { ImportInput } from '../../../contract/types';
-import { readHeads } from './read-heads';
-import { formatOf, maxFileBytesOf, newFormatOf } from './family-settings';
-import { versionOf, type KnownMapper } from '../mapper-version';
+import type { ImportPlan, ImportRules } from '../../journal';
 import { checkOutput } from '../finish/output';
-import { comparedNotices, setAsideImported, type Earlier } from './imported-before';
+import { versionOf, type KnownMapper } from '../mapper-version';
 import { MAX_RANGES, rangeBytesOf, textBytesOf } from '../sizes';
-import { walkInputs } from './walk';
+import { formatOf, maxFileBytesOf, newFormatOf } from './family-settings';
+import { comparedNotices, setAsideImported } from './imported-before';
 import { onlyFinished } from './open-files';
+import { readHeads } from './read-heads';
+import { walkInputs } from './walk';
 
 interface CheckRequest {
   input: ImportInput;
@@ -28,7 +29,7 @@ interface CheckRequest {
   output: Location | undefined;
   loadDir: string;
   /** This import's finished journals, oldest first. */
-  history: Earlier[];
+  history: FinishedRun[];
   mapper: KnownMapper | undefined;
 }
 
@@ -36,7 +37,7 @@ interface CheckRequest {
 export async function checkInputs(
   context: StepContext,
   { input, locations, output, loadDir, history, mapper }: CheckRequest,
-): Promise<ImportPlan | Earlier> {
+): Promise<ImportPlan | FinishedRun> {
   const { cluster, signal } = context;
   const { table, requireSuccess = false } = input;
   const source = sourceOf(input);

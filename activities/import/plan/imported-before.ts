@@ -1,39 +1,34 @@
 import pMap from 'p-map';
+import type { FileReport, ImportInput } from '../../../contract/types';
 import { orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
-import type { ImportPlan, Journal, Receipt, TextFile } from '../../journal';
+import { count } from '../../../lib/text';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import type { Findings } from '../../common/findings';
-import { count } from '../../../lib/text';
-import type { FileReport, ImportInput } from '../../../contract/types';
-import { identityAt, liveUri } from '../../common/source-files';
-import { versionOf, versionUsedBy, type KnownMapper } from '../mapper-version';
+import type { FinishedRun } from '../../common/job/open-job';
+import type { ImportPlan, TextFile } from '../../journal';
+import { identityAt, liveUri } from '../identity';
 import { hasSameContents } from '../input-file';
+import { versionOf, versionUsedBy, type KnownMapper } from '../mapper-version';
 import type { FoundFile } from './walk';
-
-/** A finished journal. */
-export interface Earlier {
-  journal: Journal;
-  receipt: Receipt;
-}
 
 interface Taken {
   file: TextFile;
-  by: Earlier;
+  by: FinishedRun;
 }
 
 interface Sorted {
   fresh: FoundFile[];
   repeats: FileReport[];
   /** The last run that took any of the repeats. */
-  earlierRun?: Earlier;
+  earlierRun?: FinishedRun;
 }
 
 /** Tells the files that earlier runs have put into the table, or into the output, from the rest. */
 export async function setAsideImported(
   context: StepContext,
   found: FoundFile[],
-  { history, output, mapper }: { history: Earlier[]; output?: Location; mapper?: KnownMapper },
+  { history, output, mapper }: { history: FinishedRun[]; output?: Location; mapper?: KnownMapper },
   findings: Findings,
 ): Promise<Sorted> {
   // An output directory that has been removed can be written again, since the table is untouched.
@@ -47,7 +42,7 @@ export async function setAsideImported(
     );
   });
   const taken = new Map<string, Taken[]>();
-  const outdated = new Set<Earlier>();
+  const outdated = new Set<FinishedRun>();
   for (const by of counted) {
     if (mapper && (await versionUsedBy(by.journal)) !== versionOf(mapper)) outdated.add(by);
     const { files }: ImportPlan = await by.journal.plan.require();
@@ -61,7 +56,7 @@ export async function setAsideImported(
   );
 
   const sorted: Sorted = { fresh: [], repeats: [] };
-  const earlierRuns = new Set<Earlier>();
+  const earlierRuns = new Set<FinishedRun>();
   for (const [index, candidate] of found.entries()) {
     const { uri, status } = candidate;
     const match = matches[index];

@@ -1,7 +1,7 @@
-import type { ImportTask, Journal } from '../../journal';
+import { NOTHING_LOADED, type TaskInput, type TaskResult } from '../../../contract/activities';
 import type { StepContext } from '../../common/cluster';
 import { runOnce } from '../../common/run-once';
-import type { TaskInput, TaskResult } from '../../../contract/activities';
+import type { ImportTask, Journal } from '../../journal';
 import type { ThreadPool } from './thread-pool';
 
 /** Runs a task that sorts, merges or writes. */
@@ -20,9 +20,9 @@ export async function runImportTask(
       maxBytesPerSecond,
     }),
   ).catch(async (error: unknown) => {
-    // A verdict takes the rounds away. The planner will say which it was.
+    // A decided claim takes the rounds away. `partitionKeys` will say how it was decided.
     if (!(await journal.claim.read())) throw error;
   });
   const replan = !outcome || (outcome.failure ?? outcome.reading?.stop) !== undefined;
-  return { loadedFiles: 0, loadedBytes: 0, queuedFiles: 0, advanced: true, refusals: [], replan };
+  return { ...NOTHING_LOADED, advanced: true, refusals: [], replan };
 }

@@ -1,26 +1,20 @@
 import pMap from 'p-map';
-import type { ImportHead, ImportOutcome, ImportTask, Journal, Run, SortTask } from '../../journal';
+import type { LoadRef, Round as AnyRound, ImportTaskKind } from '../../../contract/activities';
 import { sizeOf, sum } from '../../../lib/lists';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import { MAX_TASKS_AT_ONCE, NO_TOTALS } from '../../load/group-or-split/group-or-split';
-import type { LoadRef, Round } from '../../../contract/activities';
+import { NO_TOTALS, unfinishedTasks } from '../../common/job/rounds';
+import type { ImportOutcome, Journal, Run, SortTask } from '../../journal';
+import {} from '../../load/group-or-split/group-or-split';
+import { claimOf, decideImport, isHandedOver, unlessOvertaken } from '../hand-over';
+import { fanInOf, sliceBytes, textBytesOf } from '../sizes';
 import { findFailure } from './bad-rows';
 import { kindOf, readOutcomes, type ImportRound } from './outcomes';
 import { planMerges, planWrites, regionStarts, type PlannedRound } from './partitioning';
-import { openInput } from '../input-file';
-import { fanInOf, sliceBytes, textBytesOf } from '../sizes';
 import { checkChain, sizeOfSlices, sliceFiles } from './slices';
-import { giveUp, isHandedOver, unlessOvertaken } from '../hand-over';
 
-const NOTHING_LEFT: Round = {
-  ...NO_TOTALS,
-  number: 0,
-  tasks: [],
-  more: false,
-  blocked: [],
-  isNew: false,
-  queuedBytes: 0,
-};
+type Round = AnyRound<ImportTaskKind>;
+
+const NOTHING_LEFT = { ...NO_TOTALS, number: 0, tasks: [], more: false, blocked: [], isNew: false };
 
 /**
  * Returns the unfinished tasks of an import's last round. If there are none, it begins the next:
@@ -76,7 +70,7 @@ class Rounds {
     const { sorts, first } = await readOutcomes(journal, last);
     const { proven, wrong } = checkChain(sorts.map((outcome) => outcome?.reading));
     const failure = await findFailure(journal, sorts, proven);
-    if (failure) return void (await giveUp(context, journal, failure));
+    if (failure) return void (await decideImport(context, journal, () => claimOf(failure)));
 
     const totalBytes = sizeOf(first.head.tasks);
     const own = last.refs.map(({ index }) => sorts[last.head.replaced?.[index] ?? index]);
@@ -107,7 +101,7 @@ class Rounds {
 
   private async begin(
     number: number,
-    { head, tasks }: { head: ImportHead; tasks: ImportTask[] },
+    { head, tasks }: PlannedRound,
     totalBytes?: number,
   ): Promise<Round> {
     return remainderOf(
@@ -137,16 +131,13 @@ function remainderOf(
   outcomes: (ImportOutcome | undefined)[],
   totalBytes = sizeOf(round.head.tasks),
 ): Round {
-  const { number, head, refs } = round;
-  const left = refs
-    .filter(({ index }) => !outcomes[index])
-    .map((ref) => ({ ...head.tasks[ref.index]!, ref }));
+  const { tasks, later } = unfinishedTasks(round, outcomes);
   return {
     ...NOTHING_LEFT,
-    number,
-    tasks: left.slice(0, MAX_TASKS_AT_ONCE),
-    more: left.length > MAX_TASKS_AT_ONCE || kindOf(round) !== 'write',
-    rewrittenBytes: totalBytes - sizeOf(left),
-    queuedBytes: sizeOf(left.slice(MAX_TASKS_AT_ONCE)),
+    number: round.number,
+    tasks,
+    more: later.length > 0 || kindOf(round) !== 'write',
+    rewrittenBytes: totalBytes - sizeOf(tasks) - sizeOf(later),
+    queuedBytes: sizeOf(later),
   };
 }

@@ -3,22 +3,22 @@ import { availableParallelism } from 'node:os';
 import { MessageChannel } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { abortable } from '../../../lib/abort';
-import type { Mapper } from '../../../lib/mapping/mapper';
 import { BulkLoadError } from '../../../lib/errors';
-import { packagePath } from '../../../lib/package-path';
-import type { ImportOutcome } from '../../journal';
-import type { Cluster, StepContext } from '../../common/cluster';
-import { perform, type Job } from './job';
+import type { Mapper } from '../../../lib/mapping/mapper';
 import { MapperRunner } from '../../../lib/mapping/mapper-runner';
+import { packagePath } from '../../../lib/package-path';
+import type { Cluster, StepContext } from '../../common/cluster';
+import type { ImportOutcome } from '../../journal';
+import { errorOf } from '../hand-over';
 import { assertSameVersion } from '../mapper-version';
 import type { ThreadReply, ThreadRequest } from './thread';
-import { errorOf } from '../hand-over';
+import { perform, type ThreadTask } from './thread-task';
 
 /** Threads need compiled code, even where this module is run from its source. */
 const THREAD_FILE = packagePath('dist/activities/import/sort/thread.js');
 const IDLE_THREAD_MS = 60_000;
 
-/** Runs a worker's import jobs: on a thread for each core, or on its own if a mapper is involved. */
+/** Runs a worker's import tasks: on a thread for each core, or on its own if a mapper is involved. */
 export class ThreadPool {
   private readonly mappers: Map<string, Mapper>;
   private readonly runners = new Map<string, MapperRunner>();
@@ -44,13 +44,13 @@ export class ThreadPool {
     });
   }
 
-  run(context: StepContext, job: Job): Promise<ImportOutcome> {
-    const { mapper: name } = job.rules;
-    if (name === undefined || job.task.kind !== 'sort') return this.runOnThread(context, job);
+  run(context: StepContext, work: ThreadTask): Promise<ImportOutcome> {
+    const { mapper: name } = work.rules;
+    if (name === undefined || work.task.kind !== 'sort') return this.runOnThread(context, work);
     // A function cannot go to another thread. Two at once here would only take twice the memory.
     const runner = this.mapperNamed(name);
-    assertSameVersion(job.journalDir, job.rules, runner.mapper);
-    const mapping = this.lastMapping.then(() => perform(context, job, runner));
+    assertSameVersion(work.journalDir, work.rules, runner.mapper);
+    const mapping = this.lastMapping.then(() => perform(context, work, runner));
     this.lastMapping = mapping.catch(() => undefined);
     return abortable(mapping, context.signal);
   }
@@ -61,7 +61,7 @@ export class ThreadPool {
     await pool?.destroy();
   }
 
-  private async runOnThread(context: StepContext, job: Job): Promise<ImportOutcome> {
+  private async runOnThread(context: StepContext, work: ThreadTask): Promise<ImportOutcome> {
     const { cluster, signal } = context;
     this.pool ??= new Piscina({
       filename: THREAD_FILE,
@@ -69,7 +69,7 @@ export class ThreadPool {
       minThreads: 0,
       maxThreads: availableParallelism(),
       idleTimeout: IDLE_THREAD_MS,
-      // Blocking between jobs would keep a thread from noticing that its sockets have closed.
+      // Blocking between tasks would keep a thread from noticing that its sockets have closed.
       atomics: 'disabled',
       recordTiming: false,
     });
@@ -79,7 +79,7 @@ export class ThreadPool {
     ours.on('message', (text: string) => context.report(text));
     try {
       const request = {
-        job,
+        work,
         port,
         cluster: { key: this.keys.get(cluster)!, user, entries, allow: cluster.allow },
       };

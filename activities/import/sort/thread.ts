@@ -1,17 +1,17 @@
-// The entry point of a crew's threads. Each has connections of its own, so no bytes cross threads.
+// The entry point of the pool's threads. Each has connections of its own, so no bytes cross threads.
 import { setMaxListeners } from 'node:events';
 import type { MessagePort } from 'node:worker_threads';
 import { BulkLoadError } from '../../../lib/errors';
-import type { Failure, ImportOutcome } from '../../journal';
-import { Cluster } from '../../common/cluster';
 import { Settings } from '../../../lib/settings/settings';
-import { perform, type Job } from './job';
+import { Cluster } from '../../common/cluster';
+import type { Failure, ImportOutcome } from '../../journal';
 import { failureOf } from '../hand-over';
+import { perform, type ThreadTask } from './thread-task';
 
 export interface ThreadRequest {
-  job: Job;
+  work: ThreadTask;
   cluster: Pick<Settings, 'user' | 'entries'> & Pick<Cluster, 'allow'> & { key: string };
-  /** Takes what the job reports. Its closing cancels the job. */
+  /** Takes what the work reports. Its closing cancels the work. */
   port: MessagePort;
 }
 
@@ -21,7 +21,7 @@ export type ThreadReply = { outcome: ImportOutcome } | { failure: Failure };
 const clusters = new Map<string, Cluster>();
 
 export async function serve({
-  job,
+  work,
   cluster: { key, user, entries, allow },
   port,
 }: ThreadRequest): Promise<ThreadReply> {
@@ -33,7 +33,7 @@ export async function serve({
   const report = (text: string): void => port.postMessage(text);
   try {
     return {
-      outcome: await perform({ cluster: clusters.get(key)!, signal: ended.signal, report }, job),
+      outcome: await perform({ cluster: clusters.get(key)!, signal: ended.signal, report }, work),
     };
   } catch (error) {
     if (error instanceof BulkLoadError) return { failure: failureOf(error) };

@@ -1,26 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import type { Location } from '../../../lib/fs';
-import type { DiscardedReceipt, InputsRecord, LoadedReceipt } from '../../journal';
-import { count } from '../../../lib/text';
 import type { BulkLoadInput } from '../../../contract/types';
+import type { Location } from '../../../lib/fs';
+import { count } from '../../../lib/text';
 import type { StepContext } from '../../common/cluster';
-import { readTails } from './read-tails';
 import { Findings } from '../../common/findings';
+import { checkStillLoaded } from '../../common/job/repeat';
+import { MAX_LISTED_REPEATS, noteMissingMarker } from '../../common/source-files';
 import { creationNotice, planTable, type TablePlan } from '../../common/table/new-table';
-import {
-  checkDiscarded,
-  checkStillLoaded,
-  reportOfRepeat,
-  setAsideRepeats,
-} from '../../common/job/repeat';
+import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
+import { checkWorkDir } from '../../common/work-dir/work-dir';
+import type { DiscardedReceipt, InputsRecord, LoadedReceipt } from '../../journal';
+import { setAsideRepeats, checkDiscarded, reportOfRepeat } from './loaded-before';
+import { readTails } from './read-tails';
 import { checkOneTable, hasMarkerAbove } from './several-tables';
 import { noteFewerVersions, readDescriptor, schemaToCopy } from './source-schema';
-import { MAX_LISTED_REPEATS, noteMissingMarker } from '../../common/source-files';
 import { fingerprint, walkSource, type SourceTree } from './source-tree';
-import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { planTransfer } from './transfer';
-import { checkWorkDir } from '../../common/work-dir/work-dir';
 
 interface CheckRequest {
   input: BulkLoadInput;

@@ -5,19 +5,20 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import pMap from 'p-map';
-import { BulkLoadError, orElse, type ErrorCode } from '../../../lib/errors';
+import { BulkLoadError, invalidInput, orElse, type ErrorCode } from '../../../lib/errors';
 import type { FileStatus, Location } from '../../../lib/fs';
-import type { ClaimRecord, Input, InputsRecord, Journal, QueuedFile } from '../../journal';
 import { count } from '../../../lib/text';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
 import { Findings, listProblems } from '../../common/findings';
 import { copyInto, createLoadable } from '../../common/hfile-io';
+import { claimJob } from '../../common/job/claim-job';
 import { identityOf } from '../../common/source-files';
-import { fingerprint } from './source-tree';
 import { createLoadDir } from '../../common/work-dir/work-dir';
+import type { ClaimRecord, Input, InputsRecord, Journal, QueuedFile } from '../../journal';
+import { fingerprint } from './source-tree';
 
 const COPIES = { concurrency: 4 };
-/** These say nothing against the source, so the claim stays open until a person has mended them. */
+/** These say nothing against the source, so the claim stays open until a person has fixed them. */
 const NOT_OF_THE_SOURCE: ErrorCode[] = ['QuotaExceeded', 'Unauthenticated'];
 
 const sealedFolder = (claimId: string): string => `claim-${claimId}`;
@@ -64,25 +65,23 @@ export async function finishClaim(
   /** Absent where the source cannot be read. */
   source: Location | undefined,
 ): Promise<void> {
-  let decision = await journal.claim.read();
-  if (!decision && !source) {
-    throw new BulkLoadError('InvalidInput', {
-      subject: record.source,
-      reason: 'the upload of these local files has not finished',
-      remedy: 'Run hbase-bulkload load again on the machine that has them.',
-    });
-  }
   const claim = source && new Claim(context, journal, record, source);
-  decision ??= await journal.claim.publish(await claim!.attempt());
-  if (decision.problems.length === 0) return;
-
-  await abandon(context, journal, claim);
+  const attempt = (): Promise<ClaimRecord> => {
+    if (claim) return claim.attempt();
+    throw invalidInput(
+      record.source,
+      'the upload of these local files has not finished',
+      'Run hbase-bulkload load again on the machine that has them.',
+    );
+  };
+  const { problems } = await claimJob(context, journal, attempt, async () => claim?.giveBack());
+  if (problems.length === 0) return;
   throw new BulkLoadError('SourceChanged', {
     subject: record.source,
     reason: 'nothing was loaded, because not all of its files could be claimed',
     remedy:
       'Those that were are back in it, named _returned-* if newer files have replaced them. Make sure that nothing else uses it, then load again.',
-    listing: listProblems(decision.problems),
+    listing: listProblems(problems),
   });
 }
 
@@ -91,28 +90,20 @@ export async function withdrawClaim(context: StepContext, journal: Journal): Pro
   const { cluster, signal } = context;
   const record = await journal.inputs.read();
   // An import takes nothing from its source.
-  const claiming = record && !record.imported;
-  if (claiming) {
-    const [open, sealed] = [openFolder(record.claimId), sealedFolder(record.claimId)];
-    await cluster.hdfs.rename(journal.locate(open), journal.locate(sealed), signal);
-  }
-  const decision = await journal.claim.publish({ problems: ['The load was discarded.'] });
-  if (decision.problems.length === 0) return false;
-  const moved = claiming && record.inputs.some((input) => !input.copied);
-  const source = moved ? await cluster.fileSystems.resolve(record.source, signal) : undefined;
-  await abandon(context, journal, source && new Claim(context, journal, record!, source));
-  return true;
-}
-
-/** Ends a journal whose claim has problems. */
-export async function abandon(
-  { cluster, signal }: StepContext,
-  journal: Journal,
-  claim?: Claim,
-): Promise<void> {
-  await claim?.giveBack();
-  await journal.receipt.publish({ outcome: 'abandoned', finishedAt: new Date().toISOString() });
-  await cluster.hdfs.remove(journal.filesDir, signal);
+  const taking = record?.imported ? undefined : record;
+  const seal = async (): Promise<ClaimRecord> => {
+    if (taking) {
+      const [open, sealed] = [openFolder(taking.claimId), sealedFolder(taking.claimId)];
+      await cluster.hdfs.rename(journal.locate(open), journal.locate(sealed), signal);
+    }
+    return { problems: ['The load was discarded.'] };
+  };
+  const giveBack = async (): Promise<void> => {
+    if (!taking?.inputs.some((input) => !input.copied)) return;
+    const source = await cluster.fileSystems.resolve(taking.source, signal);
+    await new Claim(context, journal, taking, source).giveBack();
+  };
+  return (await claimJob(context, journal, seal, giveBack)).problems.length > 0;
 }
 
 class Claim {

@@ -1,26 +1,24 @@
-import pMap from 'p-map';
+import type { Discovery } from '../../../contract/activities';
+import { loadName, sourceName } from '../../../contract/load-name';
+import type { BulkLoadInput, BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError, hasCode } from '../../../lib/errors';
-import type { Region } from '../../../lib/hbase';
 import type { Location } from '../../../lib/fs';
 import { isLocalSpelling } from '../../../lib/fs/spelling';
-import { Journal, type InputsRecord } from '../../journal';
-import { loadName, sourceName } from '../../../contract/load-name';
-import type { Discovery } from '../../../contract/activities';
-import type { BulkLoadInput, BulkLoadResult } from '../../../contract/types';
-import { beginClaim, finishClaim } from './claim';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import { maxFilesPerStore } from '../group-or-split/grouping';
-import { createTableFor } from '../../common/table/new-table';
-import { queueOf } from '../../common/job/queue';
-import { assertQuotaRoom } from './quota-forecast';
-import { cleanUp } from '../finish/write-receipt';
-import { ClaimInterrupted } from '../../common/refusals';
-import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
-import { planOf } from '../../common/job/results';
-import { discarded } from '../group-or-split/group-or-split';
-import { checkSource, type CheckedSource } from './check-source';
 import { Throttle } from '../../../lib/throttle';
-import { resolveLoadDir } from '../../common/work-dir/work-dir';
+import { type StepContext } from '../../common/cluster';
+import { discarded } from '../../common/job/finish-job';
+import { openJob, type JobKind, type FinishedRun, queueOf } from '../../common/job/open-job';
+import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
+import {} from '../../common/job/results';
+import { ClaimInterrupted } from '../../common/refusals';
+import { createTableFor } from '../../common/table/new-table';
+import { Journal, type InputsRecord, type LoadedReceipt } from '../../journal';
+import {} from '../finish/write-receipt';
+import {} from '../group-or-split/group-or-split';
+import { checkSource, type CheckedSource } from './check-source';
+import { beginClaim, finishClaim } from './claim';
+import { forecast } from './forecast';
+import { assertQuotaRoom } from './quota-forecast';
 
 /**
  * Finds out what there is to do for a source: finish an unfinished journal, else check and claim
@@ -45,71 +43,58 @@ export async function discoverQueue(
     cluster: clusterId,
     source: source ? sourceName(source) : input.source,
   });
-  const loadDir = await resolveLoadDir(context, input.workDir, name);
   const throttle = Throttle.at(1e6 * (input.maxMegabytesPerSecond ?? 0));
-  const discoverer = new Discoverer({ ...context, throttle }, input, source, loadDir);
-  for (;;) {
-    const discovery = await discoverer.discover();
-    if (discovery) return discovery;
-  }
+  return openJob(context, input, name, new Load({ ...context, throttle }, input, source));
 }
 
-class Discoverer {
+class Load implements JobKind<CheckedSource> {
   constructor(
     private readonly context: StepContext,
     private readonly input: BulkLoadInput,
+    /** Absent where the source cannot be read. */
     private readonly source: Location | undefined,
-    private readonly loadDir: string,
   ) {}
 
-  /** `undefined` if a rival run began a journal meanwhile, which calls for another look. */
-  async discover(): Promise<Discovery | undefined> {
-    const { context, input, source, loadDir } = this;
-    const { begun, next } = await Journal.list(context.cluster.hdfs, loadDir, context.signal);
-    const all = await pMap(begun, (journal) => journal.receipt.read(), SMALL_CALLS);
-    const [last, lastReceipt] = [begun.at(-1), all.at(-1)];
-    if (last && !lastReceipt) return this.resume(last);
-    if (last && lastReceipt && !input.dryRun) await cleanUp(context, last, lastReceipt);
-
-    const receipts = all.filter((receipt) => receipt?.outcome === 'loaded');
-    if (last && lastReceipt?.outcome === 'discarded' && !source) throw discarded(last);
-    const history = { receipts, discarded: all.filter((r) => r?.outcome === 'discarded') };
-    let found: CheckedSource | undefined;
-    try {
-      found = source && (await checkSource(context, { input, source, loadDir, ...history }));
-    } catch (error) {
-      // The rival's claim is what made the files vanish.
-      if (hasCode(error, 'ChecksFailed', 'NoFiles') && (await next.inputs.read())) return undefined;
-      throw error;
-    }
-    if (found && !input.dryRun) return this.begin(next, found);
-    if (found) {
-      const result = await this.plan(found);
-      await assertQuotaRoom(context, loadDir, source!, result);
-      return { result };
-    }
-    if (await next.inputs.read()) return undefined;
-
-    const receipt = receipts.at(-1);
-    if (!receipt) throw notUploaded(input.source);
-    const journal = begun[all.indexOf(receipt)]!;
-    return { result: await repeatedResult(context, journal, receipt, input.verify) };
-  }
-
-  private async resume(journal: Journal): Promise<Discovery> {
+  async resume(journal: Journal): Promise<Discovery> {
     const record = await journal.inputs.require();
-    if (!this.input.dryRun) return this.claim(journal, record, true);
+    if (!this.input.dryRun) return this.claim(journal, record, this.source !== undefined);
     const notice = `An unfinished load of these files, in ${journal.dir}, would be finished first.`;
-    return { result: await this.plan({ record: { ...record, notices: [notice] } }) };
+    return { result: await forecast(this.context, { record: { ...record, notices: [notice] } }) };
   }
 
-  private async begin(
+  async check(
+    loadDir: string,
+    history: FinishedRun[],
+  ): Promise<CheckedSource | FinishedRun | undefined> {
+    const { context, input, source } = this;
+    const last = history.at(-1);
+    if (!source && last?.receipt.outcome === 'discarded') throw discarded(last.journal);
+    const all = history.map(({ receipt }) => receipt);
+    const earlier = {
+      receipts: all.filter((receipt) => receipt.outcome === 'loaded'),
+      discarded: all.filter((receipt) => receipt.outcome === 'discarded'),
+    };
+    const found = source && (await checkSource(context, { input, source, loadDir, ...earlier }));
+    return found ?? history.findLast(({ receipt }) => receipt.outcome === 'loaded');
+  }
+
+  async dryRun(found: CheckedSource, loadDir: string): Promise<BulkLoadResult> {
+    const result = await forecast(this.context, found);
+    await assertQuotaRoom(this.context, loadDir, this.source!, result);
+    return result;
+  }
+
+  async begin(
     journal: Journal,
     { record, newTable }: CheckedSource,
   ): Promise<Discovery | undefined> {
     if (newTable) record = await createTableFor(this.context, record, newTable);
     if (!(await beginClaim(this.context, journal, record))) return undefined;
     return this.claim(journal, record, false);
+  }
+
+  repeat({ journal, receipt }: FinishedRun): Promise<BulkLoadResult> {
+    return repeatedResult(this.context, journal, receipt as LoadedReceipt, this.input.verify);
   }
 
   private async claim(
@@ -127,31 +112,6 @@ class Discoverer {
         throw error;
       throw new ClaimInterrupted(error, queue.load);
     }
-    return { queue: { ...queue, resumed: resumed && this.source !== undefined } };
+    return { queue: { ...queue, resumed } };
   }
-
-  private async plan({ record, newTable }: CheckedSource): Promise<BulkLoadResult> {
-    const { cluster, signal } = this.context;
-    const regions = newTable
-      ? regionsBetween(newTable.splitKeys)
-      : await cluster.hbase.regions(record.table, signal);
-    return planOf(record, regions, maxFilesPerStore(cluster.settings));
-  }
-}
-
-function regionsBetween(splitKeys: string[]): Region[] {
-  return ['', ...splitKeys].map((startKey, index) => ({
-    name: '',
-    encodedName: '',
-    startKey,
-    endKey: splitKeys[index] ?? '',
-  }));
-}
-
-export function notUploaded(source: string): BulkLoadError {
-  return new BulkLoadError('InvalidInput', {
-    subject: source,
-    reason: 'a worker does not read local files, and no client has uploaded these',
-    remedy: 'Start the load with the command or with a client that has cluster settings.',
-  });
 }

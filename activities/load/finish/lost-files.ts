@@ -3,24 +3,24 @@
 // that. But each of those closes the region. So a file is still there if its region has been open
 // ever since it took the file, and any other file is judged by its last cell.
 import pMap from 'p-map';
-import { BulkLoadError, hasCode } from '../../../lib/errors';
+import { hasCode } from '../../../lib/errors';
 import type { Family, OpenRegion } from '../../../lib/hbase';
 import { LATEST_TIMESTAMP } from '../../../lib/hfile/format/keys';
-import type { CommittedFile, Input, LoadedReceipt } from '../../journal';
 import { count } from '../../../lib/text';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import { listProblems } from '../../common/findings';
-import { keptInputs } from '../../common/job/results';
+import {} from '../../common/job/results';
 import {
   describeCell,
   hasExpired,
   isDefied,
+  isEmptyStore,
   isStored,
   isSuperseded,
   openRegionOf,
 } from '../../common/table/sample-cells';
+import type { CommittedFile, Input } from '../../journal';
 
-type Presence = 'present' | 'lost' | 'unknown';
+type Finding = 'present' | 'lost' | 'unknown';
 
 /** Describes each of the files that the table has lost, and says what could not be checked. */
 export async function findLost(
@@ -35,14 +35,14 @@ export async function findLost(
 
   const deleting = inputs.filter((input) => input.hasMarkers);
 
-  async function presenceOf(file: CommittedFile): Promise<Presence> {
+  async function lookFor(file: CommittedFile): Promise<Finding> {
     const region = await openRegionOf(context, table, regions, file.lastRow);
     const family = families.find(({ name }) => name === file.family);
     if (!family) return 'lost';
     const isSameOpening = region.encodedName === file.region && region.openedAt === file.openedAt;
     if (isSameOpening && file.openedAt !== undefined) return 'present';
     const sources = file.inputs.map((index) => inputs[index]!);
-    return presenceBySample(context, region, family, file, {
+    return lookForSample(context, region, family, file, {
       hasPuts: sources.some((input) => input.hasPuts !== false),
       // Tags can hide a cell or let it expire, and the load's own markers may have deleted it.
       mayVanish:
@@ -58,7 +58,7 @@ export async function findLost(
 
   // A file that an operator has accepted may never have arrived, as the receipt says.
   const sought = files.filter((file) => file.confirmedBy !== 'operator');
-  const found = await pMap(sought, presenceOf, SMALL_CALLS);
+  const found = await pMap(sought, lookFor, SMALL_CALLS);
   const lost = sought
     .filter((_, index) => found[index] === 'lost')
     .map(({ inputs: indexes, family, lastRow, sample }) => {
@@ -66,20 +66,20 @@ export async function findLost(
       const cell = describeCell({ ...sample, family, row: lastRow });
       return `${inputs[indexes[0]!]!.path}${others}, up to ${cell}`;
     });
-  const unknown = found.filter((presence) => presence === 'unknown').length;
+  const unknown = found.filter((finding) => finding === 'unknown').length;
   const notice =
     `The table took ${count(unknown, 'file')} whose last cell could not be read back, for want of access or because it may have expired or been deleted or replaced. ` +
     'Their regions may have been reopened during the load, and a restore in that time would not have been noticed.';
   return { lost, notices: unknown > 0 ? [notice] : [] };
 }
 
-async function presenceBySample(
+async function lookForSample(
   context: StepContext,
   region: OpenRegion,
   family: Family,
   { lastRow, sample }: CommittedFile,
   { hasPuts, mayVanish }: { hasPuts: boolean; mayVanish: boolean },
-): Promise<Presence> {
+): Promise<Finding> {
   // HBase removes a file whose cells have all expired.
   if (!sample || hasExpired(sample, family)) return 'unknown';
   const { marker } = sample;
@@ -99,14 +99,6 @@ async function presenceBySample(
   return hasPuts && (await isEmptyStore(context, region, family.name)) ? 'lost' : 'unknown';
 }
 
-export async function isEmptyStore(
-  { cluster, signal }: StepContext,
-  region: OpenRegion,
-  family: string,
-): Promise<boolean> {
-  return (await cluster.hbase.storeFiles(region, family, signal)).length === 0;
-}
-
 /** A user with rights to only some families or cells is shown nothing of the rest, and no error. */
 async function showsAnyCell(
   { cluster, signal }: StepContext,
@@ -117,18 +109,4 @@ async function showsAnyCell(
   for await (const cells of cluster.hbase.scan(region, scan, signal))
     if (cells.length > 0) return true;
   return false;
-}
-
-export function tableReplaced(receipt: LoadedReceipt): BulkLoadError {
-  const { table, source, lost } = receipt;
-  return new BulkLoadError('TableReplaced', {
-    subject: `table ${table}`,
-    reason:
-      `it no longer holds ${lost ? `${lost.length} of the store files` : 'some of the files'} that it took from ${source}, ` +
-      'as when it is truncated or recreated, a snapshot is restored or a family is dropped during a load',
-    remedy:
-      'Rows that were deleted and compacted away meanwhile look the same, so read some first. If they should be there, produce those files again and load them with --key and a new value.' +
-      keptInputs(receipt),
-    listing: listProblems(lost ?? []),
-  });
 }

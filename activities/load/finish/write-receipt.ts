@@ -1,56 +1,29 @@
-import pMap from 'p-map';
-import { BulkLoadError, hasCode } from '../../../lib/errors';
-import type { CommittedFile, Journal, LoadedReceipt, OutcomeRecord, Receipt } from '../../journal';
-import { count } from '../../../lib/text';
 import type { BulkLoadResult } from '../../../contract/types';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { BulkLoadError } from '../../../lib/errors';
+import { count } from '../../../lib/text';
+import { type StepContext } from '../../common/cluster';
+import { assertSucceeded } from '../../common/job/failed-receipts';
+import { finishJob, discarded } from '../../common/job/finish-job';
+import {} from '../../common/job/repeat';
+import { reportOf, resultOf, totalsOf } from '../../common/job/results';
+import { atLeastOnceWarning } from '../../common/table/store-rules';
+import type { CommittedFile, Journal, LoadedReceipt, OutcomeRecord } from '../../journal';
+import { queuedAfter } from '../group-or-split/group-or-split';
 import { compactAfterwards } from '../try-atomic-region-load/compaction';
 import { comparisonNotices, sumComparisons } from '../verify/compare-cells';
-import { findLost } from './lost-files';
-import { assertSucceeded } from '../../common/job/repeat';
-import { reportOf, resultOf, totalsOf } from '../../common/job/results';
-import { discarded, queuedAfter } from '../group-or-split/group-or-split';
 import { spreadSamples } from '../verify/verify-samples';
-import { anyOpenRegion } from '../../common/table/staging';
-import { atLeastOnceWarning } from '../../common/table/store-rules';
+import { findLost } from './lost-files';
 
+/** Accounts for every file, checks that the table still has it, and ends the journal. */
 export async function writeReceipt(
   context: StepContext,
   journal: Journal,
   compact: boolean,
 ): Promise<BulkLoadResult> {
-  const { receipt: slot } = journal;
-  const standing =
-    (await slot.read()) ?? (await slot.publish(await draftReceipt(context, journal, compact)));
-  await cleanUp(context, journal, standing);
-  if (standing.outcome !== 'loaded') throw discarded(journal);
-  assertSucceeded(standing);
-  return resultOf('loaded', standing, slot.path);
-}
-
-/**
- * The `files` directory goes last, so its absence shows that nothing is left to clean.
- * It stays if it may hold the only copy of cells that the table lacks.
- */
-export async function cleanUp(
-  context: StepContext,
-  journal: Journal,
-  receipt: Receipt,
-): Promise<void> {
-  const { cluster, signal } = context;
-  if (!(await cluster.hdfs.stat(journal.filesDir, signal))) return;
-  if ('tokens' in receipt && receipt.tokens.length > 0) {
-    try {
-      const region = await anyOpenRegion(context, receipt.table);
-      const remove = (token: string): Promise<void> =>
-        cluster.hbase.cleanupBulkLoad(region, token, signal);
-      await pMap(receipt.tokens, remove, SMALL_CALLS);
-    } catch (error) {
-      // Only a region of the table can remove them, and they hold nothing that is needed.
-      if (!hasCode(error, 'TableNotFound', 'TableDisabled')) throw error;
-    }
-  }
-  if (!('keptIn' in receipt && receipt.keptIn)) await cluster.hdfs.remove(journal.filesDir, signal);
+  const receipt = await finishJob(context, journal, () => draftReceipt(context, journal, compact));
+  if (receipt.outcome !== 'loaded') throw discarded(journal);
+  assertSucceeded(receipt);
+  return resultOf('loaded', receipt, journal.receipt.path);
 }
 
 async function draftReceipt(
@@ -85,10 +58,10 @@ async function draftReceipt(
   if (comparison) notices.push(...comparisonNotices(comparison));
   // The result speaks of the table as it was at this time.
   const finishedAt = new Date().toISOString();
-  const presence = await findLost(context, table, inputs, committed);
-  notices.push(...presence.notices);
+  const { lost, notices: unchecked } = await findLost(context, table, inputs, committed);
+  notices.push(...unchecked);
   if (compact) notices.push(await compactAfterwards(context, table, committed));
-  const lacksCells = presence.lost.length > 0 || comparison?.firstGap !== undefined;
+  const lacksCells = lost.length > 0 || comparison?.firstGap !== undefined;
   const files = [...reports, ...skipped];
   return {
     outcome: 'loaded',
@@ -106,8 +79,8 @@ async function draftReceipt(
     comparison,
     imported: record.imported,
     fingerprint: claim.fingerprint,
-    tableReplaced: presence.lost.length > 0,
-    lost: presence.lost,
+    tableReplaced: lost.length > 0,
+    lost,
     keptIn: lacksCells && committed.some((file) => file.made) ? journal.filesDir : undefined,
     hasTags: inputs.some((input) => input.hasTags),
     tokens: outcomes.flatMap((outcome) => outcome.token ?? []),

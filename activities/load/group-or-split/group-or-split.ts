@@ -1,7 +1,13 @@
-import { BulkLoadError } from '../../../lib/errors';
-import type { Journal, OutcomeRecord, QueuedFile, RoundHead, StoredRound } from '../../journal';
+import type { LoadRef, LoadTaskKind, Round } from '../../../contract/activities';
 import { sizeOf } from '../../../lib/lists';
-import type { LoadRef, Round, TaskResult } from '../../../contract/activities';
+import type { StepContext } from '../../common/cluster';
+import { discarded } from '../../common/job/finish-job';
+import { NO_TOTALS, unfinishedTasks } from '../../common/job/rounds';
+import { refusalOf } from '../../common/refusals';
+import { whyClosed } from '../../common/table/staging';
+import { storeRulesOf } from '../../common/table/store-rules';
+import type { Journal, OutcomeRecord, QueuedFile, RoundHead, StoredRound } from '../../journal';
+import { claimedFiles } from '../discover-queue/claim';
 import {
   planChecksums,
   planComparison,
@@ -9,23 +15,14 @@ import {
   planTasks,
   type PlannedTask,
 } from './batching';
-import { claimedFiles } from '../discover-queue/claim';
-import type { StepContext } from '../../common/cluster';
 import { groupFiles, limitCalls, maxFilesPerStore } from './grouping';
-import { refusalOf } from '../../common/refusals';
-import { whyClosed } from '../../common/table/staging';
-import { storeRulesOf } from '../../common/table/store-rules';
 
-/** Keeps a payload and a history small. The workflow asks again for the rest. */
-export const MAX_TASKS_AT_ONCE = 500;
 const MAX_COPIED_BYTES_PER_CALL = 1024 ** 3;
 
 type Totals = Pick<RoundHead, 'loadedFiles' | 'loadedBytes' | 'rewrittenBytes'>;
 /** A task's entry is absent while it is unfinished. */
 type Outcomes = (OutcomeRecord | undefined)[];
 type Plan = Pick<RoundHead, 'carried' | 'blocked' | 'compareLater'> & { tasks: PlannedTask[] };
-
-export const NO_TOTALS: Totals = { loadedFiles: 0, loadedBytes: 0, rewrittenBytes: 0 };
 
 /**
  * Returns the unfinished tasks of the journal's last round. If there are none, it reads the
@@ -36,7 +33,7 @@ export async function groupOrSplit(
   journal: Journal,
   { table }: LoadRef,
   unpark: boolean,
-): Promise<Round> {
+): Promise<Round<LoadTaskKind>> {
   const number = await journal.lastRoundNumber();
   if (number === 0) {
     const [record, claim] = await Promise.all([journal.inputs.require(), journal.claim.require()]);
@@ -113,7 +110,7 @@ async function beginRound(
   number: number,
   { tasks, ...plan }: Plan,
   totals: Totals & Pick<RoundHead, 'queuedBytes'>,
-): Promise<Round> {
+): Promise<Round<LoadTaskKind>> {
   // While every file waits there is nothing to record.
   if (tasks.length === 0)
     return { ...totals, number, tasks: [], more: true, blocked: plan.blocked, isNew: false };
@@ -142,36 +139,23 @@ function totalsAfter({ head }: StoredRound, outcomes: Outcomes): Totals {
   };
 }
 
-function remainderOf(journal: Journal, round: StoredRound, outcomes: Outcomes): Round {
-  const { number, head, refs } = round;
+function remainderOf(
+  journal: Journal,
+  round: StoredRound,
+  outcomes: Outcomes,
+): Round<LoadTaskKind> {
+  const { number, head } = round;
   if (head.discarded) throw discarded(journal);
-  const tasks = refs
-    .filter(({ index }) => !outcomes[index])
-    .map((ref) => ({ ...head.tasks[ref.index]!, ref }));
+  const { tasks, later } = unfinishedTasks(round, outcomes);
   const totals = totalsAfter(round, outcomes);
   const queued = queuedAfter(round, outcomes).length > 0;
   return {
     number,
-    tasks: tasks.slice(0, MAX_TASKS_AT_ONCE),
-    more: tasks.length > MAX_TASKS_AT_ONCE || queued || head.compareLater,
+    tasks,
+    more: later.length > 0 || queued || head.compareLater,
     blocked: head.blocked,
     isNew: false,
     ...totals,
     queuedBytes: head.queuedBytes - (totals.loadedBytes - head.loadedBytes),
   };
-}
-
-export function taskResultOf({ committed, queued, advanced, refusals }: OutcomeRecord): TaskResult {
-  return {
-    loadedFiles: committed.length,
-    loadedBytes: sizeOf(committed),
-    queuedFiles: queued.length,
-    advanced,
-    refusals,
-  };
-}
-
-export function discarded({ dir }: Journal): BulkLoadError {
-  const reason = 'this load was discarded, and what it had not loaded is gone';
-  return new BulkLoadError('Cancelled', { subject: dir, reason });
 }

@@ -1,81 +1,71 @@
 import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
+import type { TaskRef } from '../../../contract/activities';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { FileStatus } from '../../../lib/fs';
-import type { ByteSink } from '../../../lib/hfile';
-import { mergeHFiles } from '../../../lib/hfile/rewrite/merge';
-import { splitHFile, type Piece } from '../../../lib/hfile/rewrite/split';
-import type {
-  Journal,
-  MergeTask,
-  OutcomeRecord,
-  QueuedFile,
-  RowRange,
-  SplitTask,
-} from '../../journal';
-import type { TaskRef } from '../../../contract/activities';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import { nameInput } from '../corrupt-input';
+import type { ByteSink, HFileReader } from '../../../lib/hfile';
+import { type Piece } from '../../../lib/hfile/rewrite/split';
+import { SMALL_CALLS } from '../../common/cluster';
 import { createLoadable, endOf, openQueued } from '../../common/hfile-io';
-import { precedenceOf, winnersFirst } from '../precedence';
 import { Refusals } from '../../common/refusals';
-import { runOnce } from '../../common/run-once';
+import { type TaskContext } from '../../common/run-once';
+import type { Journal, OutcomeRecord, QueuedFile, RowRange } from '../../journal';
+import { nameInput } from '../corrupt-input';
+import { precedenceOf, winnersFirst } from '../precedence';
 
 const UNFINISHED = '.unfinished';
 
-/**
- * Runs a split or a merge task. Its output becomes loadable when the outcome names it. Rows that
- * cannot be rewritten are queued again, so that they hold up no other region.
- * @param isLastAttempt treats a passing fault like a permanent one
- */
-export function rewriteFiles(
-  context: StepContext,
-  journal: Journal,
-  ref: TaskRef,
-  isLastAttempt: boolean,
-): Promise<OutcomeRecord> {
-  return runOnce(journal, ref, (task: SplitTask | MergeTask) =>
-    new Rewrite(context, journal, journal.taskFolder(ref), isLastAttempt).run(task),
-  );
-}
-
 /** One output that a task may make: the cells that some files have in a range. */
-interface Slot {
+interface Target {
   name: string;
   files: QueuedFile[];
   range: RowRange;
   made: QueuedFile['made'];
 }
 
+/** Reads some files once, and writes their cells in each range to a file that `create` opens. */
+type WritePass = (
+  readers: HFileReader[],
+  ranges: { startRow: Buffer; endRow: Buffer }[],
+  create: (index: number) => Promise<ByteSink>,
+  files: QueuedFile[],
+) => Promise<(Piece | undefined)[]>;
+
 /**
- * Each output is written as `SLOT.UUID.unfinished` and then renamed to `SLOT.UUID`. So a retry can
+ * Does the work of a split or a merge task. Its output becomes loadable when the outcome names it.
+ * Rows that cannot be rewritten are queued again, so that they hold up no other region.
+ *
+ * Each output is written as `NAME.UUID.unfinished` and then renamed to `NAME.UUID`. So a retry can
  * keep what is finished, and attempts running side by side never share a path.
  */
-class Rewrite {
+export class Rewrite {
   private readonly refusals = new Refusals();
-  /** A slot whose range has no cells has no output. */
-  private readonly done = new Map<Slot, QueuedFile | undefined>();
+  /** A target whose range has no cells has no output. */
+  private readonly done = new Map<Target, QueuedFile | undefined>();
+  private readonly folder: string;
   private finished = new Map<string, FileStatus>();
 
   constructor(
-    private readonly context: StepContext,
+    private readonly context: TaskContext,
     private readonly journal: Journal,
-    private readonly folder: string,
-    private readonly isLastAttempt: boolean,
-  ) {}
+    ref: TaskRef,
+    private readonly writePass: WritePass,
+  ) {
+    this.folder = journal.taskFolder(ref);
+  }
 
-  async run(task: SplitTask | MergeTask): Promise<OutcomeRecord> {
-    const jobs = jobsOf(task);
+  /** @param passes each has the targets that one reading of the files can fill */
+  async run(passes: Target[][]): Promise<OutcomeRecord> {
     await this.listFinished();
-    for (const slots of jobs) {
-      if ((await this.attempt(slots)) || slots.length === 1) continue;
+    for (const targets of passes) {
+      if ((await this.attempt(targets)) || targets.length === 1) continue;
       // One pass failed, but the fault may lie within a single range.
       await this.listFinished();
-      for (const slot of slots) await this.attempt([slot]);
+      for (const target of targets) await this.attempt([target]);
     }
     const outputs = [...this.done.values()].filter((output) => output !== undefined);
     const fileIds = new Map((await this.list()).map((s) => [`${this.folder}/${s.name}`, s.fileId]));
-    const failed = jobs.flat().filter((slot) => !this.done.has(slot));
+    const failed = passes.flat().filter((target) => !this.done.has(target));
     return {
       committed: [],
       queued: [
@@ -87,30 +77,32 @@ class Rewrite {
     };
   }
 
-  private async attempt(slots: Slot[]): Promise<boolean> {
+  private async attempt(targets: Target[]): Promise<boolean> {
     try {
-      await pMap(slots, (slot) => this.adopt(slot), SMALL_CALLS);
-      const missing = slots.filter((slot) => !this.done.has(slot));
+      await pMap(targets, (target) => this.adopt(target), SMALL_CALLS);
+      const missing = targets.filter((target) => !this.done.has(target));
       if (missing.length > 0) await this.write(missing);
       return true;
     } catch (error) {
-      if (error instanceof BulkLoadError && error.retryable && !this.isLastAttempt) throw error;
+      // Temporal retries after a transient fault, until the last attempt treats it as permanent.
+      if (error instanceof BulkLoadError && error.retryable && !this.context.isLastAttempt)
+        throw error;
       this.refusals.note(await nameInput(this.journal, error));
       return false;
     }
   }
 
-  /** Several slots are always ranges of one file. */
-  private async write(slots: Slot[]): Promise<void> {
+  /** Several targets are always ranges of one file. */
+  private async write(targets: Target[]): Promise<void> {
     const { context, journal } = this;
-    const { files, range } = slots[0]!;
+    const { files } = targets[0]!;
     const suffix = randomUUID();
-    const pathOf = (index: number): string => `${this.folder}/${slots[index]!.name}.${suffix}`;
+    const pathOf = (index: number): string => `${this.folder}/${targets[index]!.name}.${suffix}`;
     const create = (index: number): Promise<ByteSink> => {
       context.report(
         files.length > 1
           ? `Merging ${files.length} files`
-          : `Writing piece ${index + 1} of ${slots.length}`,
+          : `Writing piece ${index + 1} of ${targets.length}`,
       );
       return this.create(pathOf(index));
     };
@@ -119,34 +111,25 @@ class Rewrite {
       (file) => openQueued(context, journal, file),
       SMALL_CALLS,
     );
-    const pieces =
-      readers.length > 1
-        ? [
-            await mergeHFiles(
-              readers,
-              rowsOf(range),
-              () => create(0),
-              precedenceOf(files) !== undefined,
-            ),
-          ]
-        : await splitHFile(
-            readers[0]!,
-            slots.map((slot) => rowsOf(slot.range)),
-            create,
-          );
-    for (const [index, slot] of slots.entries()) {
+    const pieces = await this.writePass(
+      readers,
+      targets.map(({ range }) => rowsOf(range)),
+      create,
+      files,
+    );
+    for (const [index, target] of targets.entries()) {
       const piece = pieces[index];
-      this.done.set(slot, piece && outputOf(slot, pathOf(index), piece));
+      this.done.set(target, piece && outputOf(target, pathOf(index), piece));
     }
   }
 
-  private async adopt(slot: Slot): Promise<void> {
-    const status = this.finished.get(slot.name);
-    if (!status || this.done.has(slot)) return;
+  private async adopt(target: Target): Promise<void> {
+    const status = this.finished.get(target.name);
+    if (!status || this.done.has(target)) return;
     const file = { path: `${this.folder}/${status.name}`, sizeBytes: status.sizeBytes };
     const { firstKey, lastKey } = (await openQueued(this.context, this.journal, file)).info;
     const piece = { sizeBytes: file.sizeBytes, firstRow: firstKey!.row, lastKey: lastKey! };
-    this.done.set(slot, outputOf(slot, file.path, piece));
+    this.done.set(target, outputOf(target, file.path, piece));
   }
 
   private async listFinished(): Promise<void> {
@@ -177,22 +160,7 @@ class Rewrite {
   }
 }
 
-/** The slots that one pass can fill. */
-function jobsOf(task: SplitTask | MergeTask): Slot[][] {
-  if (task.kind === 'merge') {
-    return task.merges.map((merge, job) => [{ ...merge, name: `${job}`, made: 'merged' }]);
-  }
-  return task.cuts.map(({ file, ranges }, job) =>
-    ranges.map((range, index) => ({
-      name: `${job}-${index}`,
-      files: [file],
-      range,
-      made: file.made ?? 'split',
-    })),
-  );
-}
-
-function outputOf({ files, made }: Slot, path: string, piece: Piece): QueuedFile {
+function outputOf({ files, made }: Target, path: string, piece: Piece): QueuedFile {
   return {
     path,
     family: files[0]!.family,
@@ -205,10 +173,10 @@ function outputOf({ files, made }: Slot, path: string, piece: Piece): QueuedFile
   };
 }
 
-/** What the slots would have taken from each file. Neighbouring ranges become one. */
-function partsOf(slots: Slot[]): QueuedFile[] {
+/** What the targets would have taken from each file. Neighbouring ranges become one. */
+function partsOf(targets: Target[]): QueuedFile[] {
   const parts: QueuedFile[] = [];
-  for (const { files, range } of slots) {
+  for (const { files, range } of targets) {
     for (const file of files) {
       const last = parts.at(-1);
       if (last?.path === file.path && last.part?.endKey === range.startKey) {

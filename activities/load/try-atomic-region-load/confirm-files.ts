@@ -1,15 +1,15 @@
 import { posix } from 'node:path';
-import { BulkLoadError, orElse } from '../../../lib/errors';
-import type { CommittedFile, ConfirmTask, Journal, OutcomeRecord, Taken } from '../../journal';
-import { count } from '../../../lib/text';
 import type { TaskInput } from '../../../contract/activities';
+import { BulkLoadError, orElse } from '../../../lib/errors';
+import { count } from '../../../lib/text';
 import type { StepContext } from '../../common/cluster';
-import { TakenFileFinder, type TakenFile } from './taken-files';
-import { findUnreadable, openToAll } from './file-modes';
 import { Refusals } from '../../common/refusals';
-import { committedFile } from './try-atomic-region-load';
-import { hasExpired } from '../../common/table/sample-cells';
 import { runOnce } from '../../common/run-once';
+import { hasExpired } from '../../common/table/sample-cells';
+import type { CommittedFile, ConfirmTask, Journal, OutcomeRecord, Taken } from '../../journal';
+import { findUnreadable, openToAll } from './file-modes';
+import { TakenFileFinder, type TakenFile } from './taken-files';
+import { committedFile } from './try-atomic-region-load';
 
 /** Counts taken files as loaded on evidence, reopening a region to get it, or on an operator's word. */
 export function confirmFiles(
@@ -40,7 +40,7 @@ class Confirmation {
     const unseen: TakenFile[] = [];
     for (const file of files) {
       try {
-        await this.mendMode(file);
+        await this.makeReadable(file);
         const accepted = accept && file.taken.doubt === 'uncertain' ? 'operator' : undefined;
         const confirmedBy = (await this.finder.find(file)) ?? accepted;
         if (confirmedBy)
@@ -66,7 +66,7 @@ class Confirmation {
   }
 
   /** A file that HBase cannot read keeps its region from opening, now or at the next restart. */
-  private async mendMode(file: TakenFile): Promise<void> {
+  private async makeReadable(file: TakenFile): Promise<void> {
     const status = await this.finder.statusInStore(file);
     if (!status) return;
     await openToAll(this.context, `${file.taken.storeDir}/${status.name}`, status).catch(

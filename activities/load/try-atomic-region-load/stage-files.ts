@@ -2,14 +2,14 @@ import { createHash } from 'node:crypto';
 import pMap from 'p-map';
 import { BulkLoadError, hasCode } from '../../../lib/errors';
 import type { OpenRegion } from '../../../lib/hbase';
-import type { Journal, QueuedFile } from '../../journal';
 import { groupBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import { openToAll } from './file-modes';
 import { LOADABLE_MODE } from '../../common/hfile-io';
 import type { Refusals } from '../../common/refusals';
 import { stagingPath } from '../../common/table/staging';
+import type { Journal, QueuedFile } from '../../journal';
+import { openToAll } from './file-modes';
 
 /** A file, and its name within the task. */
 export interface TaskFile {
@@ -31,7 +31,7 @@ export function stagedUri(token: string, { file, name }: TaskFile): string {
 /**
  * Moves a task's files into its staging directory, and checks that HBase can open them there.
  * Returns those that must be offered to no server: unfit ones, and those that were not found, as
- * when a later visitor is fencing.
+ * when a later attempt is fencing.
  */
 export async function stageFiles(
   context: StepContext,

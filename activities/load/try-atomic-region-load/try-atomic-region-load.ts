@@ -9,19 +9,19 @@
 // copy leaves the file in staging, so there the fence always wins, and may repeat a file.
 import { posix } from 'node:path';
 import pMap from 'p-map';
+import type { Refusal, TaskInput, TaskRef } from '../../../contract/activities';
 import { BulkLoadError, hasCode, orElse } from '../../../lib/errors';
 import type { OpenRegion, Region } from '../../../lib/hbase';
-import type { CommittedFile, Journal, LoadTask, OutcomeRecord, QueuedFile } from '../../journal';
 import { count } from '../../../lib/text';
-import type { Refusal, TaskInput, TaskRef } from '../../../contract/activities';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { refusalOf, Refusals } from '../../common/refusals';
+import { runOnce } from '../../common/run-once';
+import { stagingPath, storeDirOf } from '../../common/table/staging';
+import type { CommittedFile, Journal, LoadTask, OutcomeRecord, QueuedFile } from '../../journal';
 import { awaitRoomInStores } from './compaction';
 import { diagnose, findLastingCause } from './diagnosis';
 import { callBulkLoad, SlowCall } from './load-call';
-import { refusalOf, Refusals } from '../../common/refusals';
 import { stagedUri, stageFiles, type TaskFile } from './stage-files';
-import { stagingPath, storeDirOf } from '../../common/table/staging';
-import { runOnce } from '../../common/run-once';
 
 /** A call that fails after this long may have timed out while the server was retrying a rename. */
 const SLOW_CALL_MS = 10_000;
@@ -31,6 +31,11 @@ interface Call {
   taskFiles: TaskFile[];
 }
 
+/**
+ * Offers each of a task's regions its files, in one call for all families. After anything but a
+ * `true` the files are fenced and queued again: to be loaded, or for `confirmFiles` if the server
+ * had taken them.
+ */
 export function tryAtomicRegionLoad(
   context: StepContext,
   journal: Journal,
@@ -84,7 +89,7 @@ class RegionLoad {
     this.taskFiles = this.calls.flatMap((call) => call.taskFiles);
   }
 
-  /** Only the first visitor stages and calls. A later one fences, and queues the rest again. */
+  /** Only the first attempt stages and calls. A later one fences, and queues the rest again. */
   async run(): Promise<OutcomeRecord> {
     const slot = this.journal.staging(this.ref);
     let staging = await slot.read();

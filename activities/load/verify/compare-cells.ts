@@ -1,23 +1,16 @@
+import type { TaskInput } from '../../../contract/activities';
+import { ByteWriter } from '../../../lib/bytes/byte-writer';
 import { BulkLoadError } from '../../../lib/errors';
 import { isOpen, regionIndexOf, type StoredCell, type StoreScan } from '../../../lib/hbase';
-import { ByteWriter } from '../../../lib/bytes/byte-writer';
-import { compareKeys, printableKey, rowOf } from '../../../lib/hfile/format/keys';
-import type {
-  Checksums,
-  CompareTask,
-  Comparison,
-  Journal,
-  LoadedReceipt,
-  OutcomeRecord,
-} from '../../journal';
+import { compareKeys, rowOf } from '../../../lib/hfile/format/keys';
 import { sum } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import type { TaskInput } from '../../../contract/activities';
-import { CHECKSUM_BYTES, writeChecksum } from './checksum-files';
 import type { StepContext } from '../../common/cluster';
-import { keptInputs } from '../../common/job/results';
-import { whyClosed } from '../../common/table/staging';
+import {} from '../../common/job/results';
 import { runOnce } from '../../common/run-once';
+import { whyClosed } from '../../common/table/staging';
+import type { Checksums, CompareTask, Comparison, Journal, OutcomeRecord } from '../../journal';
+import { CHECKSUM_BYTES, writeChecksum } from './checksum-files';
 
 const LIMITS =
   'Reading cells back cannot show that one is stored twice, nor see tags or what is written later.';
@@ -43,7 +36,7 @@ export function compareCells(
 }
 
 /**
- * After a passing fault it goes on from the last row that it saw, whose cells then come twice. A
+ * After a transient fault it goes on from the last row that it saw, whose cells then come twice. A
  * scanner's lease can end while a quota holds it back, so starting over might never finish.
  */
 async function* scanTable(
@@ -88,24 +81,6 @@ export function comparisonNotices({ cells, unseen }: Comparison): string[] {
     `Nothing can be concluded about ${unseen} of the ${count(cells, 'cell')}. They could not be read back, but they are delete markers or deleted by one, which a compaction drops, or have labels or ACLs that may hide them from this user.`,
     LIMITS,
   ];
-}
-
-export function assertAllFound(receipt: LoadedReceipt): void {
-  const { table, source, comparison } = receipt;
-  if (!comparison?.firstGap) return;
-  const { cells, missing, firstGap } = comparison;
-  const [from, to] = [firstGap.firstRow, firstGap.lastRow].map((row) =>
-    printableKey(Buffer.from(row, 'hex')),
-  );
-  throw new BulkLoadError('VerifyFailed', {
-    subject: `table ${table}`,
-    reason:
-      `it took every file of ${source}, but then lacked ${count(missing, 'cell')} of ${cells} or had other values, ` +
-      `first in family "${firstGap.family}" between rows "${from}" and "${to}"`,
-    remedy:
-      'Expiry, a compaction that dropped old versions or deleted cells, or another write of the same keys looks like this too, so read some of those rows first. Loading again with --key stores every other cell a second time.' +
-      keptInputs(receipt),
-  });
 }
 
 /** Ticks off the checksums against the table's cells, which come in the same order. */

@@ -1,13 +1,14 @@
+import type { LoadAddress, Verification } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
 import type { CellAddress } from '../../../lib/hbase';
-import type { CommittedFile } from '../../journal';
 import { groupBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import type { LoadAddress, Verification } from '../../../contract/types';
 import type { StepContext } from '../../common/cluster';
-import { assertSucceeded } from '../../common/job/repeat';
+import { assertSucceeded } from '../../common/job/failed-receipts';
+import {} from '../../common/job/repeat';
 import { describeCell, missingAmong } from '../../common/table/sample-cells';
 import { journalsAt } from '../../common/work-dir/work-dir';
+import type { CommittedFile } from '../../journal';
 
 const MAX_SAMPLES = 100;
 const LISTED_MISSING = 10;

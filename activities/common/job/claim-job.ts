@@ -1,0 +1,25 @@
+import type { ClaimRecord, Journal } from '../../journal';
+import type { StepContext } from '../cluster';
+import { finishJob } from './finish-job';
+
+/**
+ * Attempts a job's claim unless it is decided, and returns the decision that stands. One with
+ * problems ends the journal, with nothing loaded.
+ * @param giveBack returns to the source whatever was taken from it
+ */
+export async function claimJob(
+  context: StepContext,
+  journal: Journal,
+  attempt: () => ClaimRecord | Promise<ClaimRecord>,
+  giveBack?: () => Promise<void>,
+): Promise<ClaimRecord> {
+  const claim = (await journal.claim.read()) ?? (await journal.claim.publish(await attempt()));
+  if (claim.problems.length > 0) {
+    await giveBack?.();
+    await finishJob(context, journal, () => ({
+      outcome: 'abandoned',
+      finishedAt: new Date().toISOString(),
+    }));
+  }
+  return claim;
+}

@@ -1,0 +1,36 @@
+import { mergeSortedRows } from '../../../lib/cells/merge-rows';
+import { sizeOf } from '../../../lib/lists';
+import { count } from '../../../lib/text';
+import type { StepContext } from '../../common/cluster';
+import type { ImportOutcome, ImportRules, Journal, MergeRunsTask, WriteTask } from '../../journal';
+import { dictionaryOf } from './hfile-output';
+import { writeRun, type RowSource } from './runs';
+
+/** Merges some sorted runs into one, so that a task which writes HFiles has fewer to read. */
+export function mergeRuns(
+  context: StepContext,
+  journal: Journal,
+  rules: ImportRules,
+  { runs }: MergeRunsTask,
+): Promise<ImportOutcome> {
+  context.report(`Merging ${count(runs.length, 'run')}`);
+  const extents = runs.map(({ path, sizeBytes }) => ({ path, offset: 0, length: sizeBytes }));
+  const rows = rowsOfRuns(context, journal, rules, { extents, startKey: '', endKey: '' });
+  return writeRun(context, journal, sizeOf(runs), rows);
+}
+
+/** The rows that some parts of runs have in a range of keys, in order. */
+export function rowsOfRuns(
+  { cluster, signal }: StepContext,
+  journal: Journal,
+  rules: ImportRules,
+  { extents, startKey, endKey }: Pick<WriteTask, 'extents' | 'startKey' | 'endKey'>,
+): RowSource {
+  return (sink) => {
+    const runs = extents.map(({ path, offset, length }) =>
+      cluster.hdfs.stream(journal.locate(path), offset, length, signal),
+    );
+    const range = { startRow: Buffer.from(startKey, 'hex'), endRow: Buffer.from(endKey, 'hex') };
+    return mergeSortedRows(runs, range, dictionaryOf(rules), sink);
+  };
+}

@@ -1,0 +1,39 @@
+import type { BulkLoadResult } from '../../../contract/types';
+import { regionIndexOf, type Region } from '../../../lib/hbase';
+import type { StepContext } from '../../common/cluster';
+import { describeJob, reportOf, totalsOf } from '../../common/job/results';
+import { groupFiles, maxFilesPerStore } from '../group-or-split/grouping';
+import type { CheckedSource } from './check-source';
+
+/** A dry run's result: what loading these files into the regions as they are would do. */
+export async function forecast(
+  { cluster, signal }: StepContext,
+  { record, newTable }: CheckedSource,
+): Promise<BulkLoadResult> {
+  const { table, inputs, skipped } = record;
+  const regions = newTable
+    ? regionsBetween(newTable.splitKeys)
+    : await cluster.hbase.regions(table, signal);
+  const queue = inputs.map((input, index) => ({ ...input, inputs: [index] }));
+  const { merges } = groupFiles(queue, regions, maxFilesPerStore(cluster.settings));
+  const merged = new Set(merges.flatMap(({ files }) => files.flatMap((file) => file.inputs)));
+  const reports = inputs.map((input, index) => {
+    const span = regionIndexOf(regions, input.lastRow) - regionIndexOf(regions, input.firstRow) + 1;
+    return reportOf(input, merged.has(index) ? 'merged' : span > 1 ? 'split' : 'loaded', span);
+  });
+  const files = [...reports, ...skipped];
+  return {
+    outcome: 'planned',
+    ...describeJob(record, files, totalsOf(record, files)),
+    receipts: [],
+  };
+}
+
+function regionsBetween(splitKeys: string[]): Region[] {
+  return ['', ...splitKeys].map((startKey, index) => ({
+    name: '',
+    encodedName: '',
+    startKey,
+    endKey: splitKeys[index] ?? '',
+  }));
+}

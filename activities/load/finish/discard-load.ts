@@ -1,0 +1,55 @@
+import type { Remainder } from '../../../contract/types';
+import { BulkLoadError } from '../../../lib/errors';
+import type { StepContext } from '../../common/cluster';
+import { finishJob } from '../../common/job/finish-job';
+import { NO_TOTALS } from '../../common/job/rounds';
+import type { DiscardedReceipt, Journal } from '../../journal';
+import { withdrawClaim } from '../discover-queue/claim';
+import { listingOf, settleRound } from './settle-load';
+
+/** Ends a load's unfinished journal, and removes the files that it has not loaded. */
+export async function discardLoad(context: StepContext, journal: Journal): Promise<Remainder> {
+  const nothing = { paths: [], uncertain: 0 };
+  if (!(await journal.receipt.read()) && (await withdrawClaim(context, journal)))
+    return listingOf(nothing);
+  const receipt = await finishJob(context, journal, () => draftDiscard(context, journal));
+  if (receipt.outcome === 'loaded' || receipt.outcome === 'written') {
+    const reason = `the load finished at ${receipt.finishedAt}, so there is nothing to discard`;
+    throw new BulkLoadError('AlreadyExists', { subject: journal.dir, reason });
+  }
+  return listingOf(receipt.outcome === 'discarded' ? receipt : nothing);
+}
+
+async function draftDiscard(context: StepContext, journal: Journal): Promise<DiscardedReceipt> {
+  const { table, inputs } = await journal.inputs.require();
+  const end = { ...NO_TOTALS, carried: [], tasks: [], blocked: [], compareLater: false };
+  // A rival run may begin rounds meanwhile. The round that says `discarded` is the last.
+  for (;;) {
+    let number = await journal.lastRoundNumber();
+    if (number > 0 && (await journal.readRound(number)).head.discarded) number--;
+    const rest = await settleRound(context, journal, table, number);
+    const { head } = await journal.publishRound(number + 1, { ...end, discarded: true }, []);
+    if (!head.discarded) continue;
+
+    const touched = new Set<number>();
+    const tokens: string[] = [];
+    for (let earlier = 1; earlier <= number; earlier++) {
+      for (const outcome of await journal.outcomesOf(await journal.readRound(earlier))) {
+        if (!outcome) continue;
+        const offered = outcome.queued.filter((file) => file.taken ?? outcome.copied);
+        for (const file of [...outcome.committed, ...offered])
+          file.inputs.forEach((i) => touched.add(i));
+        if (outcome.token) tokens.push(outcome.token);
+      }
+    }
+    const identities = [...touched].map((index) => inputs[index]!.identity);
+    return {
+      outcome: 'discarded',
+      finishedAt: new Date().toISOString(),
+      table,
+      ...rest,
+      identities,
+      tokens,
+    };
+  }
+}

@@ -1,0 +1,31 @@
+import type { LoadRef } from '../../../contract/activities';
+import type { LoadAddress } from '../../../contract/types';
+import { BulkLoadError, orElse } from '../../../lib/errors';
+import type { StepContext } from '../../common/cluster';
+import { journalsAt } from '../../common/work-dir/work-dir';
+
+/** A load's unfinished journal, if it has one. It must have been begun when it was asked about. */
+export async function findUnfinished(
+  context: StepContext,
+  address: LoadAddress,
+  askedAtMs: number,
+): Promise<LoadRef | undefined> {
+  const { cluster, signal } = context;
+  const journals = await journalsAt(context, address).catch(orElse([], 'NotFound'));
+  const journal = journals.at(-1);
+  if (!journal || (await journal.receipt.read())) return undefined;
+  if ((await cluster.hdfs.stat(journal.opening.path, signal))!.modifiedMs > askedAtMs) {
+    throw new BulkLoadError('SourceChanged', {
+      subject: journal.dir,
+      reason: 'it was begun after the request to cancel, and so is left alone',
+      remedy: 'If this is the load that you mean, cancel it again.',
+    });
+  }
+  const { table } = await journal.opening.require();
+  return {
+    cluster: address.cluster,
+    clusterId: await cluster.id(signal),
+    table,
+    journalDir: journal.dir,
+  };
+}
