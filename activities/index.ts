@@ -34,7 +34,6 @@ import { settleLoad } from './load/finish/settle-load';
 import { writeReceipt } from './load/finish/write-receipt';
 import { groupOrSplit } from './load/group-or-split/group-or-split';
 import { mergeFiles } from './load/group-or-split/merge-files';
-import {} from './load/group-or-split/rewrite';
 import { splitFiles } from './load/group-or-split/split-files';
 import { confirmFiles } from './load/try-atomic-region-load/confirm-files';
 import { tryAtomicRegionLoad } from './load/try-atomic-region-load/try-atomic-region-load';

@@ -5,8 +5,6 @@ import { type StepContext } from '../common/cluster';
 import { claimJob } from '../common/job/claim-job';
 import { discarded } from '../common/job/finish-job';
 import type { ClaimRecord, Failure, Journal } from '../journal';
-import {} from '../load/discover-queue/claim';
-import {} from '../load/group-or-split/group-or-split';
 
 /** Decides that, unless a rival has. Throws the reason if the import is abandoned. */
 export async function decideImport(

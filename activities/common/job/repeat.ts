@@ -2,8 +2,6 @@ import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError, hasCode, orElse } from '../../../lib/errors';
 import { count } from '../../../lib/text';
 import type { Journal, LoadedReceipt } from '../../journal';
-import {} from '../../load/finish/lost-files';
-import {} from '../../load/verify/compare-cells';
 import type { StepContext } from '../cluster';
 import { isEmptyStore, missingAmong, openRegionOf } from '../table/sample-cells';
 import { assertSucceeded } from './failed-receipts';

@@ -1,10 +1,8 @@
-import type { Family, TableDescriptor } from '../../../lib/hbase';
-import type { Input, InputsRecord } from '../../journal';
+import type { Family } from '../../../lib/hbase';
 import { count } from '../../../lib/text';
+import type { InputsRecord } from '../../journal';
 import type { StepContext } from '../cluster';
-import type { FileTail } from '../../load/discover-queue/read-tails';
 import { Findings } from '../findings';
-import { overlapping } from '../../load/precedence';
 import { checkTable } from './table-checks';
 
 export interface TablePlan {

@@ -10,9 +10,9 @@ import {
   type Region,
   type StoredCell,
 } from '../../../lib/hbase';
+import { CellKey } from '../../../lib/hfile';
 import { LATEST_TIMESTAMP, printableKey, TYPE_CODES } from '../../../lib/hfile/format/keys';
 import type { Sample } from '../../journal';
-import { deletesFamily, deletesOlder } from '../../load/verify/hidden-cells';
 import { SMALL_CALLS, type StepContext } from '../cluster';
 import { whyClosed } from './staging';
 
@@ -118,4 +118,12 @@ export async function isEmptyStore(
   family: string,
 ): Promise<boolean> {
   return (await cluster.hbase.storeFiles(region, family, signal)).length === 0;
+}
+
+export function deletesFamily(marker: CellKey['type']): boolean {
+  return marker === 'DeleteFamily' || marker === 'DeleteFamilyVersion';
+}
+
+export function deletesOlder(marker: CellKey['type']): boolean {
+  return marker === 'DeleteFamily' || marker === 'DeleteColumn';
 }

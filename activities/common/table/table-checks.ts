@@ -1,11 +1,11 @@
 import pMap from 'p-map';
-import { invalidSettings } from '../../../lib/errors';
+import { BulkLoadError, invalidSettings } from '../../../lib/errors';
 import type { Family } from '../../../lib/hbase';
-import type { Input } from '../../journal';
 import { count } from '../../../lib/text';
+import type { Input } from '../../journal';
 import { SMALL_CALLS, type StepContext } from '../cluster';
-import { assertMayCopyInto } from '../../load/try-atomic-region-load/diagnosis';
 import type { Findings } from '../findings';
+import { nearestExisting } from '../work-dir/work-dir';
 import { anyOpenRegion, stagingPath, storeDirOf } from './staging';
 import { isCopied, isTrackedByFile, warningsAbout } from './store-rules';
 
@@ -95,4 +95,19 @@ async function checkStaging(context: StepContext, table: string): Promise<string
     `HBase stages files in ${token.replace(/\/[^/]*$/, '')}, which is not on the file system that these settings name`,
     "Use the cluster's own hbase-site.xml, core-site.xml and hdfs-site.xml.",
   );
+}
+
+/** A cause that a check has established, as opposed to a failure of the check itself. */
+export class KnownCause extends BulkLoadError {}
+
+/** With the FILE tracker, the server writes into the store as the user who calls. */
+export async function assertMayCopyInto(context: StepContext, storeDir: string): Promise<void> {
+  const { cluster, signal } = context;
+  const { path } = await nearestExisting(context, storeDir);
+  if (await cluster.hdfs.canAccess(path, '-wx', signal)) return;
+  throw new KnownCause('PermissionDenied', {
+    subject: path,
+    reason: `the FILE store file tracker needs user ${cluster.user} to write in it, which is not permitted`,
+    remedy: "Grant that on the table's directory with a default ACL, or load as HBase's own user.",
+  });
 }

@@ -12,8 +12,6 @@ import { SUCCESS_MARKER } from '../../common/source-files';
 import { nearestExisting } from '../../common/work-dir/work-dir';
 import { zoneConflict } from '../../common/work-dir/zones';
 import type { InputsRecord, Journal } from '../../journal';
-import {} from '../../load/finish/write-receipt';
-import {} from '../../load/group-or-split/group-or-split';
 import { writtenResult } from '../results';
 import { OUTPUT_FILE_MODE } from '../sort/hfile-output';
 

@@ -14,10 +14,6 @@ import { openJob, type JobKind, type FinishedRun, queueOf } from '../../common/j
 import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
 import { createLoadDir } from '../../common/work-dir/work-dir';
 import { Journal, type ImportPlan } from '../../journal';
-import {} from '../../load/discover-queue/claim';
-import {} from '../../load/discover-queue/discover-queue';
-import {} from '../../load/finish/write-receipt';
-import {} from '../../load/group-or-split/group-or-split';
 import { isHandedOver, unlessOvertaken } from '../hand-over';
 import { assertSameVersion, versionOf, type KnownMapper } from '../mapper-version';
 import { plannedResult, writtenResult } from '../results';

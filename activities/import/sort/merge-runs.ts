@@ -2,7 +2,7 @@ import { mergeSortedRows } from '../../../lib/cells/merge-rows';
 import { sizeOf } from '../../../lib/lists';
 import { count } from '../../../lib/text';
 import type { StepContext } from '../../common/cluster';
-import type { ImportOutcome, ImportRules, Journal, MergeRunsTask, WriteTask } from '../../journal';
+import type { ImportOutcome, ImportRules, ImportTask, Journal, WriteTask } from '../../journal';
 import { dictionaryOf } from './hfile-output';
 import { writeRun, type RowSource } from './runs';
 
@@ -11,7 +11,7 @@ export function mergeRuns(
   context: StepContext,
   journal: Journal,
   rules: ImportRules,
-  { runs }: MergeRunsTask,
+  { runs }: Extract<ImportTask, { kind: 'mergeRuns' }>,
 ): Promise<ImportOutcome> {
   context.report(`Merging ${count(runs.length, 'run')}`);
   const extents = runs.map(({ path, sizeBytes }) => ({ path, offset: 0, length: sizeBytes }));

@@ -1,5 +1,8 @@
 import type { TableDescriptor } from '../../../lib/hbase';
+import { TablePlan } from '../../common/table/new-table';
 import type { Input } from '../../journal';
+import { overlapping } from '../precedence';
+import { FileTail } from './read-tails';
 
 /**
  * A table that takes these files as they are. A family is set up as `copied` says, or else like
@@ -34,4 +37,3 @@ export function splitKeysBetween(files: Pick<Input, 'firstRow' | 'lastRow'>[]): 
   const groups = overlapping(files, (file) => [file.firstRow, file.lastRow]);
   return groups.slice(1).map(([first]) => first!.firstRow);
 }
-

@@ -8,7 +8,6 @@ import type { Family, OpenRegion } from '../../../lib/hbase';
 import { LATEST_TIMESTAMP } from '../../../lib/hfile/format/keys';
 import { count } from '../../../lib/text';
 import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import {} from '../../common/job/results';
 import {
   describeCell,
   hasExpired,

@@ -8,7 +8,6 @@ import type { DiscardedReceipt, Journal, QueuedFile, Task } from '../../journal'
 import { queuedAfter } from '../group-or-split/group-or-split';
 import { TakenFileFinder, type TakenFile } from '../try-atomic-region-load/taken-files';
 import { fenceRegionLoad } from '../try-atomic-region-load/try-atomic-region-load';
-import {} from './write-receipt';
 
 const LISTED_PATHS = 10;
 const MAX_PATH_CHARS = 120;

@@ -4,7 +4,6 @@ import { count } from '../../../lib/text';
 import { type StepContext } from '../../common/cluster';
 import { assertSucceeded } from '../../common/job/failed-receipts';
 import { finishJob, discarded } from '../../common/job/finish-job';
-import {} from '../../common/job/repeat';
 import { reportOf, resultOf, totalsOf } from '../../common/job/results';
 import { atLeastOnceWarning } from '../../common/table/store-rules';
 import type { CommittedFile, Journal, LoadedReceipt, OutcomeRecord } from '../../journal';

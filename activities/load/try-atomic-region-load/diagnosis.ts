@@ -1,13 +1,14 @@
 // HBase answers `loaded=false` to almost any fault, so we look for the usual causes ourselves.
 import { posix } from 'node:path';
 import { BulkLoadError } from '../../../lib/errors';
-import type { QueuedFile } from '../../journal';
 import { sizeOf } from '../../../lib/lists';
 import { count } from '../../../lib/text';
 import type { StepContext } from '../../common/cluster';
-import type { LoadCall } from './load-call';
 import { stagingPath, storeDirOf } from '../../common/table/staging';
+import { assertMayCopyInto, KnownCause } from '../../common/table/table-checks';
 import { nearestExisting } from '../../common/work-dir/work-dir';
+import type { QueuedFile } from '../../journal';
+import type { LoadCall } from './load-call';
 
 export async function diagnose(context: StepContext, call: LoadCall): Promise<BulkLoadError> {
   const { region, files } = call;
@@ -54,9 +55,6 @@ async function firstCause(checks: (() => Promise<void>)[]): Promise<KnownCause |
   return undefined;
 }
 
-/** A cause that a check has established, as opposed to a failure of the check itself. */
-class KnownCause extends BulkLoadError {}
-
 async function assertStillThere(
   { cluster, signal }: StepContext,
   { table, region }: LoadCall,
@@ -80,18 +78,6 @@ async function assertFamiliesExist(
     subject: `table ${table}`,
     reason,
     remedy: 'Add the family.',
-  });
-}
-
-/** With the FILE tracker, the server writes into the store as the user who calls. */
-export async function assertMayCopyInto(context: StepContext, storeDir: string): Promise<void> {
-  const { cluster, signal } = context;
-  const { path } = await nearestExisting(context, storeDir);
-  if (await cluster.hdfs.canAccess(path, '-wx', signal)) return;
-  throw new KnownCause('PermissionDenied', {
-    subject: path,
-    reason: `the FILE store file tracker needs user ${cluster.user} to write in it, which is not permitted`,
-    remedy: "Grant that on the table's directory with a default ACL, or load as HBase's own user.",
   });
 }
 

@@ -6,7 +6,6 @@ import { compareKeys, rowOf } from '../../../lib/hfile/format/keys';
 import { sum } from '../../../lib/lists';
 import { count } from '../../../lib/text';
 import type { StepContext } from '../../common/cluster';
-import {} from '../../common/job/results';
 import { runOnce } from '../../common/run-once';
 import { whyClosed } from '../../common/table/staging';
 import type { Checksums, CompareTask, Comparison, Journal, OutcomeRecord } from '../../journal';

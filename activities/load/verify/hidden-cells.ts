@@ -2,6 +2,7 @@ import type { Place } from '../../../lib/hfile/file-errors';
 import { parseKey, TYPE_CODES } from '../../../lib/hfile/format/keys';
 import type { RawCell } from '../../../lib/hfile/format/raw-cell';
 import type { CellKey } from '../../../lib/hfile/types';
+import { deletesFamily, deletesOlder } from '../../common/table/sample-cells';
 
 /** HBase's TagType: an ACL, and visibility labels in either of their forms. */
 const ACCESS_TAGS = [1, 2, 7];
@@ -39,12 +40,4 @@ function reaches(marker: CellKey, cell: CellKey): boolean {
 
 function deletes({ type, timestamp }: CellKey, cell: CellKey): boolean {
   return deletesOlder(type) ? cell.timestamp <= timestamp : cell.timestamp === timestamp;
-}
-
-export function deletesFamily(marker: CellKey['type']): boolean {
-  return marker === 'DeleteFamily' || marker === 'DeleteFamilyVersion';
-}
-
-export function deletesOlder(marker: CellKey['type']): boolean {
-  return marker === 'DeleteFamily' || marker === 'DeleteColumn';
 }

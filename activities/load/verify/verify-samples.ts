@@ -5,7 +5,6 @@ import { groupBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
 import type { StepContext } from '../../common/cluster';
 import { assertSucceeded } from '../../common/job/failed-receipts';
-import {} from '../../common/job/repeat';
 import { describeCell, missingAmong } from '../../common/table/sample-cells';
 import { journalsAt } from '../../common/work-dir/work-dir';
 import type { CommittedFile } from '../../journal';

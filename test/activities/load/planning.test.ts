@@ -4,7 +4,7 @@ import type { Region } from '../../../lib/hbase';
 import type { QueuedFile, RowRange } from '../../../activities/journal';
 import { planTasks } from '../../../activities/load/group-or-split/batching';
 import { groupFiles } from '../../../activities/load/group-or-split/grouping';
-import { splitKeysBetween } from '../../../activities/common/table/new-table';
+import { splitKeysBetween } from '../../../activities/load/discover-queue/plan-table';
 
 const SEEDED = { seed: 3, numRuns: 300 };
 const RULES = { copy: false, blockingFiles: {} };
