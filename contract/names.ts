@@ -5,7 +5,6 @@ import type { BulkLoadProgress, ImportInput } from './types';
 
 export const LOAD_WORKFLOW = 'hbaseBulkLoad';
 export const IMPORT_WORKFLOW = 'hbaseImport';
-export const STATUS_QUERY = 'status';
 export const DEFAULT_TASK_QUEUE = 'hbase-bulkload';
 
 /** Keyword search attributes. A load keeps them current only if it was started with the second. */
