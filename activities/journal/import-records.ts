@@ -82,6 +82,7 @@ export const ImportPlan = Opening.extend({
   files: z.array(TextFile),
 });
 
+/** The inputs record of an import, which outlasts its rules. */
 export type ImportInputs = InputsRecord;
 
 /** The records of a file that start after `from` and not after `to`. */

@@ -24,10 +24,11 @@ async function stoppedAt(activity: string) {
   let hasEnded = false;
   useWorker({
     activities,
-    wire: (name, run) =>
-      (hasEnded ||= name === activity)
-        ? Promise.reject(ApplicationFailure.nonRetryable('ended', 'Unexpected'))
-        : run(),
+    async wire(name, run) {
+      hasEnded ||= name === activity;
+      if (hasEnded) throw ApplicationFailure.nonRetryable('ended', 'Unexpected');
+      return run();
+    },
   });
   await expect(load()).rejects.toThrow();
   useWorker({ activities, wire: (_name, run) => run() });
