@@ -154,7 +154,7 @@ test('a new format is recognised, sliced and mapped beside text, and keeps its b
 
 test('its names are checked against the options, though its reader does not', async () => {
   const files = { in: writeToy(['x', 'key'], [['1', 'k']]) };
-  const error = await importFiles(files).catch((error) => error);
+  const error = await importFiles(files, { format: 'toy' }).catch((error) => error);
   expect(`${error.message} ${error.cause?.message}`).toContain('no column "id", only "x", "key"');
 });
 
