@@ -39,7 +39,7 @@ const PACKAGES = {
 };
 
 /** What is wrong with an import of `target` in `file`, if anything. Both are relative to the root. */
-function faultInImport(file, target) {
+function problemInImport(file, target) {
   const [[from, ownLibrary], [to, library]] = [file.split('/'), target.split('/')];
   const floorOf = (folder) => FLOORS.findIndex((floor) => floor.includes(folder));
   if (from !== to && floorOf(to) <= floorOf(from)) return `${from}/ may not import ${to}/`;
@@ -49,7 +49,7 @@ function faultInImport(file, target) {
   return `lib/${ownLibrary} may not import lib/${library}`;
 }
 
-function faultInPackage(file, name) {
+function problemInPackage(file, name) {
   if (file.startsWith('workflows/') && name.startsWith('node:')) return 'workflows have no Node';
   const owners = Object.entries(PACKAGES).find(([prefix]) => name.startsWith(prefix))?.[1];
   if (!owners || owners.some((folder) => file.startsWith(`${folder}/`))) return undefined;
@@ -63,10 +63,10 @@ const floors = {
     function check(node) {
       const name = node.source?.value;
       if (typeof name !== 'string') return;
-      const fault = name.startsWith('.')
-        ? faultInImport(file, path.join(file, '..', name))
-        : faultInPackage(file, name);
-      if (fault) context.report({ node, message: `${fault}; see eslint.config.mjs.` });
+      const problem = name.startsWith('.')
+        ? problemInImport(file, path.join(file, '..', name))
+        : problemInPackage(file, name);
+      if (problem) context.report({ node, message: `${problem}; see eslint.config.mjs.` });
     }
     return {
       'ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration, TSImportType':
