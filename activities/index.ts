@@ -16,9 +16,10 @@ import {
   assertTableAllowed,
 } from './common/allow-checks';
 import { asActivity } from './common/as-activity';
-import type { Cluster, StepContext } from './common/cluster';
+import type { Cluster } from './common/cluster';
+import { type JobContext, type StepContext, type TaskContext } from './common/context';
 import { countOutcome } from './common/metrics';
-import type { TaskContext } from './common/run-once';
+import { runOnce } from './common/run-once';
 import { assertInWorkDir } from './common/work-dir/work-dir';
 import { byName, remembered } from './common/work-dir/workflow-ids';
 import { finishImport } from './import/finish/finish-import';
@@ -26,7 +27,7 @@ import { planImport } from './import/plan/plan-import';
 import { runImportTask } from './import/sort/import-task';
 import { partitionKeys } from './import/sort/partition-keys';
 import type { ThreadPool } from './import/sort/thread-pool';
-import { Journal, type OutcomeRecord } from './journal';
+import { Journal, Task, type OutcomeRecord } from './journal';
 import { discoverQueue } from './load/discover-queue/discover-queue';
 import { discardLoad } from './load/finish/discard-load';
 import { findUnfinished } from './load/finish/find-unfinished';
@@ -40,7 +41,6 @@ import { tryAtomicRegionLoad } from './load/try-atomic-region-load/try-atomic-re
 import { checksumFiles } from './load/verify/checksum-files';
 import { compareCells } from './load/verify/compare-cells';
 import { verifySamples } from './load/verify/verify-samples';
-
 /** Adapts the functions of the same names, which know nothing of Temporal. */
 export function createActivities(
   clusterNamed: (name: string | undefined) => Cluster,
@@ -57,48 +57,46 @@ export function createActivities(
         return step({ ...context, cluster: clusterNamed(input.cluster) }, input);
       });
 
-  function onJournal<T>(
-    load: LoadRef,
-    step: (context: StepContext, journal: Journal) => Promise<T>,
-  ): Promise<T> {
-    return asActivity(async (context) => {
+  function onJournal<T>(load: LoadRef, step: (context: JobContext) => Promise<T>): Promise<T> {
+    return asActivity(async (attempt) => {
       const cluster = clusterNamed(load.cluster);
       // Workers on one task queue may have been given different settings by mistake.
-      await cluster.assertIs(load.clusterId, context.signal);
-      const stepContext = { ...context, cluster };
-      const journal = new Journal(cluster.hdfs, load.journalDir, context.signal);
+      await cluster.assertIs(load.clusterId, attempt.signal);
+      const journal = new Journal(cluster.fs, load.journalDir, attempt.signal);
+      const context = { ...attempt, cluster, journal, table: load.table };
       // An activity's input need not have come from our workflow.
-      assertTableAllowed(stepContext, load.table);
-      await assertInWorkDir(stepContext, load.journalDir);
-      await assertJournalAllowed(stepContext, journal);
-      return step(stepContext, journal);
+      assertTableAllowed(context, load.table);
+      await assertInWorkDir(context, load.journalDir);
+      await assertJournalAllowed(context, journal);
+      return step(context);
     });
   }
 
+  /** Reads a load's task from the journal, does it unless it is done, and records its outcome. */
   const task =
-    (step: (context: TaskContext, journal: Journal, input: TaskInput) => Promise<OutcomeRecord>) =>
-    (input: TaskInput): Promise<TaskResult> =>
-      onJournal(input.load, async (context, journal) => {
-        const throttle = Throttle.at(input.maxBytesPerSecond);
+    <T extends Task>(step: (context: TaskContext, task: T) => Promise<OutcomeRecord>) =>
+    ({ load, task: ref, accept, maxBytesPerSecond }: TaskInput): Promise<TaskResult> =>
+      onJournal(load, async (job) => {
+        const throttle = Throttle.at(maxBytesPerSecond);
         const isLastAttempt = Context.current().info.attempt >= MAX_ATTEMPTS;
-        const outcome = await step({ ...context, throttle, isLastAttempt }, journal, input);
-        countOutcome(input.load.table, outcome);
+        const context = { ...job, ref, accept, throttle, isLastAttempt };
+        const outcome = await runOnce(job.journal, ref, (stored: T) => step(context, stored));
+        countOutcome(load.table, outcome);
         const { committed, queued, advanced, refusals } = outcome;
         const loaded = { loadedFiles: committed.length, loadedBytes: sizeOf(committed) };
         return { ...loaded, queuedFiles: queued.length, advanced, refusals };
       });
 
-  /** Runs `sortRows`, `mergeRuns` or `writeHFiles` on a thread. */
+  /** The same for `sortRows`, `mergeRuns` and `writeHFiles`, which run on threads. */
   const importTask = (input: TaskInput): Promise<TaskResult> =>
-    onJournal(input.load, (context, journal) => runImportTask(context, journal, input, threadPool));
+    onJournal(input.load, (context) => runImportTask(context, input, threadPool));
 
   return {
     discoverQueue: checked(parseInput, async (context, input) => {
       await assertInputAllowed(context, input);
       return remembered(context, input, await discoverQueue(context, input));
     }),
-    groupOrSplit: ({ load, unpark }) =>
-      onJournal(load, (context, journal) => groupOrSplit(context, journal, load, unpark)),
+    groupOrSplit: ({ load, unpark }) => onJournal(load, (context) => groupOrSplit(context, unpark)),
     splitFiles: task(splitFiles),
     mergeFiles: task(mergeFiles),
     tryAtomicRegionLoad: task(tryAtomicRegionLoad),
@@ -106,21 +104,19 @@ export function createActivities(
     checksumFiles: task(checksumFiles),
     compareCells: task(compareCells),
     writeReceipt: ({ load, compact = false }) =>
-      onJournal(load, (context, journal) => writeReceipt(context, journal, compact)),
+      onJournal(load, (context) => writeReceipt(context, compact)),
     planImport: checked(parseImportInput, async (context, input) => {
       await assertInputAllowed(context, input);
       const runner = input.mapper === undefined ? undefined : threadPool.mapperNamed(input.mapper);
       const discovery = await planImport(context, input, { mapper: runner?.mapper });
       return remembered(context, input, discovery);
     }),
-    partitionKeys: (load) =>
-      onJournal(load, (context, journal) => partitionKeys(context, journal, load)),
+    partitionKeys: (load) => onJournal(load, partitionKeys),
     sortRows: importTask,
     mergeRuns: importTask,
     writeHFiles: importTask,
-    finishImport: (load) =>
-      onJournal(load, (context, journal) => finishImport(context, journal, load)),
-    settleLoad: (load) => onJournal(load, (context, journal) => settleLoad(context, journal, load)),
+    finishImport: (load) => onJournal(load, (context) => finishImport(context, load)),
+    settleLoad: (load) => onJournal(load, settleLoad),
     findUnfinished: ({ address, askedAtMs }) =>
       checked(parseAddress, async (context, parsed) =>
         findUnfinished(context, await byName(context, parsed), askedAtMs),

@@ -1,15 +1,15 @@
 import pMap from 'p-map';
-import { invalidSettings } from '../lib/errors';
-import type { Location } from '../lib/fs';
-import { isLocalSpelling } from '../lib/fs/spelling';
-import { parseImportInput } from '../contract/parse-import-input';
-import { importName, loadName, sourceName } from '../contract/load-name';
 import type { Cluster } from '../activities/common/cluster';
-import { parseInput } from '../contract/parse-input';
 import { resolveWorkDir } from '../activities/common/work-dir/work-dir';
 import type { AnyInput } from '../contract/activities';
 import { fieldsOf } from '../contract/fields';
+import { importName, loadName, sourceName } from '../contract/load-name';
 import { isImport } from '../contract/names';
+import { parseImportInput } from '../contract/parse-import-input';
+import { parseInput } from '../contract/parse-input';
+import { invalidSettings } from '../lib/errors';
+import type { Location } from '../lib/fs';
+import { isLocalSpelling } from '../lib/fs/spelling';
 import { resolveTyped } from './typed-path';
 
 export interface IdentifiedLoad {
@@ -61,7 +61,7 @@ export async function identifyLoad(
   if (!source) return { id, input };
   // The worker must look where the upload goes, whatever its own home is.
   const workDir = await resolveWorkDir({ cluster, signal }, input.workDir);
-  input.workDir = cluster.hdfs.capabilities.shared
+  input.workDir = cluster.fs.capabilities.shared
     ? (await fileSystems.resolve(fileSystems.qualify(workDir), signal)).uri
     : workDir;
   return { id, input, upload: { cluster, source } };

@@ -1,13 +1,13 @@
 import pMap from 'p-map';
 import { z } from 'zod';
+import type { AnyInput } from '../../contract/activities';
 import type { AllowLists } from '../../contract/allow-lists';
+import { isImport } from '../../contract/names';
 import { BulkLoadError, invalidSettings } from '../../lib/errors';
 import { isLocalSpelling } from '../../lib/fs/spelling';
-import type { Journal } from '../journal';
 import { canonicalTableName, parseTableName } from '../../lib/table-name';
-import type { AnyInput } from '../../contract/activities';
-import { isImport } from '../../contract/names';
-import type { StepContext } from './cluster';
+import type { Journal } from '../journal';
+import { type StepContext } from './context';
 
 const list = z.array(z.string().min(1)).optional();
 const schema = z.strictObject({ tables: list, sources: list, hosts: list });

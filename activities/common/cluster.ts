@@ -1,9 +1,8 @@
-import { BulkLoadError } from '../../lib/errors';
-import { HBaseClient, type HBase } from '../../lib/hbase';
-import { FileSystems, type WritableFileSystem } from '../../lib/fs';
-import type { Settings } from '../../lib/settings';
 import type { AllowLists } from '../../contract/allow-lists';
-import type { Throttle } from '../../lib/throttle';
+import { BulkLoadError } from '../../lib/errors';
+import { FileSystems, type WritableFileSystem } from '../../lib/fs';
+import { HBaseClient, type HBase } from '../../lib/hbase';
+import type { Settings } from '../../lib/settings';
 
 /** The connections to one cluster. They open on first use. */
 export class Cluster {
@@ -20,7 +19,7 @@ export class Cluster {
   ) {}
 
   /** The HDFS that HBase stores its tables on, or a standalone HBase's disk. */
-  get hdfs(): WritableFileSystem {
+  get fs(): WritableFileSystem {
     return this.fileSystems.hbase;
   }
 
@@ -48,16 +47,3 @@ export class Cluster {
     return this.fileSystems.close();
   }
 }
-
-/** What every step of a load runs with. */
-export interface StepContext {
-  cluster: Cluster;
-  signal: AbortSignal;
-  /** Tells whoever is watching what the step is doing now. */
-  report(text: string): void;
-  /** Paces what the step writes. */
-  throttle?: Throttle;
-}
-
-/** How many small HDFS calls one step has in flight. */
-export const SMALL_CALLS = { concurrency: 8 };

@@ -2,8 +2,8 @@ import type { ReadableFileSystem } from '../../lib/fs';
 import { HFileReader, type ByteSink, type CellKey } from '../../lib/hfile';
 import { LATEST_TIMESTAMP } from '../../lib/hfile/format/keys';
 import { inBackground } from '../../lib/pacing';
-import type { Journal, QueuedFile } from '../journal';
-import type { StepContext } from './cluster';
+import type { QueuedFile } from '../journal';
+import { type JobContext, type StepContext } from './context';
 
 interface HFileAt {
   fs: ReadableFileSystem;
@@ -29,11 +29,10 @@ export function openHFile(
 export const LOADABLE_MODE = 0o777;
 
 export function openQueued(
-  { cluster, signal }: StepContext,
-  journal: Journal,
+  { cluster, signal, journal }: JobContext,
   { path, sizeBytes }: Pick<QueuedFile, 'path' | 'sizeBytes'>,
 ): Promise<HFileReader> {
-  return openHFile({ fs: cluster.hdfs, path: journal.locate(path), sizeBytes }, signal);
+  return openHFile({ fs: cluster.fs, path: journal.locate(path), sizeBytes }, signal);
 }
 
 /** Creates a file for HBase to take. */
@@ -47,7 +46,7 @@ export async function createThrottled(
   path: string,
   mode: number,
 ): Promise<ByteSink> {
-  const sink = await cluster.hdfs.create(path, mode, signal);
+  const sink = await cluster.fs.create(path, mode, signal);
   return {
     async write(chunks) {
       await throttle?.pass(chunks, signal);

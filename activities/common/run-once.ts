@@ -1,11 +1,5 @@
 import type { TaskRef } from '../../contract/activities';
 import type { RoundLog } from '../journal';
-import type { StepContext } from './cluster';
-
-export interface TaskContext extends StepContext {
-  /** If this attempt fails, Temporal makes no other. */
-  isLastAttempt?: boolean;
-}
 
 /** Does a task unless it is done, and returns the outcome that stands, whoever published it. */
 export async function runOnce<Task extends object, T extends Task, Outcome extends object>(

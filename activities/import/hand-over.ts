@@ -1,38 +1,36 @@
 // An import's text ends in one of two ways, and the journal's claim record says which: its HFiles
 // are handed over, or it is abandoned with nothing loaded. Either removes the import's own rounds.
 import { BulkLoadError } from '../../lib/errors';
-import { type StepContext } from '../common/cluster';
+import { type JobContext } from '../common/context';
 import { claimJob } from '../common/job/claim-job';
 import { discarded } from '../common/job/finish-job';
-import type { ClaimRecord, Failure, Journal } from '../journal';
+import type { ClaimRecord, Failure } from '../journal';
 
 /** Decides that, unless a rival has. Throws the reason if the import is abandoned. */
 export async function decideImport(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   attempt: () => ClaimRecord | Promise<ClaimRecord>,
 ): Promise<void> {
-  const { problems, failure } = await claimJob(context, journal, attempt);
-  if (problems.length > 0) throw failure ? errorOf(failure) : discarded(journal);
+  const { problems, failure } = await claimJob(context, attempt);
+  if (problems.length > 0) throw failure ? errorOf(failure) : discarded(context.journal);
 }
 
 /** Throws the reason if the import was abandoned. */
-export async function isHandedOver(context: StepContext, journal: Journal): Promise<boolean> {
-  const claim = await journal.claim.read();
-  if (claim) await decideImport(context, journal, () => claim);
+export async function isHandedOver(context: JobContext): Promise<boolean> {
+  const claim = await context.journal.claim.read();
+  if (claim) await decideImport(context, () => claim);
   return claim !== undefined;
 }
 
 /** Does work on the import's rounds. `undefined` if a rival's hand-over took them away meanwhile. */
 export async function unlessOvertaken<T>(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   work: () => Promise<T>,
 ): Promise<T | undefined> {
   try {
     return await work();
   } catch (error) {
-    if (await isHandedOver(context, journal)) return undefined;
+    if (await isHandedOver(context)) return undefined;
     throw error;
   }
 }

@@ -1,14 +1,13 @@
 import { BulkLoadError } from '../../lib/errors';
 import type { FileStatus, Location } from '../../lib/fs';
 import { loadReader, type FileReader } from '../../lib/records';
-import type { Journal, Layout, TextFile } from '../journal';
-import type { StepContext } from '../common/cluster';
+import { type JobContext, type StepContext } from '../common/context';
 import { identityAt } from '../common/source-files';
+import type { Layout, TextFile } from '../journal';
 
 /** Gives a file of the plan to the reader of its format. */
 export async function openInput(
-  { cluster, signal }: StepContext,
-  journal: Journal,
+  { cluster, signal, journal }: JobContext,
   layouts: Layout[],
   file: TextFile,
 ): Promise<FileReader> {
@@ -25,7 +24,7 @@ export async function openInput(
   let location: Pick<Location, 'fs' | 'path'> | undefined;
   async function* stream(offset: number, length: number): AsyncGenerator<Buffer> {
     location ??= file.upload
-      ? { fs: cluster.hdfs, path: journal.locate(file.upload) }
+      ? { fs: cluster.fs, path: journal.locate(file.upload) }
       : await cluster.fileSystems.resolve(file.name, signal);
     yield* location.fs.stream(location.path, offset, length, signal);
   }

@@ -2,7 +2,7 @@
 // worker to see an import writes its version into the rules, and every sort task is held to that.
 import { posix } from 'node:path';
 import { invalidInput } from '../../lib/errors';
-import type { ImportInputs, ImportRules, Journal } from '../journal';
+import type { ImportRules, Journal } from '../journal';
 
 /** What is known of a mapper where its code is at hand. */
 export interface KnownMapper {
@@ -15,8 +15,7 @@ export function versionOf({ version }: KnownMapper): string | undefined {
 
 /** Of a journal that has handed its HFiles over. */
 export async function versionUsedBy(journal: Journal): Promise<string | undefined> {
-  const record: ImportInputs = await journal.inputs.require();
-  return record.mapperVersion;
+  return (await journal.inputs.require()).mapperVersion;
 }
 
 export function assertSameVersion(

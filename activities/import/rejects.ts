@@ -4,10 +4,10 @@ import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { ByteSink } from '../../lib/hfile';
-import type { BadRow, ImportPlan, Journal, Reading, TextFile } from '../journal';
-import type { StepContext } from '../common/cluster';
-import { createSoon } from '../common/hfile-io';
 import { printable } from '../../lib/text';
+import { type JobContext, type StepContext } from '../common/context';
+import { createSoon } from '../common/hfile-io';
+import type { BadRow, ImportPlan, Reading, TextFile } from '../journal';
 import { openInput } from './input-file';
 import { linesBefore } from './sort/slices';
 
@@ -54,11 +54,10 @@ class BufferedFile {
 
 export class RejectLog extends BufferedFile {
   constructor(
-    context: StepContext,
-    journal: Journal,
+    context: JobContext,
     private readonly name = `import/rejects/${randomUUID()}`,
   ) {
-    super(context, journal.locate(name));
+    super(context, context.journal.locate(name));
   }
 
   log(row: BadRow, record: Buffer): void {
@@ -73,8 +72,7 @@ export class RejectLog extends BufferedFile {
 
 /** Writes one file for each input with bad rows, which starts as that input does. */
 export async function writeRejects(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   dir: string,
   { files, rules }: ImportPlan,
   readings: Reading[],
@@ -86,12 +84,12 @@ export async function writeRejects(
   try {
     for (const [place, { rejects, slices }] of readings.entries()) {
       if (!rejects) continue;
-      for await (const { slice, line, reason, record } of readLog(context, journal, rejects)) {
+      for await (const { slice, line, reason, record } of readLog(context, rejects)) {
         const { number } = slices[slice]!;
         const file = files[number]!;
         if (file !== current?.file) {
           await current?.rows.close();
-          const input = await openInput(context, journal, rules.layouts, file);
+          const input = await openInput(context, rules.layouts, file);
           const { name, preamble, afterRecord } = await input.describeRejects();
           const safeName = name.replace(/[^\w.-]/g, '_').slice(-100);
           const path = `${dir}/${String(number).padStart(5, '0')}-${safeName}`;
@@ -112,11 +110,10 @@ export async function writeRejects(
 }
 
 async function* readLog(
-  { cluster, signal }: StepContext,
-  journal: Journal,
+  { cluster, signal, journal }: JobContext,
   { path, sizeBytes }: { path: string; sizeBytes: number },
 ): AsyncGenerator<BadRow & { record: string }> {
-  const input = Readable.from(cluster.hdfs.stream(journal.locate(path), 0, sizeBytes, signal));
+  const input = Readable.from(cluster.fs.stream(journal.locate(path), 0, sizeBytes, signal));
   try {
     for await (const line of createInterface({ input })) {
       yield JSON.parse(line) as BadRow & { record: string };

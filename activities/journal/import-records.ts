@@ -2,7 +2,7 @@
 // `lib/cells/fragment.ts` has the format of a run.
 import { z } from 'zod';
 import { amount, flag, hex, index, text, texts } from './fields';
-import { Failure, MadeFile, Opening, RowRange, TaskSize, type InputsRecord } from './records';
+import { Failure, MadeFile, Opening, RowRange, TaskSize } from './records';
 
 /** How the records of some files are read. A reader may store further fields of its own. */
 export type Layout = z.infer<typeof Layout>;
@@ -81,9 +81,6 @@ export const ImportPlan = Opening.extend({
   /** In input order. */
   files: z.array(TextFile),
 });
-
-/** The inputs record of an import, which outlasts its rules. */
-export type ImportInputs = InputsRecord;
 
 /** The records of a file that start after `from` and not after `to`. */
 export type Slice = z.infer<typeof Slice>;

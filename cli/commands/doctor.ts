@@ -1,8 +1,9 @@
+import { Cluster } from '../../activities/common/cluster';
+import { type StepContext } from '../../activities/common/context';
 import { BulkLoadError, invalidSettings, messageOf } from '../../lib/errors';
-import { Cluster, type StepContext } from '../../activities/common/cluster';
-import * as health from '../doctor/checks';
 import { loadSettings } from '../../lib/settings';
 import { canonicalTableName } from '../../lib/table-name';
+import * as health from '../doctor/checks';
 import { settingsOptions, type Flags } from '../options/flags';
 import { EXIT, print, printJson } from '../output/output';
 import { withClient } from '../temporal/connect';

@@ -1,8 +1,6 @@
 // The checks of a cluster that `doctor` runs. Each returns what it saw, or throws with a remedy.
 import { randomUUID } from 'node:crypto';
-import { BulkLoadError } from '../../lib/errors';
-import { count } from '../../lib/text';
-import type { StepContext } from '../../activities/common/cluster';
+import { type StepContext } from '../../activities/common/context';
 import { Findings } from '../../activities/common/findings';
 import { checkTable, readFamilies } from '../../activities/common/table/table-checks';
 import {
@@ -10,6 +8,8 @@ import {
   nearestExisting,
   resolveWorkDir,
 } from '../../activities/common/work-dir/work-dir';
+import { BulkLoadError } from '../../lib/errors';
+import { count } from '../../lib/text';
 
 /** The NameNode picks a DataNode for each, so several writes try several. */
 const PROBES = 5;
@@ -24,7 +24,7 @@ export async function checkHBase({ cluster, signal }: StepContext): Promise<stri
 }
 
 export async function checkWebHdfs({ cluster, signal }: StepContext): Promise<string> {
-  return `the home of ${cluster.user} is ${await cluster.hdfs.home(signal)}`;
+  return `the home of ${cluster.user} is ${await cluster.fs.home(signal)}`;
 }
 
 export async function checkWorkDirAccess(context: StepContext, spelling?: string): Promise<string> {
@@ -41,13 +41,13 @@ export async function checkDataNodes(context: StepContext, spelling?: string): P
   for (let probe = 0; probe < PROBES; probe++) {
     const path = `${dir}/.hbase-bulkload-probe-${randomUUID()}`;
     try {
-      await cluster.hdfs.writeFile(path, Buffer.from('probe'), 0o600, signal);
-      await cluster.hdfs.readFile(path, signal);
+      await cluster.fs.writeFile(path, Buffer.from('probe'), 0o600, signal);
+      await cluster.fs.readFile(path, signal);
     } finally {
-      await cluster.hdfs.remove(path, signal).catch(() => undefined);
+      await cluster.fs.remove(path, signal).catch(() => undefined);
     }
   }
-  const faults = cluster.hdfs.serverFaults ?? [];
+  const faults = cluster.fs.serverFaults ?? [];
   const done = `wrote and read ${count(PROBES, 'file')}`;
   return faults.length > 0
     ? `${done} through other DataNodes, because ${faults.join(', and ')}`

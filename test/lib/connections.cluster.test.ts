@@ -26,11 +26,7 @@ test('a stall of this process is not blamed on ZooKeeper, HBase or HDFS', async 
     'hbase.masters': `127.0.0.1:${servers.ports.master}`,
   });
 
-  const answers = Promise.all([
-    connect().id(signal),
-    byRpc.id(signal),
-    connect().hdfs.home(signal),
-  ]);
+  const answers = Promise.all([connect().id(signal), byRpc.id(signal), connect().fs.home(signal)]);
   await new Promise(setImmediate);
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, STALL_MS);
 

@@ -153,7 +153,7 @@ describe('a secure cluster with high availability', { tags: 'long' }, () => {
     const { sandbox } = tables;
     await sandbox.restart('namenode');
 
-    expect(await connect().hdfs.stat('/hbase')).toMatchObject({ owner: 'hbase' });
+    expect(await connect().fs.stat('/hbase')).toMatchObject({ owner: 'hbase' });
     const { hdfs } = connect({ 'dfs.ha.namenodes.sandbox': 'namenode' });
     for (const call of [
       hdfs.stat('/absent'),
@@ -173,11 +173,9 @@ describe('a secure cluster with high availability', { tags: 'long' }, () => {
     await tables.java.writeFile(file, 'new');
 
     // Alone it is taken at its word, which shows what the look for the active one prevents.
-    expect(
-      await connect({ 'dfs.ha.namenodes.sandbox': 'namenode' }).hdfs.stat(file),
-    ).toBeUndefined();
-    expect(await connect().hdfs.stat(file)).toMatchObject({ sizeBytes: 3 });
-    expect(await connect().hdfs.remove(file)).toBe(true);
+    expect(await connect({ 'dfs.ha.namenodes.sandbox': 'namenode' }).fs.stat(file)).toBeUndefined();
+    expect(await connect().fs.stat(file)).toMatchObject({ sizeBytes: 3 });
+    expect(await connect().fs.remove(file)).toBe(true);
     await tables.sandbox.activate('namenode2');
   });
 

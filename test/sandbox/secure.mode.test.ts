@@ -105,7 +105,7 @@ test('every daemon listens on loopback only', async () => {
 
 describe('each fault gives its cause and remedy', () => {
   const ping = (overrides) => connect(overrides).hbase.ping(signal);
-  const stat = (overrides) => connect(overrides).hdfs.stat('/', signal);
+  const stat = (overrides) => connect(overrides).fs.stat('/', signal);
   const NO_STORE = {
     'hbase.rpc.tls.truststore.location': '',
     'ssl.client.truststore.location': '',
@@ -379,7 +379,7 @@ describe('delegation tokens', () => {
     const file = `/user/guest/${randomUUID()}`;
     await hdfs.writeFile(file, Buffer.from('x'), 0o600);
     const { token } = await hdfs.leaseToken();
-    await connect().hdfs.delegation.ask('PUT', 'CANCELDELEGATIONTOKEN', token.text);
+    await connect().fs.delegation.ask('PUT', 'CANCELDELEGATIONTOKEN', token.text);
 
     await expect(hdfs.readFile(file)).rejects.toMatchObject({ code: 'Unavailable' });
     expect(await hdfs.readFile(file)).toEqual(Buffer.from('x'));

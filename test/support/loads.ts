@@ -129,7 +129,7 @@ export function useLoads(
       Object.keys(clusters).map((name, i) => [name, connected[i]]),
     );
     loads.hbase = loads.clusters.default.hbase;
-    loads.hdfs = loads.clusters.default.hdfs;
+    loads.hdfs = loads.clusters.default.fs;
     const running = worker.run();
     loads.temporal = new Client({ connection: await Connection.connect({ address }) });
     loads.client = new BulkLoadClient({ client: loads.temporal, taskQueue, settings });

@@ -1,5 +1,5 @@
-import type { ClaimRecord, Journal } from '../../journal';
-import type { StepContext } from '../cluster';
+import type { ClaimRecord } from '../../journal';
+import { type JobContext } from '../context';
 import { finishJob } from './finish-job';
 
 /**
@@ -8,15 +8,15 @@ import { finishJob } from './finish-job';
  * @param giveBack returns to the source whatever was taken from it
  */
 export async function claimJob(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   attempt: () => ClaimRecord | Promise<ClaimRecord>,
   giveBack?: () => Promise<void>,
 ): Promise<ClaimRecord> {
+  const { journal } = context;
   const claim = (await journal.claim.read()) ?? (await journal.claim.publish(await attempt()));
   if (claim.problems.length > 0) {
     await giveBack?.();
-    await finishJob(context, journal, () => ({
+    await finishJob(context, () => ({
       outcome: 'abandoned',
       finishedAt: new Date().toISOString(),
     }));

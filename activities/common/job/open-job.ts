@@ -3,14 +3,14 @@
 //   open     the opening record says which files it is about    this file
 //   claim    claim.json says whether they became the job's      claim-job.ts
 //   finish   receipt.json says how it ended                     finish-job.ts
-import pMap from 'p-map';
 import type { Discovery, AnyInput, LoadRef, Queue } from '../../../contract/activities';
 import { sourceOf } from '../../../contract/names';
 import type { BulkLoadResult } from '../../../contract/types';
 import { hasCode, invalidInput } from '../../../lib/errors';
 import { sizeOf } from '../../../lib/lists';
-import { Journal, type Receipt, type InputsRecord } from '../../journal';
-import { type StepContext, SMALL_CALLS } from '../cluster';
+import { Throttle } from '../../../lib/throttle';
+import { Journal, type Receipt } from '../../journal';
+import { mapCalls, type JobContext, type StepContext } from '../context';
 import { resolveLoadDir } from '../work-dir/work-dir';
 import { cleanUp } from './finish-job';
 
@@ -25,7 +25,7 @@ export interface FinishedRun {
  */
 export interface JobKind<Plan> {
   /** Goes on with an unfinished journal. */
-  resume(journal: Journal): Promise<Discovery | undefined>;
+  resume(context: JobContext): Promise<Discovery | undefined>;
   /**
    * Runs the checks, changing nothing. Without new files it gives the run that answers for the old.
    * @param history oldest first
@@ -33,9 +33,9 @@ export interface JobKind<Plan> {
   check(loadDir: string, history: FinishedRun[]): Promise<Plan | FinishedRun | undefined>;
   dryRun(plan: Plan, loadDir: string): BulkLoadResult | Promise<BulkLoadResult>;
   /** Publishes the journal's opening record. */
-  begin(journal: Journal, plan: Plan): Promise<Discovery | undefined>;
+  begin(context: JobContext, plan: Plan): Promise<Discovery | undefined>;
   /** The answer to a run that finds nothing new. */
-  repeat(run: FinishedRun): Promise<BulkLoadResult>;
+  repeat(context: JobContext, receipt: Receipt): Promise<BulkLoadResult>;
 }
 
 /** Finds out what a job has to do: finish an unfinished journal, else begin one for new files. */
@@ -46,24 +46,33 @@ export async function openJob<Plan extends object>(
   kind: JobKind<Plan>,
 ): Promise<Discovery> {
   const loadDir = await resolveLoadDir(context, input.workDir, name);
+  const throttle = Throttle.at(1e6 * (input.maxMegabytesPerSecond ?? 0));
+  const on = (journal: Journal): JobContext => ({
+    ...context,
+    throttle,
+    journal,
+    table: input.table,
+  });
 
   async function look(): Promise<Discovery | undefined> {
-    const { begun, next } = await Journal.list(context.cluster.hdfs, loadDir, context.signal);
-    const receipts = await pMap(begun, (journal) => journal.receipt.read(), SMALL_CALLS);
-    if (begun.length > 0 && !receipts.at(-1)) return kind.resume(begun.at(-1)!);
+    const { begun, next } = await Journal.list(context.cluster.fs, loadDir, context.signal);
+    const receipts = await mapCalls(begun, (journal) => journal.receipt.read());
+    if (begun.length > 0 && !receipts.at(-1)) return kind.resume(on(begun.at(-1)!));
     const history = begun.map((journal, index) => ({ journal, receipt: receipts[index]! }));
     const last = history.at(-1);
-    if (last && !input.dryRun) await cleanUp(context, last.journal, last.receipt);
+    if (last && !input.dryRun) await cleanUp(on(last.journal), last.receipt);
 
     // A rival's claim makes files vanish, and its output directory appear.
     const found = await kind.check(loadDir, history).catch(async (error: unknown) => {
       if (!hasCode(error, 'ChecksFailed', 'NoFiles') || !(await next.opening.read())) throw error;
     });
     if (found && !('journal' in found)) {
-      return input.dryRun ? { result: await kind.dryRun(found, loadDir) } : kind.begin(next, found);
+      return input.dryRun
+        ? { result: await kind.dryRun(found, loadDir) }
+        : kind.begin(on(next), found);
     }
     if (await next.opening.read()) return undefined;
-    if (found) return { result: await kind.repeat(found) };
+    if (found) return { result: await kind.repeat(on(found.journal), found.receipt) };
     throw invalidInput(
       sourceOf(input),
       'a worker does not read local files, and no client has uploaded these',
@@ -79,10 +88,9 @@ export async function openJob<Plan extends object>(
 
 /** What the workflow needs to know about a journal's files. */
 export async function queueOf(
-  { cluster, signal }: StepContext,
+  { cluster, signal, journal, table }: JobContext,
   named: Pick<LoadRef, 'cluster'>,
-  journal: Journal,
-  { table, notices }: Pick<InputsRecord, 'table' | 'notices'>,
+  notices: string[],
   files: { sizeBytes: number }[],
 ): Promise<Queue> {
   const clusterId = await cluster.id(signal);

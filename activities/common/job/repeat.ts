@@ -1,8 +1,8 @@
 import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError, hasCode, orElse } from '../../../lib/errors';
 import { count } from '../../../lib/text';
-import type { Journal, LoadedReceipt } from '../../journal';
-import type { StepContext } from '../cluster';
+import type { LoadedReceipt } from '../../journal';
+import { type JobContext, type StepContext } from '../context';
 import { isEmptyStore, missingAmong, openRegionOf } from '../table/sample-cells';
 import { assertSucceeded } from './failed-receipts';
 import { resultOf } from './results';
@@ -12,8 +12,7 @@ export const NO_CHECKSUMS =
 
 /** The answer to a run that finds nothing new. */
 export async function repeatedResult(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   receipt: LoadedReceipt,
   verify = false,
 ): Promise<BulkLoadResult> {
@@ -30,7 +29,7 @@ export async function repeatedResult(
         : NO_CHECKSUMS,
     );
   }
-  return { ...resultOf('already-loaded', receipt, journal.receipt.path), notices };
+  return { ...resultOf('already-loaded', receipt, context.journal.receipt.path), notices };
 }
 
 /**

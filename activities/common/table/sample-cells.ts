@@ -1,5 +1,4 @@
 // Reading single cells of a load back from its table.
-import pMap from 'p-map';
 import {
   isOpen,
   regionOf,
@@ -13,7 +12,7 @@ import {
 import { CellKey } from '../../../lib/hfile';
 import { LATEST_TIMESTAMP, printableKey, TYPE_CODES } from '../../../lib/hfile/format/keys';
 import type { Sample } from '../../journal';
-import { SMALL_CALLS, type StepContext } from '../cluster';
+import { mapCalls, type StepContext } from '../context';
 import { whyClosed } from './staging';
 
 type SampleCell = Sample & Pick<CellAddress, 'row' | 'family'>;
@@ -31,7 +30,7 @@ export async function missingAmong(
     const region = await openRegionOf(context, table, regions, cell.row);
     return families.includes(cell.family) && cluster.hbase.hasCell(region, cell, signal);
   };
-  const seen = await pMap(cells, isSeen, SMALL_CALLS);
+  const seen = await mapCalls(cells, isSeen);
   return cells.filter((_, index) => !seen[index]);
 }
 

@@ -22,8 +22,8 @@ export function storeRulesOf(families: Family[], cluster: Cluster): StoreRules {
 }
 
 /** Whether the server copies files instead of renaming them, so that a load is at least once. */
-export function isCopied(families: Family[], { hdfs }: Cluster): boolean {
-  return !hdfs.capabilities.renameIntoTable || families.some(isTrackedByFile);
+export function isCopied(families: Family[], { fs }: Cluster): boolean {
+  return !fs.capabilities.renameIntoTable || families.some(isTrackedByFile);
 }
 
 /**
@@ -73,8 +73,8 @@ export function warningsAbout(table: string, families: Family[], cluster: Cluste
   return warnings;
 }
 
-export function atLeastOnceWarning(table: string, { hdfs }: Cluster): string {
-  const cause = hdfs.capabilities.renameIntoTable
+export function atLeastOnceWarning(table: string, { fs }: Cluster): string {
+  const cause = fs.capabilities.renameIntoTable
     ? 'uses the FILE store file tracker'
     : `is stored on ${hdfs.description}`;
   return `Table ${table} ${cause}, so it is loaded at least once: a fault can repeat a file.`;

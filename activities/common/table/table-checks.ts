@@ -1,9 +1,8 @@
-import pMap from 'p-map';
 import { BulkLoadError, invalidSettings } from '../../../lib/errors';
 import type { Family } from '../../../lib/hbase';
 import { count } from '../../../lib/text';
 import type { Input } from '../../journal';
-import { SMALL_CALLS, type StepContext } from '../cluster';
+import { mapCalls, type StepContext } from '../context';
 import type { Findings } from '../findings';
 import { nearestExisting } from '../work-dir/work-dir';
 import { anyOpenRegion, stagingPath, storeDirOf } from './staging';
@@ -40,7 +39,7 @@ export async function checkTable(
   const loaded = families.filter((family) => names.has(family.name));
   findings.notices.push(...warningsAbout(table, loaded, context.cluster));
   const tracked = loaded.filter(isTrackedByFile);
-  if (token && tracked.length > 0 && context.cluster.hdfs.capabilities.impersonation) {
+  if (token && tracked.length > 0 && context.cluster.fs.capabilities.impersonation) {
     await findings.check(() => checkStoreAccess(context, table, token, tracked));
   }
   return { atLeastOnce: isCopied(loaded, context.cluster) };
@@ -56,7 +55,7 @@ async function checkStoreAccess(
   const dirs = regions
     .filter((region) => !region.inconsistency)
     .flatMap((region) => families.map(({ name }) => storeDirOf(token, table, region, name)));
-  await pMap(dirs, (dir) => assertMayCopyInto(context, dir), SMALL_CALLS);
+  await mapCalls(dirs, (dir) => assertMayCopyInto(context, dir));
 }
 
 function checkFamilies(
@@ -85,11 +84,11 @@ async function checkStaging(context: StepContext, table: string): Promise<string
   const { cluster, signal } = context;
   const region = await anyOpenRegion(context, table);
   const token = await cluster.hbase.prepareBulkLoad(table, region, signal);
-  const status = await cluster.hdfs
+  const status = await cluster.fs
     .stat(stagingPath(token), signal)
     .finally(() => cluster.hbase.cleanupBulkLoad(region, token, signal));
   // The same path may exist both on a server's own disk and on a shared file system.
-  if (status && token.startsWith('file:') !== cluster.hdfs.capabilities.shared) return token;
+  if (status && token.startsWith('file:') !== cluster.fs.capabilities.shared) return token;
   throw invalidSettings(
     'hbase.rootdir',
     `HBase stages files in ${token.replace(/\/[^/]*$/, '')}, which is not on the file system that these settings name`,
@@ -104,7 +103,7 @@ export class KnownCause extends BulkLoadError {}
 export async function assertMayCopyInto(context: StepContext, storeDir: string): Promise<void> {
   const { cluster, signal } = context;
   const { path } = await nearestExisting(context, storeDir);
-  if (await cluster.hdfs.canAccess(path, '-wx', signal)) return;
+  if (await cluster.fs.canAccess(path, '-wx', signal)) return;
   throw new KnownCause('PermissionDenied', {
     subject: path,
     reason: `the FILE store file tracker needs user ${cluster.user} to write in it, which is not permitted`,

@@ -1,10 +1,10 @@
 import { posix, resolve } from 'node:path';
+import type { LoadAddress } from '../../../contract/types';
 import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
 import type { FileStatus, Location } from '../../../lib/fs';
 import { Journal } from '../../journal';
-import type { LoadAddress } from '../../../contract/types';
 import { assertJournalAllowed } from '../allow-checks';
-import type { StepContext } from '../cluster';
+import { type StepContext } from '../context';
 import type { Findings } from '../findings';
 import { zoneConflict, zoneOfHBase } from './zones';
 
@@ -22,7 +22,7 @@ export async function resolveWorkDir(
   const { cluster, signal } = context;
   const usual =
     cluster.settings.get(WORK_DIR_KEY) ??
-    posix.join(await cluster.hdfs.home(signal), '.hbase-bulkload');
+    posix.join(await cluster.fs.home(signal), '.hbase-bulkload');
   if (!usual.startsWith('/'))
     throw cluster.settings.invalid(
       WORK_DIR_KEY,
@@ -35,8 +35,8 @@ export async function resolveWorkDir(
 }
 
 /** Workers trust a journal, so one with limits must not be led to one that a caller wrote. */
-function isFixed({ cluster: { allow, hdfs } }: Context): boolean {
-  return !hdfs.capabilities.shared || (allow?.tables ?? allow?.sources) !== undefined;
+function isFixed({ cluster: { allow, fs } }: Context): boolean {
+  return !fs.capabilities.shared || (allow?.tables ?? allow?.sources) !== undefined;
 }
 
 function otherWorkDir(subject: string): BulkLoadError {
@@ -49,7 +49,7 @@ function otherWorkDir(subject: string): BulkLoadError {
 }
 
 async function locate({ cluster, signal }: Context, spelling: string): Promise<string> {
-  if (!cluster.hdfs.capabilities.shared) return resolve(spelling.replace(/^file:(\/\/)?/i, ''));
+  if (!cluster.fs.capabilities.shared) return resolve(spelling.replace(/^file:(\/\/)?/i, ''));
   const { isOnHBaseFs, path } = await cluster.fileSystems.resolve(spelling, signal);
   if (isOnHBaseFs) return path;
   throw invalidInput(
@@ -72,17 +72,17 @@ export async function resolveLoadDir(
 
 /** Its name can be foreseen, so another user may have made it since it was resolved. */
 export async function createLoadDir(context: Context, loadDir: string): Promise<void> {
-  await context.cluster.hdfs.mkdirs(loadDir, 0o700, context.signal);
+  await context.cluster.fs.mkdirs(loadDir, 0o700, context.signal);
   await assertPrivate(context, loadDir);
 }
 
 /** The files in a load's directory have mode 777, and workers trust its journals. */
 async function assertPrivate({ cluster, signal }: Context, loadDir: string): Promise<void> {
   // The checks explain these two problems.
-  const status = await cluster.hdfs
+  const status = await cluster.fs
     .stat(loadDir, signal)
     .catch(orElse(undefined, 'PermissionDenied', 'InvalidInput'));
-  const owner = status && (await cluster.hdfs.owner(signal));
+  const owner = status && (await cluster.fs.owner(signal));
   if (!status || (status.owner === owner && (status.mode & 0o077) === 0)) return;
   throw new BulkLoadError('PermissionDenied', {
     subject: loadDir,
@@ -100,7 +100,7 @@ export async function assertInWorkDir(context: Context, journalDir: string): Pro
 /** A load's journals, oldest first. */
 export async function journalsAt(context: StepContext, address: LoadAddress): Promise<Journal[]> {
   const loadDir = await resolveLoadDir(context, address.workDir, address.id);
-  const { begun } = await Journal.list(context.cluster.hdfs, loadDir, context.signal);
+  const { begun } = await Journal.list(context.cluster.fs, loadDir, context.signal);
   if (begun.length > 0) {
     await assertJournalAllowed(context, begun.at(-1)!);
     return begun;
@@ -125,7 +125,7 @@ export async function checkWorkDir(
   const { path: nearest, type } = await nearestExisting(context, loadDir);
   if (type !== 'directory') {
     findings.problem(nearest, 'it is a file, so it cannot hold the work directory', REMEDY);
-  } else if (!(await cluster.hdfs.canAccess(nearest, '-wx', signal))) {
+  } else if (!(await cluster.fs.canAccess(nearest, '-wx', signal))) {
     const reason = `user ${cluster.user} has no permission to create the work directory in it`;
     findings.problem(nearest, reason, REMEDY);
   } else {
@@ -163,7 +163,7 @@ export async function nearestExisting(
   wanted: string,
 ): Promise<FileStatus & { path: string }> {
   for (let path = wanted; ; path = posix.dirname(path)) {
-    const status = await cluster.hdfs.stat(path, signal);
+    const status = await cluster.fs.stat(path, signal);
     if (status) return { ...status, path };
     if (path === '/')
       throw new BulkLoadError('NotFound', { subject: path, reason: 'HDFS has no root' });

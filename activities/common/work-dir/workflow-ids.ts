@@ -7,10 +7,10 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { Context } from '@temporalio/activity';
-import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
 import type { AnyInput, Discovery } from '../../../contract/activities';
 import type { LoadAddress } from '../../../contract/types';
-import type { StepContext } from '../cluster';
+import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
+import { type StepContext } from '../context';
 import { createLoadDir, resolveLoadDir } from './work-dir';
 
 const LOAD_NAME = /^(load|import)-[\w.-]+$/;
@@ -33,7 +33,7 @@ export async function remembered(
     if ((await latestLoad(context, dir)) === name) return discovery;
     await createLoadDir(context, dir);
     const marker = `${String(info.scheduledTimestampMs).padStart(15, '0')}-${name}`;
-    await context.cluster.hdfs.mkdirs(`${dir}/${marker}`, 0o700, context.signal);
+    await context.cluster.fs.mkdirs(`${dir}/${marker}`, 0o700, context.signal);
   } catch (error) {
     // The files are claimed by now, and the load does not depend on this.
     if (!(error instanceof BulkLoadError) || error.retryable) throw error;
@@ -47,7 +47,7 @@ export async function byName(context: StepContext, address: LoadAddress): Promis
   const { id, workDir } = address;
   const isName = LOAD_NAME.test(id);
   const loadDir = isName && (await resolveLoadDir(context, workDir, id));
-  if (loadDir && (await context.cluster.hdfs.stat(loadDir, context.signal))) return address;
+  if (loadDir && (await context.cluster.fs.stat(loadDir, context.signal))) return address;
   const name = await latestLoad(context, await markersDir(context, workDir, id));
   if (name ?? isName) return { ...address, id: name ?? id };
   throw invalidInput(
@@ -71,7 +71,7 @@ async function latestLoad(
   { cluster, signal }: StepContext,
   dir: string,
 ): Promise<string | undefined> {
-  const entries = await cluster.hdfs.list(dir, signal).catch(orElse([], 'NotFound'));
+  const entries = await cluster.fs.list(dir, signal).catch(orElse([], 'NotFound'));
   const markers = entries.map(({ name }) => name).filter((name) => MARKER.test(name));
   return markers.sort().at(-1)?.replace(MARKER, '$1');
 }

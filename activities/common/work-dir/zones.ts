@@ -1,7 +1,7 @@
 // Files reach a table by renames, and no rename crosses an encryption zone or a local device.
 import { posix } from 'node:path';
 import { orElse } from '../../../lib/errors';
-import type { StepContext } from '../cluster';
+import { type StepContext } from '../context';
 
 /** The zone of one of HBase's directories, if the settings say where they are and it exists. */
 export async function zoneOfHBase(
@@ -10,7 +10,7 @@ export async function zoneOfHBase(
 ): Promise<string | undefined> {
   const { rootDir } = cluster.fileSystems;
   if (rootDir === undefined) return undefined;
-  return cluster.hdfs
+  return cluster.fs
     .zoneOf(posix.join(rootDir, dir), signal)
     .catch(orElse(undefined, 'NotFound', 'PermissionDenied'));
 }
@@ -19,7 +19,7 @@ export async function zoneOfHBase(
 export async function zoneConflict(context: StepContext, dir: string): Promise<string | undefined> {
   const [theirs, ours] = await Promise.all([
     zoneOfHBase(context),
-    context.cluster.hdfs.zoneOf(dir, context.signal),
+    context.cluster.fs.zoneOf(dir, context.signal),
   ]);
   return theirs === undefined || theirs === ours
     ? undefined

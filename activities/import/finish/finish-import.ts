@@ -1,20 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import pMap from 'p-map';
 import type { Discovery, LoadRef } from '../../../contract/activities';
 import { BulkLoadError, hasCode } from '../../../lib/errors';
 import { sum } from '../../../lib/lists';
 import { familyOf, isCellColumn } from '../../../lib/mapping/columns';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { mapCalls, type JobContext, type StepContext } from '../../common/context';
 import { queueOf } from '../../common/job/open-job';
 import { createTableFor, creationNotice } from '../../common/table/new-table';
-import type {
-  ClaimRecord,
-  Failure,
-  ImportInputs,
-  ImportPlan,
-  InputsRecord,
-  Journal,
-} from '../../journal';
+import type { ClaimRecord, Failure, ImportPlan, InputsRecord, Journal } from '../../journal';
 import { claimOf, decideImport, failureOf, unlessOvertaken } from '../hand-over';
 import { assertStillFinished } from '../plan/open-files';
 import { writeRejects } from '../rejects';
@@ -25,41 +17,33 @@ import { checkChain } from '../sort/slices';
 import { deliverOutput, prepareOutput } from './output';
 
 /** Makes an import's HFiles the inputs of its journal, which from then on is a load's. */
-export async function finishImport(
-  context: StepContext,
-  journal: Journal,
-  load: LoadRef,
-): Promise<Discovery> {
-  const { cluster, signal } = context;
-  await unlessOvertaken(context, journal, () =>
-    decideImport(context, journal, () => handOver(context, journal)),
-  );
+export async function finishImport(context: JobContext, load: LoadRef): Promise<Discovery> {
+  const { cluster, signal, journal } = context;
+  await unlessOvertaken(context, () => decideImport(context, () => handOver(context)));
   const [record] = await Promise.all([
     journal.inputs.require(),
-    cluster.hdfs.remove(journal.importLog.dir, signal),
+    cluster.fs.remove(journal.importLog.dir, signal),
   ]);
-  if (record.imported!.output) return { result: await deliverOutput(context, journal, record) };
-  return { queue: await queueOf(context, load, journal, record, record.inputs) };
+  if (record.imported!.output) return { result: await deliverOutput(context, record) };
+  return { queue: await queueOf(context, load, record.notices, record.inputs) };
 }
 
-async function handOver(context: StepContext, journal: Journal): Promise<ClaimRecord> {
-  const { cluster, signal } = context;
+async function handOver(context: JobContext): Promise<ClaimRecord> {
+  const { cluster, signal, journal } = context;
   let record = await journal.inputs.read();
   if (!record) {
-    const draft = await draftInputs(context, journal);
+    const draft = await draftInputs(context);
     if ('code' in draft) return claimOf(draft);
     record = await journal.inputs.publish(draft);
   }
   for (const dir of record.imported!.rejects) {
-    await cluster.hdfs.rename(draftRejectsDir(journal, record.claimId), dir, signal);
+    await cluster.fs.rename(draftRejectsDir(journal, record.claimId), dir, signal);
   }
   return { problems: [], fileIds: record.inputs.map((input) => input.identity) };
 }
 
-async function draftInputs(
-  context: StepContext,
-  journal: Journal,
-): Promise<InputsRecord | Failure> {
+async function draftInputs(context: JobContext): Promise<InputsRecord | Failure> {
+  const { journal } = context;
   const { importLog } = journal;
   const [plan, { mapperVersion }, last] = await Promise.all([
     journal.plan.require(),
@@ -96,7 +80,7 @@ async function draftInputs(
 
   const claimId = randomUUID();
   if (imported.rowsRejected > 0) {
-    await writeRejects(context, journal, draftRejectsDir(journal, claimId), plan, proven);
+    await writeRejects(context, draftRejectsDir(journal, claimId), plan, proven);
     imported.rejects = [`${journal.dir}/rejects`];
   }
   const inputs = made.map((file, index) => ({
@@ -104,7 +88,7 @@ async function draftInputs(
     path: `${file.family}/part-${String(index).padStart(5, '0')}`,
     needsChmod: false,
   }));
-  const record: ImportInputs = {
+  const record: InputsRecord = {
     ...common,
     claimId,
     inputs,
@@ -112,7 +96,7 @@ async function draftInputs(
     imported,
     mapperVersion,
   };
-  if (rules.output) await prepareOutput(context, journal, record);
+  if (rules.output) await prepareOutput(context, record);
   return rules.formats ? record : createTable(context, plan, record, last.head.splitKeys);
 }
 
@@ -121,7 +105,7 @@ async function findChange(
   { files }: ImportPlan,
 ): Promise<Failure | undefined> {
   try {
-    await pMap(files, (file) => assertStillFinished(context, file), SMALL_CALLS);
+    await mapCalls(files, (file) => assertStillFinished(context, file));
     return undefined;
   } catch (error) {
     if (hasCode(error, 'SourceChanged')) return failureOf(error);

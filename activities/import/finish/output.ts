@@ -1,11 +1,10 @@
 // `--output`. The directory is put together inside the journal, with `_SUCCESS` last, and then
 // appears whole by one rename, which fails if someone else has made it first.
 import { posix } from 'node:path';
-import pMap from 'p-map';
 import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { mapCalls, type JobContext, type StepContext } from '../../common/context';
 import type { Findings } from '../../common/findings';
 import { finishJob, discarded } from '../../common/job/finish-job';
 import { SUCCESS_MARKER } from '../../common/source-files';
@@ -33,7 +32,7 @@ export async function checkOutput(
   const nearest = await nearestExisting(context, output.path);
   if (nearest.path === output.path) return refuse('it already exists');
   if (nearest.type !== 'directory') return refuse(`${nearest.path} is a file`);
-  if (!(await cluster.hdfs.canAccess(nearest.path, '-wx', signal))) {
+  if (!(await cluster.fs.canAccess(nearest.path, '-wx', signal))) {
     refuse(`user ${cluster.user} has no permission to create it in ${nearest.path}`);
   }
   const conflict = await zoneConflict(context, nearest.path);
@@ -42,29 +41,28 @@ export async function checkOutput(
 
 /** Done before the record is published and never again, so a late attempt finds nothing to deliver. */
 export async function prepareOutput(
-  { cluster: { hdfs }, signal }: StepContext,
-  journal: Journal,
+  { cluster: { fs }, signal, journal }: JobContext,
   record: InputsRecord,
 ): Promise<void> {
   const { tree, marker } = placesOf(journal, record);
   const dirs = [...new Set(record.inputs.map(({ family }) => `${tree}/${family}`))];
-  for (const dir of dirs) await hdfs.mkdirs(dir, DIR_MODE, signal);
-  await hdfs.writeFile(marker, Buffer.alloc(0), OUTPUT_FILE_MODE, signal);
+  for (const dir of dirs) await fs.mkdirs(dir, DIR_MODE, signal);
+  await fs.writeFile(marker, Buffer.alloc(0), OUTPUT_FILE_MODE, signal);
   // A default ACL on the work directory narrows the mode of whatever is created below it.
   const files = [marker, ...record.inputs.map(({ at }) => journal.locate(at!))];
-  await pMap([tree, ...dirs], (dir) => hdfs.chmod(dir, DIR_MODE, signal), SMALL_CALLS);
-  await pMap(files, (file) => hdfs.chmod(file, OUTPUT_FILE_MODE, signal), SMALL_CALLS);
+  await mapCalls([tree, ...dirs], (dir) => fs.chmod(dir, DIR_MODE, signal));
+  await mapCalls(files, (file) => fs.chmod(file, OUTPUT_FILE_MODE, signal));
 }
 
 export async function deliverOutput(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   record: InputsRecord,
 ): Promise<BulkLoadResult> {
+  const { journal } = context;
   // If the files are gone because of a discard, its receipt came first and stands.
-  const receipt = await finishJob(context, journal, async () => {
-    await moveOut(context, journal, record);
-    const output = await context.cluster.hdfs.stat(record.imported!.output!, context.signal);
+  const receipt = await finishJob(context, async () => {
+    await moveOut(context, record);
+    const output = await context.cluster.fs.stat(record.imported!.output!, context.signal);
     return { outcome: 'written', finishedAt: new Date().toISOString(), outputId: output?.fileId };
   });
   if (receipt.outcome !== 'written') throw discarded(journal);
@@ -72,24 +70,23 @@ export async function deliverOutput(
 }
 
 async function moveOut(
-  { cluster: { hdfs }, signal }: StepContext,
-  journal: Journal,
+  { cluster: { fs }, signal, journal }: JobContext,
   record: InputsRecord,
 ): Promise<void> {
   const output = record.imported!.output!;
   const { tree, marker } = placesOf(journal, record);
   const gather = async (from: string, name: string): Promise<void> => {
-    if (await hdfs.rename(from, `${tree}/${name}`, signal)) return;
-    if ((await hdfs.stat(`${tree}/${name}`, signal)) ?? !(await hdfs.stat(tree, signal))) return;
+    if (await fs.rename(from, `${tree}/${name}`, signal)) return;
+    if ((await fs.stat(`${tree}/${name}`, signal)) ?? !(await fs.stat(tree, signal))) return;
     const remedy = 'Cancel the import with --discard, and run it again.';
     throw new BulkLoadError('FilesLost', { subject: from, reason: 'it is missing', remedy });
   };
-  await pMap(record.inputs, ({ at, path }) => gather(journal.locate(at!), path), SMALL_CALLS);
+  await mapCalls(record.inputs, ({ at, path }) => gather(journal.locate(at!), path));
   await gather(marker, SUCCESS_MARKER);
-  await hdfs.mkdirs(posix.dirname(output), DIR_MODE, signal);
+  await fs.mkdirs(posix.dirname(output), DIR_MODE, signal);
   // Renaming onto the output's own name would put the tree inside a directory of that name.
-  if (await hdfs.rename(tree, posix.dirname(output), signal)) return;
-  if (!(await hdfs.stat(tree, signal))) return;
+  if (await fs.rename(tree, posix.dirname(output), signal)) return;
+  if (!(await fs.stat(tree, signal))) return;
   const reason = 'it was created by something else during the import';
   throw new BulkLoadError('AlreadyExists', {
     subject: `output ${output}`,

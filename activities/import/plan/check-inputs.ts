@@ -6,7 +6,7 @@ import type { Family } from '../../../lib/hbase';
 import { sum } from '../../../lib/lists';
 import { familyOf, isCellColumn, parseColumns } from '../../../lib/mapping/columns';
 import { formatBytes } from '../../../lib/text';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
 import { Findings } from '../../common/findings';
 import type { FinishedRun } from '../../common/job/open-job';
 import { checkStillLoaded } from '../../common/job/repeat';

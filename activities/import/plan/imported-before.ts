@@ -1,9 +1,8 @@
-import pMap from 'p-map';
 import type { FileReport, ImportInput } from '../../../contract/types';
 import { orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { mapCalls, type StepContext } from '../../common/context';
 import type { Findings } from '../../common/findings';
 import type { FinishedRun } from '../../common/job/open-job';
 import { liveUri, identityAt } from '../../common/source-files';
@@ -49,10 +48,8 @@ export async function setAsideImported(
     for (const file of files)
       taken.set(file.identity, [{ file, by }, ...(taken.get(file.identity) ?? [])]);
   }
-  const matches = await pMap(
-    found,
-    (candidate) => findTaken(context, candidate, taken.get(candidate.identity) ?? []),
-    SMALL_CALLS,
+  const matches = await mapCalls(found, (candidate) =>
+    findTaken(context, candidate, taken.get(candidate.identity) ?? []),
   );
 
   const sorted: Sorted = { fresh: [], repeats: [] };

@@ -1,12 +1,11 @@
 // The length of a file that is open for writing counts only its finished blocks. Its length and
 // time change when it is closed, so the question comes first and the look at its status second.
-import pMap from 'p-map';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
-import type { TextFile } from '../../journal';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import type { Findings } from '../../common/findings';
 import { count } from '../../../lib/text';
+import { mapCalls, type StepContext } from '../../common/context';
+import type { Findings } from '../../common/findings';
+import type { TextFile } from '../../journal';
 import { assertSame, sourceChanged } from '../input-file';
 import type { FoundFile } from './walk';
 
@@ -31,7 +30,7 @@ export async function onlyFinished(
     await assertSame(file, { ...status, name, identity }, signal);
     return file;
   };
-  const checked = await pMap(found, (file) => findings.check(() => check(file)), SMALL_CALLS);
+  const checked = await mapCalls(found, (file) => findings.check(() => check(file)));
   return checked.filter((file) => file !== undefined);
 }
 

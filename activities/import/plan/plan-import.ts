@@ -1,19 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import pMap from 'p-map';
 import type { Discovery } from '../../../contract/activities';
 import { importName, sourceName } from '../../../contract/load-name';
 import type { BulkLoadResult, ImportInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
 import { isLocalSpelling } from '../../../lib/fs/spelling';
-import { Throttle } from '../../../lib/throttle';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { mapCalls, type JobContext, type StepContext } from '../../common/context';
 import { claimJob } from '../../common/job/claim-job';
 import { discarded } from '../../common/job/finish-job';
-import { openJob, type JobKind, type FinishedRun, queueOf } from '../../common/job/open-job';
+import { openJob, queueOf } from '../../common/job/open-job';
 import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
 import { createLoadDir } from '../../common/work-dir/work-dir';
-import { Journal, type ImportPlan } from '../../journal';
+import { Receipt, type ImportPlan } from '../../journal';
 import { isHandedOver, unlessOvertaken } from '../hand-over';
 import { assertSameVersion, versionOf, type KnownMapper } from '../mapper-version';
 import { plannedResult, writtenResult } from '../results';
@@ -41,10 +39,8 @@ export async function planImport(
   await cluster.assertIs(input.clusterId, signal);
   const resolve = (spelling: string): Promise<Location> =>
     cluster.fileSystems.resolve(spelling, signal);
-  const locations = await pMap(
-    input.inputs,
-    (spelling) => (isLocalSpelling(spelling) && !mayReadDisk ? undefined : resolve(spelling)),
-    SMALL_CALLS,
+  const locations = await mapCalls(input.inputs, (spelling) =>
+    isLocalSpelling(spelling) && !mayReadDisk ? undefined : resolve(spelling),
   );
   const output = input.output === undefined ? undefined : await resolve(input.output);
   const name = importName(await cluster.id(signal), {
@@ -55,94 +51,77 @@ export async function planImport(
   const isReadable = locations.every(
     (l) => l !== undefined && (mayReadDisk || l.fs.capabilities.shared),
   );
-  const throttle = Throttle.at(1e6 * (input.maxMegabytesPerSecond ?? 0));
   const readable = isReadable ? (locations as Location[]) : undefined;
-  const job = new Import({ ...context, throttle }, input, readable, output, mapper);
-  return openJob(context, input, name, job);
+
+  async function queue(job: JobContext, plan: ImportPlan, resumed: boolean): Promise<Discovery> {
+    const text = await queueOf(job, input, plan.notices, plan.files);
+    return { queue: { ...text, resumed, isText: true } };
+  }
+
+  return openJob<ImportPlan>(context, input, name, {
+    async resume(job) {
+      const plan = await job.journal.plan.require();
+      if (input.dryRun) {
+        const notice = `An unfinished import of these files, in ${job.journal.dir}, would be finished first.`;
+        return { result: plannedResult({ ...plan, notices: [notice] }) };
+      }
+      const claim = await job.journal.claim.read();
+      if (claim && claim.problems.length > 0) return void (await claimJob(job, () => claim));
+      if (!claim && readable) await assertUploadsCurrent(job, plan.files);
+      if (!claim && mapper) {
+        const rules = await unlessOvertaken(job, () =>
+          job.journal.importLog.rules.publish({ ...plan.rules, mapperVersion: versionOf(mapper) }),
+        );
+        if (rules) assertSameVersion(job.journal.dir, rules, mapper);
+      }
+      if (input.verify && !plan.verify) plan.notices.push(NO_CHECKSUMS);
+      const { maxBadRows } = plan.rules;
+      if ((input.maxBadRows ?? 0) !== maxBadRows) {
+        plan.notices.push(
+          `This import began with --max-bad-rows ${maxBadRows}, which still holds.`,
+        );
+      }
+      return queue(job, plan, readable !== undefined);
+    },
+
+    async check(loadDir, history) {
+      if (!readable) return history.at(-1);
+      return checkInputs(context, { input, locations: readable, output, loadDir, history, mapper });
+    },
+
+    dryRun: plannedResult,
+
+    async begin(job, found) {
+      const { journal } = job;
+      await createLoadDir(job, posix.dirname(journal.dir));
+      await cluster.fs.mkdirs(journal.importLog.dir, 0o700, signal);
+      const folder = `import/uploads-${randomUUID()}`;
+      const plan = { ...found, files: await uploadLocalFiles(job, folder, found.files) };
+      if ((await journal.plan.publish(plan)) === plan) return queue(job, plan, false);
+      await cluster.fs.remove(journal.locate(folder), signal);
+      return undefined;
+    },
+
+    async repeat(job, receipt) {
+      const result = await earlierResult(job, receipt, input.verify);
+      result.notices.push(...comparedNotices(input, readable && mapper));
+      return result;
+    },
+  });
 }
 
-class Import implements JobKind<ImportPlan> {
-  constructor(
-    private readonly context: StepContext,
-    private readonly input: ImportInput,
-    /** Absent where the inputs cannot be read. */
-    private readonly locations: Location[] | undefined,
-    private readonly output: Location | undefined,
-    private readonly mapper: KnownMapper | undefined,
-  ) {}
-
-  async resume(journal: Journal): Promise<Discovery | undefined> {
-    const { context, input, locations, mapper } = this;
-    const plan = await journal.plan.require();
-    if (input.dryRun) {
-      const notice = `An unfinished import of these files, in ${journal.dir}, would be finished first.`;
-      return { result: plannedResult({ ...plan, notices: [notice] }) };
-    }
-    const claim = await journal.claim.read();
-    if (claim && claim.problems.length > 0) {
-      await claimJob(context, journal, () => claim);
-      return undefined;
-    }
-    if (!claim && locations) await assertUploadsCurrent(context, journal, plan.files);
-    if (!claim && mapper) {
-      const rules = await unlessOvertaken(context, journal, () =>
-        journal.importLog.rules.publish({ ...plan.rules, mapperVersion: versionOf(mapper) }),
-      );
-      if (rules) assertSameVersion(journal.dir, rules, mapper);
-    }
-    if (input.verify && !plan.verify) plan.notices.push(NO_CHECKSUMS);
-    if ((input.maxBadRows ?? 0) !== plan.rules.maxBadRows) {
-      plan.notices.push(
-        `This import began with --max-bad-rows ${plan.rules.maxBadRows}, which still holds.`,
-      );
-    }
-    return this.queue(journal, plan, locations !== undefined);
+async function earlierResult(
+  job: JobContext,
+  receipt: Receipt,
+  verify?: boolean,
+): Promise<BulkLoadResult> {
+  const { journal } = job;
+  if (receipt.outcome === 'loaded') return repeatedResult(job, receipt, verify);
+  if (receipt.outcome === 'written') {
+    const notices = [`Nothing to do: these files were written at ${receipt.finishedAt}.`];
+    return { ...writtenResult(journal, await journal.inputs.require(), receipt), notices };
   }
-
-  async check(
-    loadDir: string,
-    history: FinishedRun[],
-  ): Promise<ImportPlan | FinishedRun | undefined> {
-    const { context, input, locations, output, mapper } = this;
-    if (!locations) return history.at(-1);
-    return checkInputs(context, { input, locations, output, loadDir, history, mapper });
-  }
-
-  readonly dryRun = plannedResult;
-
-  async begin(journal: Journal, found: ImportPlan): Promise<Discovery | undefined> {
-    const { cluster, signal } = this.context;
-    await createLoadDir(this.context, posix.dirname(journal.dir));
-    await cluster.hdfs.mkdirs(journal.importLog.dir, 0o700, signal);
-    const folder = `import/uploads-${randomUUID()}`;
-    const plan = {
-      ...found,
-      files: await uploadLocalFiles(this.context, journal, folder, found.files),
-    };
-    if ((await journal.plan.publish(plan)) === plan) return this.queue(journal, plan, false);
-    await cluster.hdfs.remove(journal.locate(folder), signal);
-    return undefined;
-  }
-
-  async repeat({ journal, receipt }: FinishedRun): Promise<BulkLoadResult> {
-    const { context, input } = this;
-    const compared = comparedNotices(input, this.locations && this.mapper);
-    if (receipt.outcome === 'loaded') {
-      const result = await repeatedResult(context, journal, receipt, input.verify);
-      return { ...result, notices: [...result.notices, ...compared] };
-    }
-    if (receipt.outcome === 'written') {
-      const notice = `Nothing to do: these files were written at ${receipt.finishedAt}.`;
-      const result = writtenResult(journal, await journal.inputs.require(), receipt);
-      return { ...result, notices: [notice, ...compared] };
-    }
-    // For an abandoned journal this throws the reason.
-    await isHandedOver(context, journal);
-    throw discarded(journal);
-  }
-
-  private async queue(journal: Journal, plan: ImportPlan, resumed: boolean): Promise<Discovery> {
-    const queue = await queueOf(this.context, this.input, journal, plan, plan.files);
-    return { queue: { ...queue, resumed, isText: true } };
-  }
+  // For an abandoned journal this throws the reason.
+  await isHandedOver(job);
+  throw discarded(journal);
 }

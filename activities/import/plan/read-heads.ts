@@ -1,13 +1,12 @@
-import pMap from 'p-map';
+import { encodingOf } from '../../../contract/parse-import-input';
+import type { ImportInput } from '../../../contract/types';
 import { isCellColumn } from '../../../lib/mapping/columns';
 import { FieldMapping } from '../../../lib/mapping/field-mapping';
 import { readHead, type InputBytes } from '../../../lib/records';
-import type { Layout, TextFile } from '../../journal';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import type { Findings } from '../../common/findings';
 import { count, shorten } from '../../../lib/text';
-import type { ImportInput } from '../../../contract/types';
-import { encodingOf } from '../../../contract/parse-import-input';
+import { mapCalls, type StepContext } from '../../common/context';
+import type { Findings } from '../../common/findings';
+import type { Layout, TextFile } from '../../journal';
 import type { FoundFile } from './walk';
 
 /** Reads the top of every file, and leaves out those without rows. */
@@ -43,7 +42,7 @@ export async function readHeads(
     return { name, identity, sizeBytes, modifiedMs, ...framing, layout: numbers.get(key)! };
   }
 
-  const all = await pMap(found, (file) => findings.check(() => read(file)), SMALL_CALLS);
+  const all = await mapCalls(found, (file) => findings.check(() => read(file)));
   const files = all.filter((file) => file !== undefined);
   for (const [doubt, names] of doubted) {
     const others = names.length > 1 ? ` (and ${count(names.length - 1, 'other')})` : '';

@@ -1,24 +1,23 @@
 import { posix } from 'node:path';
 import pMap from 'p-map';
 import { BulkLoadError } from '../../../lib/errors';
-import type { Journal, TextFile } from '../../journal';
 import { isLocalSpelling } from '../../../lib/fs/spelling';
 import { sizeOf } from '../../../lib/lists';
-import type { StepContext } from '../../common/cluster';
-import { copyInto, createThrottled } from '../../common/hfile-io';
 import { formatBytes } from '../../../lib/text';
+import { type JobContext } from '../../common/context';
+import { copyInto, createThrottled } from '../../common/hfile-io';
+import type { TextFile } from '../../journal';
 import { assertUnchanged, hasSameContents } from '../input-file';
 
 const UPLOADS = { concurrency: 4 };
 
 /** Copies the local ones among the files to a folder of the journal, where any worker can read them. */
 export async function uploadLocalFiles(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   folder: string,
   files: TextFile[],
 ): Promise<TextFile[]> {
-  const { cluster, signal } = context;
+  const { cluster, signal, journal } = context;
   const total = formatBytes(sizeOf(files.filter(({ name }) => isLocalSpelling(name))));
   let sentBytes = 0;
   async function* reported(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -43,15 +42,14 @@ export async function uploadLocalFiles(
   try {
     return await pMap(files, send, UPLOADS);
   } catch (error) {
-    await cluster.hdfs.remove(journal.locate(folder), signal).catch(() => undefined);
+    await cluster.fs.remove(journal.locate(folder), signal).catch(() => undefined);
     throw error;
   }
 }
 
 /** A changed local file may be the fixed form of its upload or the next day's, and only a person knows. */
 export async function assertUploadsCurrent(
-  { cluster, signal }: StepContext,
-  journal: Journal,
+  { cluster, signal, journal }: JobContext,
   files: TextFile[],
 ): Promise<void> {
   for (const file of files.filter(({ upload }) => upload)) {

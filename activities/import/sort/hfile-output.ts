@@ -3,9 +3,9 @@ import { posix } from 'node:path';
 import { Dictionary } from '../../../lib/cells/fragment';
 import { StoreWriter } from '../../../lib/cells/store-writer';
 import { isCellColumn } from '../../../lib/mapping/columns';
-import type { ImportOutcome, ImportRules, Journal } from '../../journal';
-import type { StepContext } from '../../common/cluster';
+import { ImportContext } from '../../common/context';
 import { createSoon, endOf, LOADABLE_MODE } from '../../common/hfile-io';
+import type { ImportOutcome, ImportRules } from '../../journal';
 import { DEFAULT_FORMAT } from '../plan/family-settings';
 import type { RowSource } from './runs';
 
@@ -18,12 +18,11 @@ export function dictionaryOf({ layouts, timestamp }: ImportRules): Dictionary {
 
 /** Writes sorted rows to a folder of this attempt's own. Only an outcome makes the files count. */
 export async function writeRowsAsHFiles(
-  context: StepContext,
-  journal: Journal,
-  rules: ImportRules,
+  context: ImportContext,
   cuts: string[],
   rows: RowSource,
 ): Promise<ImportOutcome> {
+  const { cluster, signal, journal, rules } = context;
   const folder = `hfiles/${randomUUID()}`;
   const formats = new Map(rules.formats);
   const mode = rules.output ? OUTPUT_FILE_MODE : LOADABLE_MODE;
@@ -41,8 +40,7 @@ export async function writeRowsAsHFiles(
   try {
     const duplicates = await rows(writer);
     const written = await writer.finish();
-    const listed =
-      created > 0 ? await context.cluster.hdfs.list(journal.locate(folder), context.signal) : [];
+    const listed = created > 0 ? await cluster.fs.list(journal.locate(folder), signal) : [];
     const fileIds = new Map(listed.map(({ name, fileId }) => [name, fileId!]));
     const files = written.map(({ path, firstRow, lastKey, ...file }) => ({
       ...file,

@@ -1,25 +1,21 @@
 import { NOTHING_LOADED, type TaskInput, type TaskResult } from '../../../contract/activities';
-import type { StepContext } from '../../common/cluster';
+import { type JobContext } from '../../common/context';
 import { runOnce } from '../../common/run-once';
-import type { ImportTask, Journal } from '../../journal';
+import type { ImportTask } from '../../journal';
 import type { ThreadPool } from './thread-pool';
 
 /** Runs a task that sorts, merges or writes. */
 export async function runImportTask(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   { task: ref, maxBytesPerSecond }: TaskInput,
   threadPool: Pick<ThreadPool, 'run'>,
 ): Promise<TaskResult> {
+  const { journal, table } = context;
   const { importLog, dir: journalDir } = journal;
-  const outcome = await runOnce(importLog, ref, async (task: ImportTask) =>
-    threadPool.run(context, {
-      journalDir,
-      rules: await importLog.rules.require(),
-      task,
-      maxBytesPerSecond,
-    }),
-  ).catch(async (error: unknown) => {
+  const outcome = await runOnce(importLog, ref, async (task: ImportTask) => {
+    const rules = await importLog.rules.require();
+    return threadPool.run(context, { journalDir, table, rules, task, maxBytesPerSecond });
+  }).catch(async (error: unknown) => {
     // A decided claim takes the rounds away. `partitionKeys` will say how it was decided.
     if (!(await journal.claim.read())) throw error;
   });

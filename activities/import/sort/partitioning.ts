@@ -1,11 +1,10 @@
 // Plans what becomes of sorted runs.
-import pMap from 'p-map';
 import { extentOf, partition, quantiles, samplesOf } from '../../../lib/cells/partition';
-import type { ImportHead, ImportTask, Journal, Run, WriteTask } from '../../journal';
 import { sizeOf } from '../../../lib/lists';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import { readIndex } from './runs';
+import { mapCalls, type JobContext } from '../../common/context';
+import type { ImportHead, ImportTask, Run, WriteTask } from '../../journal';
 import { MAX_PIECES_PER_REGION, newRegions, partitionBytes } from '../sizes';
+import { readIndex } from './runs';
 
 /** Smaller groups would rewrite more bytes to get rid of as many runs. */
 const MIN_RUNS_PER_MERGE = 8;
@@ -39,19 +38,14 @@ export function planMerges(runs: Run[], fanIn: number): PlannedRound {
 }
 
 /** Divides the keys by the regions as they are now. The load cuts the files if those change. */
-export async function planWrites(
-  context: StepContext,
-  journal: Journal,
-  table: string,
-  runs: Run[],
-): Promise<PlannedRound> {
+export async function planWrites(context: JobContext, runs: Run[]): Promise<PlannedRound> {
   const [rules, indexes] = await Promise.all([
-    journal.importLog.rules.require(),
-    pMap(runs, (run) => readIndex(context, journal, run), SMALL_CALLS),
+    context.journal.importLog.rules.require(),
+    mapCalls(runs, (run) => readIndex(context, run)),
   ]);
   const [samples, runBytes] = [samplesOf(indexes), sizeOf(runs)];
   const splitKeys = rules.formats ? undefined : quantiles(samples, newRegions(rules, runBytes));
-  const starts = splitKeys ?? (await regionStarts(context, table));
+  const starts = splitKeys ?? (await regionStarts(context));
   const round: PlannedRound = { head: { tasks: [], splitKeys }, tasks: [] };
   const ranges = partition(samples, starts, partitionBytes(rules, runBytes), MAX_PIECES_PER_REGION);
   for (const { sizeBytes, ...range } of ranges) {
@@ -72,9 +66,6 @@ export async function planWrites(
 }
 
 /** Of all regions but the first. */
-export async function regionStarts(
-  { cluster, signal }: StepContext,
-  table: string,
-): Promise<string[]> {
+export async function regionStarts({ cluster, signal, table }: JobContext): Promise<string[]> {
   return (await cluster.hbase.regions(table, signal)).slice(1).map(({ startKey }) => startKey);
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { RowSink } from '../../../lib/cells/fragment';
 import { RunWriter, type RunIndex } from '../../../lib/cells/run-writer';
-import type { ImportOutcome, Journal, Run } from '../../journal';
+import { type JobContext } from '../../common/context';
+import { createSoon } from '../../common/hfile-io';
+import type { ImportOutcome, Run } from '../../journal';
 import { StoredRunIndex } from '../../journal/import-records';
 import { decodeLine, encodeLine } from '../../journal/record-store';
-import type { StepContext } from '../../common/cluster';
-import { createSoon } from '../../common/hfile-io';
 import { indexStepBytes } from '../sizes';
 
 /** Gives a sink sorted rows, and returns how many duplicate cells it dropped. */
@@ -13,13 +13,12 @@ export type RowSource = (sink: RowSink) => Promise<number>;
 
 /** @param sizeBytes about how large it will be */
 export async function writeRun(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   sizeBytes: number,
   rows: RowSource,
 ): Promise<ImportOutcome> {
   const path = `import/runs/${randomUUID()}`;
-  const sink = createSoon(context, journal.locate(path), 0o600);
+  const sink = createSoon(context, context.journal.locate(path), 0o600);
   try {
     const writer = new RunWriter(sink, indexStepBytes(sizeBytes));
     const duplicates = await rows(writer);
@@ -37,11 +36,10 @@ export async function writeRun(
 }
 
 export async function readIndex(
-  { cluster, signal }: StepContext,
-  journal: Journal,
+  { cluster, signal, journal }: JobContext,
   run: Run,
 ): Promise<RunIndex> {
   const path = journal.locate(run.path);
-  const line = await cluster.hdfs.read(path, run.sizeBytes, run.indexBytes, signal);
+  const line = await cluster.fs.read(path, run.sizeBytes, run.indexBytes, signal);
   return decodeLine(StoredRunIndex, path, line);
 }

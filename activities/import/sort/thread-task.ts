@@ -1,14 +1,15 @@
 import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { Throttle } from '../../../lib/throttle';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
 import { Journal, type ImportOutcome, type ImportRules, type ImportTask } from '../../journal';
 import { mergeRuns } from './merge-runs';
-import { Sort } from './sort';
+import { sortRows } from './sort-rows';
 import { writeHFiles } from './write-hfiles';
 
 /** A task with all that it needs. Plain, so that it can go to another thread. */
 export interface ThreadTask {
   journalDir: string;
+  table: string;
   rules: ImportRules;
   task: ImportTask;
   maxBytesPerSecond?: number;
@@ -20,12 +21,9 @@ export function perform(
   work: ThreadTask,
   mapper?: MapperRunner,
 ): Promise<ImportOutcome> {
-  const { cluster, signal } = step;
-  const { rules, task } = work;
-  const context = { ...step, throttle: Throttle.at(work.maxBytesPerSecond) };
-  const journal = new Journal(cluster.hdfs, work.journalDir, signal);
-  if (task.kind === 'sort') return new Sort(context, journal, rules, mapper).run(task);
-  return task.kind === 'write'
-    ? writeHFiles(context, journal, rules, task)
-    : mergeRuns(context, journal, rules, task);
+  const { table, rules, task } = work;
+  const journal = new Journal(step.cluster.fs, work.journalDir, step.signal);
+  const context = { ...step, journal, table, rules, throttle: Throttle.at(work.maxBytesPerSecond) };
+  if (task.kind === 'sort') return sortRows(context, task, mapper);
+  return task.kind === 'write' ? writeHFiles(context, task) : mergeRuns(context, task);
 }

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { BulkLoadInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
 import { Findings } from '../../common/findings';
 import { checkStillLoaded } from '../../common/job/repeat';
 import { MAX_LISTED_REPEATS, noteMissingMarker } from '../../common/source-files';

@@ -8,13 +8,13 @@ import pMap from 'p-map';
 import { BulkLoadError, invalidInput, orElse, type ErrorCode } from '../../../lib/errors';
 import type { FileStatus, Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { mapCalls, type JobContext } from '../../common/context';
 import { Findings, listProblems } from '../../common/findings';
 import { copyInto, createLoadable } from '../../common/hfile-io';
 import { claimJob } from '../../common/job/claim-job';
 import { identityOf } from '../../common/source-files';
 import { createLoadDir } from '../../common/work-dir/work-dir';
-import type { ClaimRecord, Input, InputsRecord, Journal, QueuedFile } from '../../journal';
+import type { ClaimRecord, Input, InputsRecord, QueuedFile } from '../../journal';
 import { fingerprint } from './source-tree';
 
 const COPIES = { concurrency: 4 };
@@ -45,27 +45,25 @@ export function claimedFiles({ claimId, inputs }: InputsRecord, claim?: ClaimRec
 
 /** Begins a journal. False if a rival run began it first. */
 export async function beginClaim(
-  { cluster, signal }: StepContext,
-  journal: Journal,
+  { cluster, signal, journal }: JobContext,
   record: InputsRecord,
 ): Promise<boolean> {
   const folder = journal.locate(openFolder(record.claimId));
   await createLoadDir({ cluster, signal }, posix.dirname(journal.dir));
-  await cluster.hdfs.mkdirs(folder, 0o700, signal);
+  await cluster.fs.mkdirs(folder, 0o700, signal);
   if ((await journal.inputs.publish(record)) === record) return true;
-  await cluster.hdfs.remove(folder, signal);
+  await cluster.fs.remove(folder, signal);
   return false;
 }
 
 /** Claims every input, or else puts them all back, ends the journal and throws. */
 export async function finishClaim(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   record: InputsRecord,
   /** Absent where the source cannot be read. */
   source: Location | undefined,
 ): Promise<void> {
-  const claim = source && new Claim(context, journal, record, source);
+  const claim = source && new Claim(context, record, source);
   const attempt = (): Promise<ClaimRecord> => {
     if (claim) return claim.attempt();
     throw invalidInput(
@@ -74,7 +72,7 @@ export async function finishClaim(
       'Run hbase-bulkload load again on the machine that has them.',
     );
   };
-  const { problems } = await claimJob(context, journal, attempt, async () => claim?.giveBack());
+  const { problems } = await claimJob(context, attempt, async () => claim?.giveBack());
   if (problems.length === 0) return;
   throw new BulkLoadError('SourceChanged', {
     subject: record.source,
@@ -86,24 +84,24 @@ export async function finishClaim(
 }
 
 /** Ends a journal whose claim is unfinished, putting its files back. False if it has finished. */
-export async function withdrawClaim(context: StepContext, journal: Journal): Promise<boolean> {
-  const { cluster, signal } = context;
+export async function withdrawClaim(context: JobContext): Promise<boolean> {
+  const { cluster, signal, journal } = context;
   const record = await journal.inputs.read();
   // An import takes nothing from its source.
   const taking = record?.imported ? undefined : record;
   const seal = async (): Promise<ClaimRecord> => {
     if (taking) {
       const [open, sealed] = [openFolder(taking.claimId), sealedFolder(taking.claimId)];
-      await cluster.hdfs.rename(journal.locate(open), journal.locate(sealed), signal);
+      await cluster.fs.rename(journal.locate(open), journal.locate(sealed), signal);
     }
     return { problems: ['The load was discarded.'] };
   };
   const giveBack = async (): Promise<void> => {
     if (!taking?.inputs.some((input) => !input.copied)) return;
     const source = await cluster.fileSystems.resolve(taking.source, signal);
-    await new Claim(context, journal, taking, source).giveBack();
+    await new Claim(context, taking, source).giveBack();
   };
-  return (await claimJob(context, journal, seal, giveBack)).problems.length > 0;
+  return (await claimJob(context, seal, giveBack)).problems.length > 0;
 }
 
 class Claim {
@@ -111,13 +109,12 @@ class Claim {
   private readonly sealedDir: string;
 
   constructor(
-    private readonly context: StepContext,
-    private readonly journal: Journal,
+    private readonly context: JobContext,
     private readonly record: InputsRecord,
     private readonly source: Location,
   ) {
-    this.openDir = journal.locate(openFolder(record.claimId));
-    this.sealedDir = journal.locate(sealedFolder(record.claimId));
+    this.openDir = context.journal.locate(openFolder(record.claimId));
+    this.sealedDir = context.journal.locate(sealedFolder(record.claimId));
   }
 
   async attempt(): Promise<ClaimRecord> {
@@ -126,7 +123,7 @@ class Claim {
     const gathered = await this.contentsOf(this.openDir);
     if (gathered) {
       await this.gather(gathered, findings);
-      await cluster.hdfs.rename(this.openDir, this.sealedDir, signal);
+      await cluster.fs.rename(this.openDir, this.sealedDir, signal);
     }
     const claimed = await this.contentsOf(this.sealedDir);
     if (!claimed) {
@@ -160,20 +157,20 @@ class Claim {
       const from = `${this.sealedDir}/${index}`;
       const to = this.sourcePath(input);
       const dir = posix.dirname(to);
-      await cluster.hdfs.mkdirs(dir, 0o755, signal);
+      await cluster.fs.mkdirs(dir, 0o755, signal);
       const outdated =
         status.fileId === input.identity &&
-        (await cluster.hdfs.stat(dir, signal))?.fileId !==
+        (await cluster.fs.stat(dir, signal))?.fileId !==
           this.record.familyIds[posix.dirname(input.path)];
       const hidden = `${dir}/_returned-${this.record.claimId}-${index}`;
       for (const target of outdated ? [hidden] : [to, hidden]) {
-        if (await cluster.hdfs.rename(from, target, signal)) return;
+        if (await cluster.fs.rename(from, target, signal)) return;
       }
-      if (!(await cluster.hdfs.stat(from, signal))) return;
+      if (!(await cluster.fs.stat(from, signal))) return;
       const reason = `HDFS would not move it back to ${to}`;
       throw new BulkLoadError('Unavailable', { subject: from, reason });
     };
-    await pMap(claimed, giveBack, SMALL_CALLS);
+    await mapCalls(claimed, giveBack);
   }
 
   private async gather(gathered: Map<number, FileStatus>, findings: Findings): Promise<void> {
@@ -193,9 +190,9 @@ class Claim {
       const target = `${this.openDir}/${index}`;
       return findings.check(
         async () =>
-          (await cluster.hdfs.rename(this.sourcePath(input), target, signal)) ||
+          (await cluster.fs.rename(this.sourcePath(input), target, signal)) ||
           // Another attempt may have moved it.
-          (await cluster.hdfs.stat(target, signal)) !== undefined,
+          (await cluster.fs.stat(target, signal)) !== undefined,
         NOT_OF_THE_SOURCE,
       );
     };
@@ -203,17 +200,17 @@ class Claim {
     const [first, ...rest] = moves;
     if (!first || findings.problems.length > 0 || !(await move(first))) return;
     this.context.report(`Claiming ${count(moves.length, 'file')}`);
-    await pMap(rest, move, SMALL_CALLS);
+    await mapCalls(rest, move);
   }
 
   private async copy(input: Input, target: string): Promise<void> {
     const { cluster, signal } = this.context;
     const from = this.sourcePath(input);
     if (!(await this.isUnchanged(input))) return;
-    const draft = this.journal.locate(`copies/${randomUUID()}`);
+    const draft = this.context.journal.locate(`copies/${randomUUID()}`);
     const sink = await createLoadable(this.context, draft);
     await copyInto(sink, this.source.fs.stream(from, 0, input.sizeBytes, signal));
-    if (await this.isUnchanged(input)) await cluster.hdfs.rename(draft, target, signal);
+    if (await this.isUnchanged(input)) await cluster.fs.rename(draft, target, signal);
   }
 
   /** Whether the source still has the file that was checked. */
@@ -230,7 +227,7 @@ class Claim {
 
   private async contentsOf(dir: string): Promise<Map<number, FileStatus> | undefined> {
     const { cluster, signal } = this.context;
-    const entries = await cluster.hdfs.list(dir, signal).catch(orElse(undefined, 'NotFound'));
+    const entries = await cluster.fs.list(dir, signal).catch(orElse(undefined, 'NotFound'));
     return entries && new Map(entries.map((status) => [Number(status.name), status]));
   }
 }

@@ -1,12 +1,12 @@
 // Only a dry run looks at HDFS quotas beforehand, because the NameNode walks the whole tree below a
 // directory that has none. A real load that meets a quota gets stuck, and loses nothing.
 import { posix } from 'node:path';
+import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { sizeOf, sum } from '../../../lib/lists';
 import { count, formatBytes } from '../../../lib/text';
-import type { BulkLoadResult } from '../../../contract/types';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
 import { Findings } from '../../common/findings';
 import { nearestExisting } from '../../common/work-dir/work-dir';
 
@@ -27,7 +27,7 @@ export async function assertQuotaRoom(
   const findings = new Findings();
   const nearest = (await nearestExisting(context, loadDir)).path;
   for (let dir = nearest; dir !== '/'; dir = posix.dirname(dir)) {
-    const room = await cluster.hdfs.quotaRoom(dir, signal).catch((error: unknown) => {
+    const room = await cluster.fs.quotaRoom(dir, signal).catch((error: unknown) => {
       if (error instanceof BulkLoadError && !error.retryable) return undefined;
       throw error;
     });

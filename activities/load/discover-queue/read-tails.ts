@@ -1,21 +1,20 @@
 import { posix } from 'node:path';
-import pMap from 'p-map';
 import { hasCode, invalidInput, orElse } from '../../../lib/errors';
-import type { TableDescriptor } from '../../../lib/hbase';
 import type { Location } from '../../../lib/fs';
+import type { TableDescriptor } from '../../../lib/hbase';
 import type { HFileInfo, HFileReader } from '../../../lib/hfile';
 import { INFO } from '../../../lib/hfile/format/file-info';
 import { LATEST_TIMESTAMP, printableKey } from '../../../lib/hfile/format/keys';
 import { longEntry } from '../../../lib/hfile/rewrite/merged-file-info';
-import type { Input } from '../../journal';
 import { count } from '../../../lib/text';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import { isOpenToAll } from '../try-atomic-region-load/file-modes';
+import { mapCalls, type StepContext } from '../../common/context';
 import type { Findings } from '../../common/findings';
 import { endOf, openHFile } from '../../common/hfile-io';
-import { hasTags, refersToMobFiles } from './mob-references';
-import { rankFiles, storeOrderOf, type StoreOrder } from '../precedence';
 import { identityOf, type SourceFile } from '../../common/source-files';
+import type { Input } from '../../journal';
+import { rankFiles, storeOrderOf, type StoreOrder } from '../precedence';
+import { isOpenToAll } from '../try-atomic-region-load/file-modes';
+import { hasTags, refersToMobFiles } from './mob-references';
 import { layoutOf, type WalkOptions, type SourceTree } from './source-tree';
 
 /** An HFile with cells, and what its tail says. */
@@ -78,14 +77,10 @@ export async function readTails(
 
   context.report(`Reading the tails of ${count(candidates.length, 'file')}`);
   await checkStrays(source, rest, open, findings);
-  const tails = await pMap(
-    candidates,
-    async (file) => {
-      const reader = await findings.check(() => openCandidate(file));
-      return reader ? describe(source, file, reader, findings) : [];
-    },
-    SMALL_CALLS,
-  );
+  const tails = await mapCalls(candidates, async (file) => {
+    const reader = await findings.check(() => openCandidate(file));
+    return reader ? describe(source, file, reader, findings) : [];
+  });
   const files = tails.flat();
   const ranked = rankFiles(files);
   for (const [{ input }, precedence] of ranked) input.precedence = precedence;
@@ -166,7 +161,7 @@ async function checkStrays(
 ): Promise<void> {
   const isHFile = (file: SourceFile): Promise<boolean> =>
     open(file).then(() => true, orElse(false, 'NotAnHFile'));
-  const areHFiles = await pMap(strays, (file) => findings.check(() => isHFile(file)), SMALL_CALLS);
+  const areHFiles = await mapCalls(strays, (file) => findings.check(() => isHFile(file)));
 
   const atTop: string[] = [];
   for (const [index, { path, status, family }] of strays.entries()) {

@@ -1,10 +1,9 @@
 // The output of a job that writes several tables.
 import { posix } from 'node:path';
-import pMap from 'p-map';
 import { hasCode, orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { parseTableName } from '../../../lib/table-name';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { mapCalls, type StepContext } from '../../common/context';
 import type { Findings } from '../../common/findings';
 import { SUCCESS_MARKER } from '../../common/source-files';
 import { REGION_NAME, type SourceTree } from './source-tree';
@@ -38,10 +37,9 @@ export async function checkOneTable(
     [namespace, 'default'].includes(parent) ||
     dirs.includes(qualifier) ||
     (
-      await pMap(
+      await mapCalls(
         listed.flatMap((dir) => [dir, `${parent}:${dir}`]),
         isTable,
-        SMALL_CALLS,
       )
     ).includes(true) ||
     (!hasSuccessMarker && (await markerIn(source, '..', signal)) !== undefined);

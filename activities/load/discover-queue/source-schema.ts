@@ -1,11 +1,11 @@
 // The schema that comes with a copy of a table's directory.
 import { posix } from 'node:path';
 import { BulkLoadError, orElse } from '../../../lib/errors';
-import { parseTableInfo, type Family, type TableDescriptor } from '../../../lib/hbase';
 import type { Location } from '../../../lib/fs';
+import { parseTableInfo, type Family, type TableDescriptor } from '../../../lib/hbase';
 import { sortedBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
 import type { Findings } from '../../common/findings';
 
 const DESCRIPTOR_DIR = '.tabledesc';

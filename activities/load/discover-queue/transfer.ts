@@ -1,13 +1,12 @@
 import { posix } from 'node:path';
-import pMap from 'p-map';
 import { orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
-import type { Input } from '../../journal';
 import { count } from '../../../lib/text';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import type { FileTail } from './read-tails';
+import { mapCalls, type StepContext } from '../../common/context';
 import type { Findings } from '../../common/findings';
 import { zoneConflict } from '../../common/work-dir/zones';
+import type { Input } from '../../journal';
+import type { FileTail } from './read-tails';
 
 const STICKY_BIT = 0o1000;
 
@@ -19,9 +18,9 @@ export async function planTransfer(
   files: FileTail[],
   findings: Findings,
 ): Promise<Input[]> {
-  const { hdfs, user } = context.cluster;
+  const { fs, user } = context.cluster;
   const copyAll = reasonToCopyAll(source, keepSource);
-  const owner = await hdfs.owner(context.signal);
+  const owner = await fs.owner(context.signal);
   const zones = copyAll ? undefined : await reasonsByZone(context, source, files);
   const guarded = copyAll ? undefined : await stickyDirs(context, source, files, owner);
   /** Why only its owner or a superuser could move a file into the table. */
@@ -53,7 +52,7 @@ export async function planTransfer(
   }
   for (const store of new Set(inputs.filter((i) => !i.copied).map((i) => posix.dirname(i.path)))) {
     const dir = posix.join(source.path, store);
-    if (await hdfs.canAccess(dir, '-wx', context.signal)) continue;
+    if (await fs.canAccess(dir, '-wx', context.signal)) continue;
     findings.problem(
       dir,
       `user ${user} has no permission to move files out of it`,
@@ -80,10 +79,10 @@ async function stickyDirs(
   const foreign = files.filter((file) => file.owner !== user);
   const sticky = new Set<string>();
   const look = async (dir: string): Promise<void> => {
-    const status = await cluster.hdfs.stat(posix.join(source.path, dir), signal);
+    const status = await cluster.fs.stat(posix.join(source.path, dir), signal);
     if (status && status.mode & STICKY_BIT && status.owner !== user) sticky.add(dir);
   };
-  await pMap(new Set(foreign.map(({ input }) => posix.dirname(input.path))), look, SMALL_CALLS);
+  await mapCalls(new Set(foreign.map(({ input }) => posix.dirname(input.path))), look);
   return sticky;
 }
 
@@ -98,14 +97,14 @@ async function reasonsByZone(
     const conflict = await zoneConflict(context, posix.join(source.path, dir));
     return [dir, conflict && `the source is ${conflict}`];
   };
-  return new Map(await pMap(dirs, reasonFor, SMALL_CALLS));
+  return new Map(await mapCalls(dirs, reasonFor));
 }
 
 /** Only a superuser may, and HDFS tells who is one only by trying: so set the mode it has. */
 async function mayChmod({ cluster, signal }: StepContext, path: string): Promise<boolean> {
-  const status = await cluster.hdfs.stat(path, signal);
+  const status = await cluster.fs.stat(path, signal);
   if (!status) return false;
-  return cluster.hdfs
+  return cluster.fs
     .chmod(path, status.mode, signal)
     .then(() => true, orElse(false, 'PermissionDenied'));
 }

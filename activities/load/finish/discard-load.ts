@@ -1,18 +1,18 @@
 import type { Remainder } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
-import type { StepContext } from '../../common/cluster';
+import { type JobContext } from '../../common/context';
 import { finishJob } from '../../common/job/finish-job';
 import { NO_TOTALS } from '../../common/job/rounds';
-import type { DiscardedReceipt, Journal } from '../../journal';
+import type { DiscardedReceipt } from '../../journal';
 import { withdrawClaim } from '../discover-queue/claim';
 import { listingOf, settleRound } from './settle-load';
 
 /** Ends a load's unfinished journal, and removes the files that it has not loaded. */
-export async function discardLoad(context: StepContext, journal: Journal): Promise<Remainder> {
+export async function discardLoad(context: JobContext): Promise<Remainder> {
+  const { journal } = context;
   const nothing = { paths: [], uncertain: 0 };
-  if (!(await journal.receipt.read()) && (await withdrawClaim(context, journal)))
-    return listingOf(nothing);
-  const receipt = await finishJob(context, journal, () => draftDiscard(context, journal));
+  if (!(await journal.receipt.read()) && (await withdrawClaim(context))) return listingOf(nothing);
+  const receipt = await finishJob(context, () => draftDiscard(context));
   if (receipt.outcome === 'loaded' || receipt.outcome === 'written') {
     const reason = `the load finished at ${receipt.finishedAt}, so there is nothing to discard`;
     throw new BulkLoadError('AlreadyExists', { subject: journal.dir, reason });
@@ -20,14 +20,15 @@ export async function discardLoad(context: StepContext, journal: Journal): Promi
   return listingOf(receipt.outcome === 'discarded' ? receipt : nothing);
 }
 
-async function draftDiscard(context: StepContext, journal: Journal): Promise<DiscardedReceipt> {
+async function draftDiscard(context: JobContext): Promise<DiscardedReceipt> {
+  const { journal } = context;
   const { table, inputs } = await journal.inputs.require();
   const end = { ...NO_TOTALS, carried: [], tasks: [], blocked: [], compareLater: false };
   // A rival run may begin rounds meanwhile. The round that says `discarded` is the last.
   for (;;) {
     let number = await journal.lastRoundNumber();
     if (number > 0 && (await journal.readRound(number)).head.discarded) number--;
-    const rest = await settleRound(context, journal, table, number);
+    const rest = await settleRound(context, number);
     const { head } = await journal.publishRound(number + 1, { ...end, discarded: true }, []);
     if (!head.discarded) continue;
 
@@ -43,13 +44,7 @@ async function draftDiscard(context: StepContext, journal: Journal): Promise<Dis
       }
     }
     const identities = [...touched].map((index) => inputs[index]!.identity);
-    return {
-      outcome: 'discarded',
-      finishedAt: new Date().toISOString(),
-      table,
-      ...rest,
-      identities,
-      tokens,
-    };
+    const finishedAt = new Date().toISOString();
+    return { outcome: 'discarded', finishedAt, table, ...rest, identities, tokens };
   }
 }

@@ -1,7 +1,7 @@
 import type { LoadRef } from '../../../contract/activities';
 import type { LoadAddress } from '../../../contract/types';
 import { BulkLoadError, orElse } from '../../../lib/errors';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
 import { journalsAt } from '../../common/work-dir/work-dir';
 
 /** A load's unfinished journal, if it has one. It must have been begun when it was asked about. */
@@ -14,7 +14,7 @@ export async function findUnfinished(
   const journals = await journalsAt(context, address).catch(orElse([], 'NotFound'));
   const journal = journals.at(-1);
   if (!journal || (await journal.receipt.read())) return undefined;
-  if ((await cluster.hdfs.stat(journal.opening.path, signal))!.modifiedMs > askedAtMs) {
+  if ((await cluster.fs.stat(journal.opening.path, signal))!.modifiedMs > askedAtMs) {
     throw new BulkLoadError('SourceChanged', {
       subject: journal.dir,
       reason: 'it was begun after the request to cancel, and so is left alone',

@@ -2,12 +2,11 @@
 // truncate the table or a region, or drop a family, and the regions may keep their names through
 // that. But each of those closes the region. So a file is still there if its region has been open
 // ever since it took the file, and any other file is judged by its last cell.
-import pMap from 'p-map';
 import { hasCode } from '../../../lib/errors';
 import type { Family, OpenRegion } from '../../../lib/hbase';
 import { LATEST_TIMESTAMP } from '../../../lib/hfile/format/keys';
 import { count } from '../../../lib/text';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { mapCalls, type StepContext } from '../../common/context';
 import {
   describeCell,
   hasExpired,
@@ -57,7 +56,7 @@ export async function findLost(
 
   // A file that an operator has accepted may never have arrived, as the receipt says.
   const sought = files.filter((file) => file.confirmedBy !== 'operator');
-  const found = await pMap(sought, lookFor, SMALL_CALLS);
+  const found = await mapCalls(sought, lookFor);
   const lost = sought
     .filter((_, index) => found[index] === 'lost')
     .map(({ inputs: indexes, family, lastRow, sample }) => {

@@ -1,10 +1,8 @@
-import pMap from 'p-map';
-import type { LoadRef } from '../../../contract/activities';
 import type { Remainder, Unloaded } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
 import { shorten } from '../../../lib/text';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import type { DiscardedReceipt, Journal, QueuedFile, Task } from '../../journal';
+import { mapCalls, type JobContext } from '../../common/context';
+import type { DiscardedReceipt, QueuedFile, Task } from '../../journal';
 import { queuedAfter } from '../group-or-split/group-or-split';
 import { TakenFileFinder, type TakenFile } from '../try-atomic-region-load/taken-files';
 import { fenceRegionLoad } from '../try-atomic-region-load/try-atomic-region-load';
@@ -15,22 +13,15 @@ const MAX_PATH_CHARS = 120;
 type NotLoaded = Pick<DiscardedReceipt, 'paths' | 'uncertain'>;
 
 /** Fences every call that may still be under way, and says what is not loaded. */
-export async function settleLoad(
-  context: StepContext,
-  journal: Journal,
-  { table }: LoadRef,
-): Promise<Unloaded> {
-  const rest = await settleRound(context, journal, table, await journal.lastRoundNumber());
+export async function settleLoad(context: JobContext): Promise<Unloaded> {
+  const { journal } = context;
+  const rest = await settleRound(context, await journal.lastRoundNumber());
   return { ...listingOf(rest), directory: journal.filesDir };
 }
 
 /** Returns the inputs that are not wholly loaded. */
-export async function settleRound(
-  context: StepContext,
-  journal: Journal,
-  table: string,
-  number: number,
-): Promise<NotLoaded> {
+export async function settleRound(context: JobContext, number: number): Promise<NotLoaded> {
+  const { journal } = context;
   if (number === 0) {
     const opening = await journal.opening.require();
     const paths =
@@ -43,20 +34,13 @@ export async function settleRound(
   const round = await journal.readRound(number);
   const outcomes = await journal.outcomesOf(round);
   const unfinished = round.refs.filter(({ index }) => !outcomes[index]);
-  const held = await pMap(
-    unfinished,
-    async (ref) =>
-      round.head.tasks[ref.index]!.kind === 'load'
-        ? (await fenceRegionLoad(context, journal, table, ref)).queued
-        : filesOf(await journal.readTask(ref)),
-    SMALL_CALLS,
+  const held = await mapCalls(unfinished, async (ref) =>
+    round.head.tasks[ref.index]!.kind === 'load'
+      ? (await fenceRegionLoad({ ...context, ref })).queued
+      : filesOf(await journal.readTask(ref)),
   );
   const queued = [...queuedAfter(round, outcomes), ...held.flat()];
-  const unseen = await unseenAmong(
-    context,
-    table,
-    queued.filter((file) => file.taken) as TakenFile[],
-  );
+  const unseen = await unseenAmong(context, queued.filter((file) => file.taken) as TakenFile[]);
   const inputsOf = (files: QueuedFile[]): Set<number> =>
     new Set(files.flatMap((file) => file.inputs));
   const unloaded = inputsOf([...queued.filter((file) => !file.taken), ...unseen]);
@@ -67,15 +51,11 @@ export async function settleRound(
 }
 
 /** An interrupted task's files look taken even after a `true`, and most are simply in the table. */
-async function unseenAmong(
-  context: StepContext,
-  table: string,
-  files: TakenFile[],
-): Promise<TakenFile[]> {
+async function unseenAmong(context: JobContext, files: TakenFile[]): Promise<TakenFile[]> {
   if (files.length === 0) return [];
   const unseen = new Set(files);
   try {
-    const finder = await TakenFileFinder.begin(context, table);
+    const finder = await TakenFileFinder.begin(context);
     for (const file of files) if (await finder.find(file)) unseen.delete(file);
   } catch (error) {
     // HBase may be the reason for settling.

@@ -1,7 +1,7 @@
 import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
 import { count } from '../../../lib/text';
-import { type StepContext } from '../../common/cluster';
+import { type JobContext } from '../../common/context';
 import { assertSucceeded } from '../../common/job/failed-receipts';
 import { finishJob, discarded } from '../../common/job/finish-job';
 import { reportOf, resultOf, totalsOf } from '../../common/job/results';
@@ -14,22 +14,16 @@ import { spreadSamples } from '../verify/verify-samples';
 import { findLost } from './lost-files';
 
 /** Accounts for every file, checks that the table still has it, and ends the journal. */
-export async function writeReceipt(
-  context: StepContext,
-  journal: Journal,
-  compact: boolean,
-): Promise<BulkLoadResult> {
-  const receipt = await finishJob(context, journal, () => draftReceipt(context, journal, compact));
+export async function writeReceipt(context: JobContext, compact: boolean): Promise<BulkLoadResult> {
+  const { journal } = context;
+  const receipt = await finishJob(context, () => draftReceipt(context, compact));
   if (receipt.outcome !== 'loaded') throw discarded(journal);
   assertSucceeded(receipt);
   return resultOf('loaded', receipt, journal.receipt.path);
 }
 
-async function draftReceipt(
-  context: StepContext,
-  journal: Journal,
-  compact: boolean,
-): Promise<LoadedReceipt> {
+async function draftReceipt(context: JobContext, compact: boolean): Promise<LoadedReceipt> {
+  const { journal } = context;
   const [record, claim, outcomes] = await Promise.all([
     journal.inputs.require(),
     journal.claim.require(),

@@ -1,6 +1,6 @@
-import type { LoadRef, LoadTaskKind, Round } from '../../../contract/activities';
+import type { LoadTaskKind, Round } from '../../../contract/activities';
 import { sizeOf } from '../../../lib/lists';
-import type { StepContext } from '../../common/cluster';
+import { type JobContext } from '../../common/context';
 import { discarded } from '../../common/job/finish-job';
 import { NO_TOTALS, unfinishedTasks } from '../../common/job/rounds';
 import { refusalOf } from '../../common/refusals';
@@ -29,18 +29,17 @@ type Plan = Pick<RoundHead, 'carried' | 'blocked' | 'compareLater'> & { tasks: P
  * regions again and begins a round for what is still queued.
  */
 export async function groupOrSplit(
-  context: StepContext,
-  journal: Journal,
-  { table }: LoadRef,
+  context: JobContext,
   unpark: boolean,
 ): Promise<Round<LoadTaskKind>> {
+  const { journal } = context;
   const number = await journal.lastRoundNumber();
   if (number === 0) {
     const [record, claim] = await Promise.all([journal.inputs.require(), journal.claim.require()]);
     const queue = claimedFiles(record, claim);
     const plan = record.verify
       ? { tasks: planChecksums(queue), carried: queue, blocked: [], compareLater: true }
-      : await planRound(context, table, queue, false);
+      : await planRound(context, queue, false);
     return beginRound(journal, 1, plan, { ...NO_TOTALS, queuedBytes: sizeOf(queue) });
   }
   const last = await journal.readRound(number);
@@ -53,33 +52,28 @@ export async function groupOrSplit(
     return remainderOf(journal, last, outcomes);
   }
   const plan =
-    queue.length > 0
-      ? await planRound(context, table, queue, compareLater)
-      : await planLastRound(journal);
+    queue.length > 0 ? await planRound(context, queue, compareLater) : await planLastRound(journal);
   const totals = { ...totalsAfter(last, outcomes), queuedBytes: sizeOf(queue) };
   return beginRound(journal, number + 1, plan, totals);
 }
 
 async function planRound(
-  context: StepContext,
-  table: string,
+  context: JobContext,
   queue: QueuedFile[],
   compareLater: boolean,
 ): Promise<Plan> {
-  const { hbase, settings } = context.cluster;
+  const { cluster, signal, table } = context;
   const [regions, families] = await Promise.all([
-    hbase.regions(table, context.signal),
-    hbase.families(table, context.signal),
+    cluster.hbase.regions(table, signal),
+    cluster.hbase.families(table, signal),
   ]);
   const waiting = queue.filter((file) => !file.taken && !file.parked);
   const parked = queue.filter((file) => file.parked);
   const names = new Set(waiting.map((file) => file.family));
-  const rules = storeRulesOf(
-    families.filter(({ name }) => names.has(name)),
-    context.cluster,
-  );
+  const loaded = families.filter(({ name }) => names.has(name));
+  const rules = storeRulesOf(loaded, cluster);
   const grouping = limitCalls(
-    groupFiles(waiting, regions, maxFilesPerStore(settings)),
+    groupFiles(waiting, regions, maxFilesPerStore(cluster.settings)),
     rules.copy ? MAX_COPIED_BYTES_PER_CALL : Infinity,
   );
   const { carried, closed } = grouping;

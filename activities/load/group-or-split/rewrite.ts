@@ -1,15 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import pMap from 'p-map';
-import type { TaskRef } from '../../../contract/activities';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { FileStatus } from '../../../lib/fs';
 import type { ByteSink, HFileReader } from '../../../lib/hfile';
 import { type Piece } from '../../../lib/hfile/rewrite/split';
-import { SMALL_CALLS } from '../../common/cluster';
+import { mapCalls, type TaskContext } from '../../common/context';
 import { createLoadable, endOf, openQueued } from '../../common/hfile-io';
 import { Refusals } from '../../common/refusals';
-import { type TaskContext } from '../../common/run-once';
-import type { Journal, OutcomeRecord, QueuedFile, RowRange } from '../../journal';
+import type { OutcomeRecord, QueuedFile, RowRange } from '../../journal';
 import { nameInput } from '../corrupt-input';
 import { precedenceOf, winnersFirst } from '../precedence';
 
@@ -24,7 +21,7 @@ interface Target {
 }
 
 /** Reads some files once, and writes their cells in each range to a file that `create` opens. */
-type WritePass = (
+export type WritePass = (
   readers: HFileReader[],
   ranges: { startRow: Buffer; endRow: Buffer }[],
   create: (index: number) => Promise<ByteSink>,
@@ -47,11 +44,9 @@ export class Rewrite {
 
   constructor(
     private readonly context: TaskContext,
-    private readonly journal: Journal,
-    ref: TaskRef,
     private readonly writePass: WritePass,
   ) {
-    this.folder = journal.taskFolder(ref);
+    this.folder = context.journal.taskFolder(context.ref);
   }
 
   /** @param passes each has the targets that one reading of the files can fill */
@@ -79,7 +74,7 @@ export class Rewrite {
 
   private async attempt(targets: Target[]): Promise<boolean> {
     try {
-      await pMap(targets, (target) => this.adopt(target), SMALL_CALLS);
+      await mapCalls(targets, (target) => this.adopt(target));
       const missing = targets.filter((target) => !this.done.has(target));
       if (missing.length > 0) await this.write(missing);
       return true;
@@ -87,14 +82,14 @@ export class Rewrite {
       // Temporal retries after a transient fault, until the last attempt treats it as permanent.
       if (error instanceof BulkLoadError && error.retryable && !this.context.isLastAttempt)
         throw error;
-      this.refusals.note(await nameInput(this.journal, error));
+      this.refusals.note(await nameInput(this.context.journal, error));
       return false;
     }
   }
 
   /** Several targets are always ranges of one file. */
   private async write(targets: Target[]): Promise<void> {
-    const { context, journal } = this;
+    const { context } = this;
     const { files } = targets[0]!;
     const suffix = randomUUID();
     const pathOf = (index: number): string => `${this.folder}/${targets[index]!.name}.${suffix}`;
@@ -106,17 +101,9 @@ export class Rewrite {
       );
       return this.create(pathOf(index));
     };
-    const readers = await pMap(
-      winnersFirst(files),
-      (file) => openQueued(context, journal, file),
-      SMALL_CALLS,
-    );
-    const pieces = await this.writePass(
-      readers,
-      targets.map(({ range }) => rowsOf(range)),
-      create,
-      files,
-    );
+    const readers = await mapCalls(winnersFirst(files), (file) => openQueued(context, file));
+    const ranges = targets.map(({ range }) => rowsOf(range));
+    const pieces = await this.writePass(readers, ranges, create, files);
     for (const [index, target] of targets.entries()) {
       const piece = pieces[index];
       this.done.set(target, piece && outputOf(target, pathOf(index), piece));
@@ -127,7 +114,7 @@ export class Rewrite {
     const status = this.finished.get(target.name);
     if (!status || this.done.has(target)) return;
     const file = { path: `${this.folder}/${status.name}`, sizeBytes: status.sizeBytes };
-    const { firstKey, lastKey } = (await openQueued(this.context, this.journal, file)).info;
+    const { firstKey, lastKey } = (await openQueued(this.context, file)).info;
     const piece = { sizeBytes: file.sizeBytes, firstRow: firstKey!.row, lastKey: lastKey! };
     this.done.set(target, outputOf(target, file.path, piece));
   }
@@ -138,21 +125,19 @@ export class Rewrite {
   }
 
   private async list(): Promise<FileStatus[]> {
-    const { cluster, signal } = this.context;
-    return cluster.hdfs
-      .list(this.journal.locate(this.folder), signal)
-      .catch(orElse([], 'NotFound'));
+    const { cluster, signal, journal } = this.context;
+    return cluster.fs.list(journal.locate(this.folder), signal).catch(orElse([], 'NotFound'));
   }
 
   private async create(relativePath: string): Promise<ByteSink> {
-    const { cluster, signal } = this.context;
-    const path = this.journal.locate(relativePath);
+    const { cluster, signal, journal } = this.context;
+    const path = journal.locate(relativePath);
     const sink = await createLoadable(this.context, path + UNFINISHED);
     return {
       ...sink,
       close: async () => {
         await sink.close();
-        if (await cluster.hdfs.rename(path + UNFINISHED, path, signal)) return;
+        if (await cluster.fs.rename(path + UNFINISHED, path, signal)) return;
         const reason = 'it vanished before it could be renamed';
         throw new BulkLoadError('Superseded', { subject: path + UNFINISHED, reason });
       },

@@ -1,12 +1,11 @@
-import pMap from 'p-map';
 import { pause } from '../../../lib/abort';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import { isOpen, regionOf, type Region } from '../../../lib/hbase';
-import type { CommittedFile, LoadTask } from '../../journal';
 import { count } from '../../../lib/text';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import type { LoadCall } from './load-call';
+import { mapCalls, type StepContext } from '../../common/context';
 import { isCompacted } from '../../common/table/store-rules';
+import type { CommittedFile, LoadTask } from '../../journal';
+import type { LoadCall } from './load-call';
 
 const LOOK_INTERVAL_MS = 500;
 /** One look might fall between two compactions of a queue. */
@@ -83,6 +82,6 @@ export async function compactAfterwards(
       throw error;
     }
   };
-  const asked = (await pMap(stores.values(), ask, SMALL_CALLS)).filter(Boolean).length;
+  const asked = (await mapCalls(stores.values(), ask)).filter(Boolean).length;
   return `Asked for a major compaction of ${asked} of the ${count(stores.size, 'store')} that took files.`;
 }

@@ -1,26 +1,21 @@
 import { posix } from 'node:path';
-import type { TaskInput } from '../../../contract/activities';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import { count } from '../../../lib/text';
-import type { StepContext } from '../../common/cluster';
+import { type JobContext, type TaskContext } from '../../common/context';
 import { Refusals } from '../../common/refusals';
-import { runOnce } from '../../common/run-once';
 import { hasExpired } from '../../common/table/sample-cells';
-import type { CommittedFile, ConfirmTask, Journal, OutcomeRecord, Taken } from '../../journal';
+import type { CommittedFile, ConfirmTask, OutcomeRecord, Taken } from '../../journal';
 import { findUnreadable, openToAll } from './file-modes';
 import { TakenFileFinder, type TakenFile } from './taken-files';
 import { committedFile } from './try-atomic-region-load';
 
 /** Counts taken files as loaded on evidence, reopening a region to get it, or on an operator's word. */
-export function confirmFiles(
-  context: StepContext,
-  journal: Journal,
-  { load: { table }, task: ref, accept = false }: TaskInput,
+export async function confirmFiles(
+  context: TaskContext,
+  task: ConfirmTask,
 ): Promise<OutcomeRecord> {
-  return runOnce(journal, ref, async ({ files }: ConfirmTask) => {
-    const finder = await TakenFileFinder.begin(context, table);
-    return new Confirmation(context, journal, table, finder).run(files as TakenFile[], accept);
-  });
+  const finder = await TakenFileFinder.begin(context);
+  return new Confirmation(context, finder).run(task.files as TakenFile[], context.accept ?? false);
 }
 
 class Confirmation {
@@ -28,9 +23,7 @@ class Confirmation {
   private readonly reopened = new Set<string>();
 
   constructor(
-    private readonly context: StepContext,
-    private readonly journal: Journal,
-    private readonly table: string,
+    private readonly context: JobContext,
     private readonly finder: TakenFileFinder,
   ) {}
 
@@ -58,9 +51,8 @@ class Confirmation {
     if (uncertain.length > 0) this.refusals.note(await this.unconfirmed(uncertain));
     if (queued.length > 0 && this.refusals.all.length === 0) {
       const reason = `looking again for ${count(queued.length, 'file')} that it took without confirming`;
-      this.refusals.note(
-        new BulkLoadError('Superseded', { subject: `table ${this.table}`, reason }),
-      );
+      const subject = `table ${this.context.table}`;
+      this.refusals.note(new BulkLoadError('Superseded', { subject, reason }));
     }
     return { committed, queued, advanced: committed.length > 0, refusals: this.refusals.all };
   }
@@ -89,7 +81,8 @@ class Confirmation {
     ) {
       return 'It is not in the directory of the region that holds those rows, so reopening that region would not help.';
     }
-    const families = await this.context.cluster.hbase.families(this.table, this.context.signal);
+    const { cluster, signal, table } = this.context;
+    const families = await cluster.hbase.families(table, signal);
     const family = families.find(({ name }) => name === file.family);
     if (family && file.sample && hasExpired(file.sample, family)) {
       return "Its last cell is past the family's TTL, and HBase stops serving a file whose cells have all expired.";
@@ -126,12 +119,12 @@ class Confirmation {
 
   private async unconfirmed(files: TakenFile[]): Promise<BulkLoadError> {
     const file = files[0]!;
-    const { inputs } = await this.journal.inputs.require();
+    const { inputs } = await this.context.journal.inputs.require();
     const advice =
       (await this.whyNotReopen(file)) ??
       `Reopen region ${file.taken.region} with unassign and assign, and retry.`;
     return new BulkLoadError('Unconfirmed', {
-      subject: `table ${this.table}`,
+      subject: `table ${this.context.table}`,
       reason:
         `${count(files.length, 'file')} left HBase's staging directory, but nothing shows that the cells are served. ` +
         `One holds rows 0x${file.firstRow} to 0x${file.lastRow} of ${inputs[file.inputs[0]!]!.path}; ` +

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { BulkLoadError } from '../../../lib/errors';
 import { sizeOf } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
 import { stagingPath, storeDirOf } from '../../common/table/staging';
 import { assertMayCopyInto, KnownCause } from '../../common/table/table-checks';
 import { nearestExisting } from '../../common/work-dir/work-dir';
@@ -34,7 +34,7 @@ export function findLastingCause(
   return firstCause([
     () => assertFamiliesExist(context, table, names),
     // A standalone HBase copies as its own user.
-    ...(context.cluster.hdfs.capabilities.impersonation ? dirs : []).map(
+    ...(context.cluster.fs.capabilities.impersonation ? dirs : []).map(
       (dir) => () =>
         copy ? assertMayCopyInto(context, dir) : assertHBaseMayWrite(context, token, dir),
     ),
@@ -88,7 +88,7 @@ async function assertHBaseMayWrite(
   storeDir: string,
 ): Promise<void> {
   const { cluster, signal } = context;
-  const user = (await cluster.hdfs.stat(posix.dirname(stagingPath(token)), signal))?.owner;
+  const user = (await cluster.fs.stat(posix.dirname(stagingPath(token)), signal))?.owner;
   const { path, owner, mode } = await nearestExisting(context, storeDir);
   const masks = owner === user ? [0o300] : [0o030, 0o003];
   if (masks.some((mask) => (mode & mask) === mask)) return;
@@ -107,7 +107,7 @@ async function assertQuotasAllow(
 ): Promise<void> {
   const neededBytes = sizeOf(files) * cluster.settings.getNumber('dfs.replication', 3);
   for (const dir of [tableDir, posix.dirname(tableDir)]) {
-    const { names, sizeBytes } = await cluster.hdfs.quotaRoom(dir, signal);
+    const { names, sizeBytes } = await cluster.fs.quotaRoom(dir, signal);
     if (names >= files.length && sizeBytes >= neededBytes) continue;
     const [quota, option] =
       names < files.length ? ['name', '-setQuota'] : ['space', '-setSpaceQuota'];

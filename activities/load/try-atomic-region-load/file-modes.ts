@@ -3,7 +3,7 @@
 // archive it. The mode that a file was created with proves nothing, since a default ACL masks it.
 import { BulkLoadError } from '../../../lib/errors';
 import type { FileStatus } from '../../../lib/fs';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
 import { LOADABLE_MODE } from '../../common/hfile-io';
 
 /** An ACL entry for HBase's user, or for one of its groups, would outrank the mode. */
@@ -18,9 +18,9 @@ export async function openToAll(
   status: FileStatus,
 ): Promise<void> {
   if (isOpenToAll(status)) return;
-  if (status.hasAcl) await cluster.hdfs.removeAcl(path, signal);
-  await cluster.hdfs.chmod(path, LOADABLE_MODE, signal);
-  const now = await cluster.hdfs.stat(path, signal);
+  if (status.hasAcl) await cluster.fs.removeAcl(path, signal);
+  await cluster.fs.chmod(path, LOADABLE_MODE, signal);
+  const now = await cluster.fs.stat(path, signal);
   if (!now) throw new BulkLoadError('NotFound', { subject: path, reason: 'it has been moved' });
   if (isOpenToAll(now)) return;
   throw new BulkLoadError('PermissionDenied', {
@@ -35,11 +35,11 @@ export async function findUnreadable(
   { cluster, signal }: StepContext,
   regionDir: string,
 ): Promise<string | undefined> {
-  const { hdfs } = cluster;
-  const hbaseUser = (await hdfs.stat(regionDir, signal))?.owner;
-  for (const store of await hdfs.list(regionDir, signal)) {
+  const { fs } = cluster;
+  const hbaseUser = (await fs.stat(regionDir, signal))?.owner;
+  for (const store of await fs.list(regionDir, signal)) {
     if (store.type !== 'directory' || store.name.startsWith('.')) continue;
-    const unreadable = (await hdfs.list(`${regionDir}/${store.name}`, signal)).find(
+    const unreadable = (await fs.list(`${regionDir}/${store.name}`, signal)).find(
       ({ type, owner, mode, hasAcl }) =>
         type === 'file' && !(owner === hbaseUser ? mode & 0o400 : mode & 0o004 && !hasAcl),
     );

@@ -4,11 +4,11 @@
 import { pause } from '../../../lib/abort';
 import { BulkLoadError, hasCode } from '../../../lib/errors';
 import { isOpen, regionOf, type OpenRegion } from '../../../lib/hbase';
-import type { QueuedFile } from '../../journal';
 import { sizeOf } from '../../../lib/lists';
 import { MAX_TIMEOUT_MS } from '../../../lib/settings';
 import { count, formatBytes } from '../../../lib/text';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
+import type { QueuedFile } from '../../journal';
 
 const MIN_DEADLINE_MS = 60_000;
 const SLOWEST_BYTES_PER_MS = 10_000;

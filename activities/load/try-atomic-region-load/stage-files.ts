@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
-import pMap from 'p-map';
 import { BulkLoadError, hasCode } from '../../../lib/errors';
 import type { OpenRegion } from '../../../lib/hbase';
 import { groupBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { mapCalls, type JobContext } from '../../common/context';
 import { LOADABLE_MODE } from '../../common/hfile-io';
 import type { Refusals } from '../../common/refusals';
 import { stagingPath } from '../../common/table/staging';
@@ -34,13 +33,12 @@ export function stagedUri(token: string, { file, name }: TaskFile): string {
  * when a later attempt is fencing.
  */
 export async function stageFiles(
-  context: StepContext,
-  journal: Journal,
+  context: JobContext,
   token: string,
   taskFiles: TaskFile[],
   refusals: Refusals,
 ): Promise<Set<TaskFile>> {
-  const { cluster, signal } = context;
+  const { cluster, signal, journal } = context;
   const pathOf = (taskFile: TaskFile): string => stagingPath(stagedUri(token, taskFile));
   const unstaged = new Set<TaskFile>();
 
@@ -57,17 +55,17 @@ export async function stageFiles(
   const move = (taskFile: TaskFile): Promise<void> =>
     attempt(taskFile, async () => {
       const queuedAt = journal.locate(taskFile.file.path);
-      if (taskFile.file.needsChmod) await cluster.hdfs.chmod(queuedAt, LOADABLE_MODE, signal);
-      return cluster.hdfs.rename(queuedAt, pathOf(taskFile), signal);
+      if (taskFile.file.needsChmod) await cluster.fs.chmod(queuedAt, LOADABLE_MODE, signal);
+      return cluster.fs.rename(queuedAt, pathOf(taskFile), signal);
     });
 
   for (const ofFamily of groupBy(taskFiles, ({ file }) => file.family)) {
     const dir = `${stagingPath(token)}/${ofFamily[0]!.file.family}`;
-    await cluster.hdfs.mkdirs(dir, LOADABLE_MODE, signal);
-    await pMap(ofFamily, move, SMALL_CALLS);
+    await cluster.fs.mkdirs(dir, LOADABLE_MODE, signal);
+    await mapCalls(ofFamily, move);
     const [dirStatus, entries] = await Promise.all([
-      cluster.hdfs.stat(dir, signal),
-      cluster.hdfs.list(dir, signal),
+      cluster.fs.stat(dir, signal),
+      cluster.fs.list(dir, signal),
     ]);
     if (dirStatus) await openToAll(context, dir, dirStatus);
     const listed = new Map(entries.map((entry) => [`${dir}/${entry.name}`, entry]));
@@ -80,7 +78,7 @@ export async function stageFiles(
         await openToAll(context, pathOf(taskFile), status);
         return true;
       });
-    await pMap(ofFamily, check, SMALL_CALLS);
+    await mapCalls(ofFamily, check);
   }
   return unstaged;
 }

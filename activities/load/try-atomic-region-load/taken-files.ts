@@ -2,14 +2,14 @@
 // rename, a deposed one can rename it after its successor has listed the store, and anyone can
 // delete it. So it counts as loaded only on evidence.
 import { BulkLoadError, orElse } from '../../../lib/errors';
-import { isOpen, regionOf, type OpenRegion, type Region } from '../../../lib/hbase';
 import type { FileStatus } from '../../../lib/fs';
+import { isOpen, regionOf, type OpenRegion, type Region } from '../../../lib/hbase';
 import { ORIGIN } from '../../../lib/hfile/format/file-info';
-import type { QueuedFile, Taken } from '../../journal';
-import type { StepContext } from '../../common/cluster';
+import { type JobContext } from '../../common/context';
 import { openHFile } from '../../common/hfile-io';
 import { isStored } from '../../common/table/sample-cells';
 import { whyClosed } from '../../common/table/staging';
+import type { QueuedFile, Taken } from '../../journal';
 
 export type TakenFile = QueuedFile & { taken: Taken };
 
@@ -19,23 +19,19 @@ export class TakenFileFinder {
   private readonly served = new Map<string, string[]>();
 
   private constructor(
-    private readonly context: StepContext,
-    private readonly table: string,
+    private readonly context: JobContext,
     private readonly regions: Region[],
   ) {}
 
-  static async begin(context: StepContext, table: string): Promise<TakenFileFinder> {
-    return new TakenFileFinder(
-      context,
-      table,
-      await context.cluster.hbase.regions(table, context.signal),
-    );
+  static async begin(context: JobContext): Promise<TakenFileFinder> {
+    const { cluster, signal, table } = context;
+    return new TakenFileFinder(context, await cluster.hbase.regions(table, signal));
   }
 
   async find(file: TakenFile): Promise<'fileId' | 'sample' | undefined> {
     const { family, lastRow, sample, taken } = file;
     const region = this.regionOf(file);
-    if (!isOpen(region)) throw await whyClosed(this.context, this.table, [region]);
+    if (!isOpen(region)) throw await whyClosed(this.context, this.context.table, [region]);
     const name = (await this.statusInStore(file))?.name;
     if (name !== undefined) {
       const served = await this.servedBy(region, family);
@@ -69,7 +65,7 @@ export class TakenFileFinder {
   async listStore(storeDir: string): Promise<FileStatus[] | undefined> {
     const { cluster, signal } = this.context;
     if (!this.listings.has(storeDir)) {
-      const entries = await cluster.hdfs
+      const entries = await cluster.fs
         .list(storeDir, signal)
         .catch(orElse([], 'NotFound'))
         .catch(orElse(undefined, 'PermissionDenied'));
@@ -93,8 +89,8 @@ export class TakenFileFinder {
     for (const other of served.filter((candidate) => !/_SeqId_|[.=]/.test(candidate))) {
       try {
         const path = `${storeDir}/${other}`;
-        const { sizeBytes = 0 } = (await cluster.hdfs.stat(path, signal)) ?? {};
-        const { info } = await openHFile({ fs: cluster.hdfs, path, sizeBytes }, signal);
+        const { sizeBytes = 0 } = (await cluster.fs.stat(path, signal)) ?? {};
+        const { info } = await openHFile({ fs: cluster.fs, path, sizeBytes }, signal);
         if (info.fileInfo.get(ORIGIN.compactionEvent)?.includes(name)) return true;
       } catch (error) {
         if (!(error instanceof BulkLoadError) || error.retryable) throw error;

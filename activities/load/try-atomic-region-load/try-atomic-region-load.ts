@@ -8,16 +8,15 @@
 // with our fencing rename for the same file. HDFS lets one of them win. A server that is asked to
 // copy leaves the file in staging, so there the fence always wins, and may repeat a file.
 import { posix } from 'node:path';
-import pMap from 'p-map';
-import type { Refusal, TaskInput, TaskRef } from '../../../contract/activities';
+import type { Refusal } from '../../../contract/activities';
 import { BulkLoadError, hasCode, orElse } from '../../../lib/errors';
 import type { OpenRegion, Region } from '../../../lib/hbase';
 import { count } from '../../../lib/text';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
+import { mapCalls, type TaskContext } from '../../common/context';
 import { refusalOf, Refusals } from '../../common/refusals';
 import { runOnce } from '../../common/run-once';
 import { stagingPath, storeDirOf } from '../../common/table/staging';
-import type { CommittedFile, Journal, LoadTask, OutcomeRecord, QueuedFile } from '../../journal';
+import type { CommittedFile, LoadTask, OutcomeRecord, QueuedFile } from '../../journal';
 import { awaitRoomInStores } from './compaction';
 import { diagnose, findLastingCause } from './diagnosis';
 import { callBulkLoad, SlowCall } from './load-call';
@@ -36,26 +35,16 @@ interface Call {
  * `true` the files are fenced and queued again: to be loaded, or for `confirmFiles` if the server
  * had taken them.
  */
-export function tryAtomicRegionLoad(
-  context: StepContext,
-  journal: Journal,
-  { load, task: ref }: TaskInput,
-): Promise<OutcomeRecord> {
-  return runOnce(journal, ref, (task: LoadTask) =>
-    new RegionLoad(context, journal, load.table, ref, task).run(),
-  );
+export function tryAtomicRegionLoad(context: TaskContext, task: LoadTask): Promise<OutcomeRecord> {
+  return new RegionLoad(context, task).run();
 }
 
 /** Ends a load task without a further call, whether or not an attempt has begun it. */
-export function fenceRegionLoad(
-  context: StepContext,
-  journal: Journal,
-  table: string,
-  ref: TaskRef,
-): Promise<OutcomeRecord> {
+export function fenceRegionLoad(context: TaskContext): Promise<OutcomeRecord> {
+  const { journal, ref } = context;
   return runOnce(journal, ref, async (task: LoadTask) => {
     const { token } = await journal.staging(ref).publish({});
-    return new RegionLoad(context, journal, table, ref, task).conclude(token);
+    return new RegionLoad(context, task).conclude(token);
   });
 }
 
@@ -76,10 +65,7 @@ class RegionLoad {
   private readonly notices = new Set<string>();
 
   constructor(
-    private readonly context: StepContext,
-    private readonly journal: Journal,
-    private readonly table: string,
-    private readonly ref: TaskRef,
+    private readonly context: TaskContext,
     private readonly task: LoadTask,
   ) {
     this.calls = task.regions.map(({ region, files }, call) => ({
@@ -91,19 +77,18 @@ class RegionLoad {
 
   /** Only the first attempt stages and calls. A later one fences, and queues the rest again. */
   async run(): Promise<OutcomeRecord> {
-    const slot = this.journal.staging(this.ref);
+    const { cluster, signal, journal, ref } = this.context;
+    const slot = journal.staging(ref);
     let staging = await slot.read();
     if (!staging) {
       const mine = await this.prepare();
       const record = { token: mine?.token };
       staging = await slot.publish(record);
       if (mine && staging !== record) {
-        const { cluster, signal } = this.context;
         await cluster.hbase.cleanupBulkLoad(mine.region, mine.token, signal);
       } else if (mine) {
-        const { context, journal, taskFiles, refusals } = this;
-        this.unstaged = await stageFiles(context, journal, mine.token, taskFiles, refusals);
-        await journal.markStaged(this.ref);
+        this.unstaged = await stageFiles(this.context, mine.token, this.taskFiles, this.refusals);
+        await journal.markStaged(ref);
         await this.callServer(mine.token);
       }
     }
@@ -116,9 +101,8 @@ class RegionLoad {
     const queued = token ? await this.fence(notLoaded, token) : notLoaded.map(({ file }) => file);
     if (this.refusals.all.length === 0 && queued.some((file) => !file.taken)) {
       const reason = 'an attempt ended before it had loaded all its files';
-      this.refusals.note(
-        new BulkLoadError('Superseded', { subject: `table ${this.table}`, reason }),
-      );
+      const subject = `table ${this.context.table}`;
+      this.refusals.note(new BulkLoadError('Superseded', { subject, reason }));
     }
     return {
       committed: [...this.loaded].map(({ file, region }) => committedFile(file, region)),
@@ -132,10 +116,10 @@ class RegionLoad {
   }
 
   private async prepare(): Promise<{ region: OpenRegion; token: string } | undefined> {
-    const { cluster, signal } = this.context;
+    const { cluster, signal, table } = this.context;
     for (const { region } of this.calls) {
       try {
-        return { region, token: await cluster.hbase.prepareBulkLoad(this.table, region, signal) };
+        return { region, token: await cluster.hbase.prepareBulkLoad(table, region, signal) };
       } catch (error) {
         if (this.refusals.note(error).code !== 'RegionMoved') break;
       }
@@ -147,13 +131,13 @@ class RegionLoad {
     for (const [index, call] of this.calls.entries()) {
       if (call.taskFiles.some((taskFile) => this.unstaged.has(taskFile))) continue;
       this.context.report(`Loading region ${index + 1} of ${this.calls.length}`);
-      const failure = await this.offer(call, token);
-      if (!failure) continue;
-      this.refusals.note(failure);
-      if (failure instanceof SlowCall) this.slow.add(call.region);
-      if (!failure.retryable) this.parked.set(call.region, refusalOf(failure));
+      const error = await this.offer(call, token);
+      if (!error) continue;
+      this.refusals.note(error);
+      if (error instanceof SlowCall) this.slow.add(call.region);
+      if (!error.retryable) this.parked.set(call.region, refusalOf(error));
       // Only these two speak of the server, and so of the other regions too.
-      if (hasCode(failure, 'Unavailable', 'ServerBusy')) return;
+      if (hasCode(error, 'Unavailable', 'ServerBusy')) return;
     }
   }
 
@@ -166,9 +150,15 @@ class RegionLoad {
     { region, taskFiles }: Call,
     token: string,
   ): Promise<BulkLoadError | undefined> {
-    const { context, table } = this;
+    const { context } = this;
     const { copy, blockingFiles } = this.task;
-    const call = { table, region, token, copy, files: taskFiles.map(({ file }) => file) };
+    const call = {
+      table: context.table,
+      region,
+      token,
+      copy,
+      files: taskFiles.map(({ file }) => file),
+    };
     const foreseen = this.parked.size > 0 && (await findLastingCause(context, call));
     if (foreseen) return foreseen;
     const startMs = Date.now();
@@ -191,13 +181,12 @@ class RegionLoad {
   /** Moves the files out of every call's reach, and marks those that the server took first. */
   private async fence(taskFiles: TaskFile[], token: string): Promise<QueuedFile[]> {
     if (taskFiles.length === 0) return [];
-    const { cluster, signal } = this.context;
-    const folder = this.journal.taskFolder(this.ref);
-    await cluster.hdfs.mkdirs(this.journal.locate(folder), 0o700, signal);
-    const found = await pMap(taskFiles, (taskFile) => this.takeBack(taskFile, token), SMALL_CALLS);
-    if (this.task.copy) await pMap(taskFiles, (p) => this.removeCopy(p, token), SMALL_CALLS);
+    const { cluster, signal, journal, table, ref } = this.context;
+    await cluster.fs.mkdirs(journal.locate(journal.taskFolder(ref)), 0o700, signal);
+    const found = await mapCalls(taskFiles, (taskFile) => this.takeBack(taskFile, token));
+    if (this.task.copy) await mapCalls(taskFiles, (taskFile) => this.removeCopy(taskFile, token));
     // Read last: no call is made before the mark exists.
-    const mayBeTaken = found.includes(false) && (await this.journal.isStaged(this.ref));
+    const mayBeTaken = found.includes(false) && (await journal.isStaged(ref));
 
     const lost: string[] = [];
     const files = taskFiles.map((taskFile, index): QueuedFile => {
@@ -205,10 +194,10 @@ class RegionLoad {
       if (this.slow.has(taskFile.region)) file.slowCalls = (file.slowCalls ?? 0) + 1;
       if (found[index]) return { ...file, parked: this.parked.get(taskFile.region) };
       if (!mayBeTaken || this.unstaged.has(taskFile)) {
-        lost.push(this.journal.locate(file.path));
+        lost.push(journal.locate(file.path));
         return file;
       }
-      const storeDir = storeDirOf(token, this.table, taskFile.region, file.family);
+      const storeDir = storeDirOf(token, table, taskFile.region, file.family);
       return { ...file, taken: { region: taskFile.region.encodedName, storeDir } };
     });
     if (lost.length > 0) this.refusals.note(filesLost(lost));
@@ -217,21 +206,18 @@ class RegionLoad {
 
   /** Looks in the order in which files move, so that a file moving meanwhile is not missed. */
   private async takeBack(taskFile: TaskFile, token: string): Promise<boolean> {
-    const { cluster, signal } = this.context;
-    const target = this.journal.locate(this.fencedPath(taskFile));
-    const places = [
-      this.journal.locate(taskFile.file.path),
-      stagingPath(stagedUri(token, taskFile)),
-    ];
+    const { cluster, signal, journal } = this.context;
+    const target = journal.locate(this.fencedPath(taskFile));
+    const places = [journal.locate(taskFile.file.path), stagingPath(stagedUri(token, taskFile))];
     for (const place of places) {
-      if (await cluster.hdfs.rename(place, target, signal)) return true;
+      if (await cluster.fs.rename(place, target, signal)) return true;
       // A rename's `false` has several causes, and only one of them is absence.
-      if (await cluster.hdfs.stat(place, signal)) {
+      if (await cluster.fs.stat(place, signal)) {
         const reason = `HDFS would not rename it to ${target}`;
         throw new BulkLoadError('Unavailable', { subject: place, reason });
       }
     }
-    return (await cluster.hdfs.stat(target, signal)) !== undefined;
+    return (await cluster.fs.stat(target, signal)) !== undefined;
   }
 
   /**
@@ -239,15 +225,15 @@ class RegionLoad {
    * under the staged name, which is never served. Removing it also stops a copy that is under way.
    */
   private async removeCopy(taskFile: TaskFile, token: string): Promise<void> {
-    const { cluster, signal } = this.context;
-    const storeDir = storeDirOf(token, this.table, taskFile.region, taskFile.file.family);
-    await cluster.hdfs
+    const { cluster, signal, table } = this.context;
+    const storeDir = storeDirOf(token, table, taskFile.region, taskFile.file.family);
+    await cluster.fs
       .remove(`${storeDir}/${posix.basename(stagedUri(token, taskFile))}`, signal)
       .catch(orElse(false, 'PermissionDenied'));
   }
 
   private fencedPath({ name }: TaskFile): string {
-    return `${this.journal.taskFolder(this.ref)}/${name}`;
+    return `${this.context.journal.taskFolder(this.context.ref)}/${name}`;
   }
 }
 

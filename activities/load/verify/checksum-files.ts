@@ -4,22 +4,19 @@
 // because the table may hold other cells among these.
 import { randomUUID } from 'node:crypto';
 import { crc32, crc32c } from '@node-rs/crc32';
-import pMap from 'p-map';
-import type { ByteSink } from '../../../lib/hfile';
 import { ByteWriter } from '../../../lib/bytes/byte-writer';
+import type { ByteSink } from '../../../lib/hfile';
 import type { CellCursor } from '../../../lib/hfile/encodings';
 import { compareTimestamps, KEY_END_BYTES } from '../../../lib/hfile/format/keys';
 import { mergeCells, type CellSink } from '../../../lib/hfile/rewrite/merge';
-import type { Checksums, ChecksumTask, Journal, OutcomeRecord } from '../../journal';
 import { sortedBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import type { TaskInput } from '../../../contract/activities';
-import { SMALL_CALLS, type StepContext } from '../../common/cluster';
-import { nameInput } from '../corrupt-input';
+import { mapCalls, type TaskContext } from '../../common/context';
 import { openQueued } from '../../common/hfile-io';
-import { HiddenCells } from './hidden-cells';
+import type { Checksums, ChecksumTask, OutcomeRecord } from '../../journal';
+import { nameInput } from '../corrupt-input';
 import { winnersFirst } from '../precedence';
-import { runOnce } from '../../common/run-once';
+import { HiddenCells } from './hidden-cells';
 
 export const CHECKSUM_BYTES = 12;
 const ENTRY_BYTES = CHECKSUM_BYTES + 1;
@@ -33,30 +30,26 @@ export function writeChecksum(out: ByteWriter, key: Buffer, value: Buffer): Byte
     .int32(crc32c(value) | 0);
 }
 
-export function checksumFiles(
-  context: StepContext,
-  journal: Journal,
-  { task: ref }: TaskInput,
+/** Writes the checksums of every cell of some files, before any of them is loaded. */
+export async function checksumFiles(
+  context: TaskContext,
+  { files }: ChecksumTask,
 ): Promise<OutcomeRecord> {
-  return runOnce(journal, ref, async ({ files }: ChecksumTask) => {
-    const { cluster, signal } = context;
-    context.report(`Reading every cell of ${count(files.length, 'file')}`);
-    const path = `${journal.taskFolder(ref)}/${randomUUID()}`;
-    const sink = await cluster.hdfs.create(journal.locate(path), 0o600, signal);
-    try {
-      const writer = new ChecksumWriter(sink, files[0]!.precedence !== undefined);
-      await mergeCells(
-        await pMap(winnersFirst(files), (f) => openQueued(context, journal, f), SMALL_CALLS),
-        writer,
-      );
-      const { family, firstRow } = sortedBy(files, (file) => file.firstRow)[0]!;
-      const checksums = { path, family, firstRow, hasFlags: true, ...(await writer.close()) };
-      return { committed: [], queued: [], advanced: true, refusals: [], checksums };
-    } catch (error) {
-      sink.abort();
-      throw await nameInput(journal, error);
-    }
-  });
+  const { cluster, signal, journal, ref } = context;
+  context.report(`Reading every cell of ${count(files.length, 'file')}`);
+  const path = `${journal.taskFolder(ref)}/${randomUUID()}`;
+  const sink = await cluster.fs.create(journal.locate(path), 0o600, signal);
+  try {
+    const writer = new ChecksumWriter(sink, files[0]!.precedence !== undefined);
+    const readers = await mapCalls(winnersFirst(files), (file) => openQueued(context, file));
+    await mergeCells(readers, writer);
+    const { family, firstRow } = sortedBy(files, (file) => file.firstRow)[0]!;
+    const checksums = { path, family, firstRow, hasFlags: true, ...(await writer.close()) };
+    return { committed: [], queued: [], advanced: true, refusals: [], checksums };
+  } catch (error) {
+    sink.abort();
+    throw await nameInput(journal, error);
+  }
 }
 
 class ChecksumWriter implements CellSink {

@@ -1,37 +1,32 @@
-import type { TaskInput } from '../../../contract/activities';
 import { ByteWriter } from '../../../lib/bytes/byte-writer';
 import { BulkLoadError } from '../../../lib/errors';
 import { isOpen, regionIndexOf, type StoredCell, type StoreScan } from '../../../lib/hbase';
 import { compareKeys, rowOf } from '../../../lib/hfile/format/keys';
 import { sum } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import type { StepContext } from '../../common/cluster';
-import { runOnce } from '../../common/run-once';
+import { type JobContext } from '../../common/context';
 import { whyClosed } from '../../common/table/staging';
-import type { Checksums, CompareTask, Comparison, Journal, OutcomeRecord } from '../../journal';
+import type { Checksums, CompareTask, Comparison, OutcomeRecord } from '../../journal';
 import { CHECKSUM_BYTES, writeChecksum } from './checksum-files';
 
 const LIMITS =
   'Reading cells back cannot show that one is stored twice, nor see tags or what is written later.';
 
 /** Scans the rows that a file of checksums covers, and counts its cells that the table lacks. */
-export function compareCells(
-  context: StepContext,
-  journal: Journal,
-  { load: { table }, task: ref }: TaskInput,
+export async function compareCells(
+  context: JobContext,
+  { checksums }: CompareTask,
 ): Promise<OutcomeRecord> {
-  return runOnce(journal, ref, async ({ checksums }: CompareTask) => {
-    const { cluster, signal } = context;
-    const { family, firstRow, chunks } = checksums;
-    const lastRow = rowOf(Buffer.from(chunks.at(-1)!.lastKey, 'hex')).toString('hex');
-    const [oldest, newest] = [BigInt(checksums.oldest), BigInt(checksums.newest)];
-    const path = journal.locate(checksums.path);
-    const tally = new Tally(checksums, (at, length) => cluster.hdfs.read(path, at, length, signal));
-    const scan = { family, firstRow, lastRow, oldest, newest };
-    for await (const cells of scanTable(context, table, scan)) await tally.add(cells);
-    const comparison = await tally.finish();
-    return { committed: [], queued: [], advanced: true, refusals: [], comparison };
-  });
+  const { cluster, signal, journal } = context;
+  const { family, firstRow, chunks } = checksums;
+  const lastRow = rowOf(Buffer.from(chunks.at(-1)!.lastKey, 'hex')).toString('hex');
+  const [oldest, newest] = [BigInt(checksums.oldest), BigInt(checksums.newest)];
+  const path = journal.locate(checksums.path);
+  const tally = new Tally(checksums, (at, length) => cluster.fs.read(path, at, length, signal));
+  const scan = { family, firstRow, lastRow, oldest, newest };
+  for await (const cells of scanTable(context, scan)) await tally.add(cells);
+  const comparison = await tally.finish();
+  return { committed: [], queued: [], advanced: true, refusals: [], comparison };
 }
 
 /**
@@ -39,11 +34,10 @@ export function compareCells(
  * scanner's lease can end while a quota holds it back, so starting over might never finish.
  */
 async function* scanTable(
-  context: StepContext,
-  table: string,
+  context: JobContext,
   scan: Required<StoreScan>,
 ): AsyncGenerator<StoredCell[], void> {
-  const { cluster, signal } = context;
+  const { cluster, signal, table } = context;
   let reached = scan.firstRow;
   for (;;) {
     const firstRow = reached;

@@ -3,7 +3,7 @@ import { BulkLoadError } from '../../../lib/errors';
 import type { CellAddress } from '../../../lib/hbase';
 import { groupBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import type { StepContext } from '../../common/cluster';
+import { type StepContext } from '../../common/context';
 import { assertSucceeded } from '../../common/job/failed-receipts';
 import { describeCell, missingAmong } from '../../common/table/sample-cells';
 import { journalsAt } from '../../common/work-dir/work-dir';

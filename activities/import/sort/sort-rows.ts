@@ -8,8 +8,8 @@ import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { shareEventLoop } from '../../../lib/pacing';
 import type { Batch, InputRecord } from '../../../lib/records';
 import { formatBytes } from '../../../lib/text';
-import type { StepContext } from '../../common/cluster';
-import type { ImportOutcome, ImportRules, Journal, Reading, Slice, SortTask } from '../../journal';
+import { ImportContext } from '../../common/context';
+import type { ImportOutcome, Reading, Slice, SortTask } from '../../journal';
 import { failureOf } from '../hand-over';
 import { assertUnchanged, openInput } from '../input-file';
 import { RejectLog } from '../rejects';
@@ -24,7 +24,15 @@ const MAPPER_SORT_FRAGMENTS = 500_000;
 const MAPPER_TURN_BYTES = 1024 * 1024;
 
 /** Reads a task's slices into sorted runs, or into HFiles if they are all the input and fit. */
-export class Sort {
+export function sortRows(
+  context: ImportContext,
+  task: SortTask,
+  runner?: MapperRunner,
+): Promise<ImportOutcome> {
+  return new Sort(context, runner).run(task);
+}
+
+class Sort {
   private readonly reading: Reading = {
     slices: [],
     rowsRead: 0,
@@ -43,14 +51,12 @@ export class Sort {
   private readonly rejects: RejectLog;
 
   constructor(
-    private readonly context: StepContext,
-    private readonly journal: Journal,
-    private readonly rules: ImportRules,
+    private readonly context: ImportContext,
     private readonly runner: MapperRunner | undefined,
   ) {
-    this.dictionary = dictionaryOf(rules);
-    this.buffer = SortBuffer.take(sortBufferBytes(rules), runner && MAPPER_SORT_FRAGMENTS);
-    this.rejects = new RejectLog(context, journal);
+    this.dictionary = dictionaryOf(context.rules);
+    this.buffer = SortBuffer.take(sortBufferBytes(context.rules), runner && MAPPER_SORT_FRAGMENTS);
+    this.rejects = new RejectLog(context);
   }
 
   async run({ slices, cuts }: SortTask): Promise<ImportOutcome> {
@@ -77,7 +83,7 @@ export class Sort {
     const { context, reading } = this;
     const { file, number, from } = slice;
     context.report(`Reading ${file.name} from byte ${from}`);
-    const input = await openInput(context, this.journal, this.rules.layouts, file);
+    const input = await openInput(context, context.rules.layouts, file);
     const reader = await input.openSlice(slice);
     const encoder = this.encoderFor(slice);
 
@@ -135,12 +141,12 @@ export class Sort {
     const lines = record.nextLine - record.line;
     if (lines > 1) row.reason += ` (the row takes ${lines} lines)`;
     reading.firstBadRow ??= row;
-    if (++reading.rowsRejected > this.rules.maxBadRows) reading.stop = {};
+    if (++reading.rowsRejected > this.context.rules.maxBadRows) reading.stop = {};
     else this.rejects.log(row, record.raw());
   }
 
   private encoderFor({ file }: Slice): RecordEncoder {
-    const { layouts, skipEmpty, formats } = this.rules;
+    const { layouts, skipEmpty, formats } = this.context.rules;
     const { columns, names, minFields } = layouts[file.layout]!;
     if (!this.runner) return new ColumnEncoder(columns!, this.dictionary, skipEmpty, minFields);
     const families = formats?.map(([family]) => family);
@@ -149,13 +155,13 @@ export class Sort {
 
   /** With cuts it writes HFiles, and otherwise a run. */
   private async spill(cuts?: string[]): Promise<void> {
-    const { context, journal, buffer, outcome } = this;
+    const { context, buffer, outcome } = this;
     if (buffer.length === 0) return;
     context.report(`Sorting ${formatBytes(buffer.length)}`);
     const rows: RowSource = (sink) => buffer.sortInto(sink, this.dictionary);
     const made = await (cuts
-      ? writeRowsAsHFiles(context, journal, this.rules, cuts, rows)
-      : writeRun(context, journal, buffer.length, rows));
+      ? writeRowsAsHFiles(context, cuts, rows)
+      : writeRun(context, buffer.length, rows));
     outcome.runs.push(...made.runs);
     outcome.files = made.files;
     outcome.duplicates += made.duplicates;
