@@ -17,7 +17,7 @@ import {
 } from './common/allow-checks';
 import { asActivity } from './common/as-activity';
 import type { Cluster } from './common/cluster';
-import { type JobContext, type StepContext, type TaskContext } from './common/context';
+import type { JobContext, StepContext, TaskContext } from './common/context';
 import { countOutcome } from './common/metrics';
 import { runOnce } from './common/run-once';
 import { assertInWorkDir } from './common/work-dir/work-dir';

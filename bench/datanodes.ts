@@ -1,6 +1,6 @@
 // Times both tools with one of three DataNodes dead or frozen.
 import pMap from 'p-map';
-import type { Sandbox } from '../sandbox';
+import type { Sandbox } from '../test/support/sandbox-controls';
 import { markdownTable } from './report';
 import { type Inputs, Rig, type Tool } from './rig';
 import type { Workload } from './workloads';

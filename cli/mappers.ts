@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
-import type { Mapper } from '../lib/mapping/mapper';
 import { invalidInput, messageOf } from '../lib/errors';
+import type { Mapper } from '../lib/mapping/mapper';
 
 /** The functions that a module exports, by name or as the properties of its default export. */
 export async function loadMappers(file: string | undefined): Promise<Record<string, Mapper>> {

@@ -6,9 +6,9 @@ import type {
   WorkflowHandle,
 } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
-import { BulkLoadError, orElse } from '../lib/errors';
 import type { Message } from '../contract/messages';
 import { IMPORT_WORKFLOW, LOAD_WORKFLOW, type LoadMemo } from '../contract/names';
+import { BulkLoadError, orElse } from '../lib/errors';
 import { toLoadError } from './failures';
 
 const CALL_TIMEOUT_MS = 15_000;

@@ -9,9 +9,13 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { ValueError } from '@temporalio/common';
-import { BulkLoadError, isErrorCode } from '../lib/errors';
-import type { BulkLoadErrorOptions, ErrorCode } from '../lib/errors';
 import type { LoadMemo } from '../contract/names';
+import {
+  BulkLoadError,
+  isErrorCode,
+  type BulkLoadErrorOptions,
+  type ErrorCode,
+} from '../lib/errors';
 import {
   commandFor,
   describeHalt,

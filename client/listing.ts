@@ -1,7 +1,7 @@
 import { Client, defaultPayloadConverter, type WorkflowExecutionInfo } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
-import { hasCode, messageOf } from '../lib/errors';
 import { IMPORT_WORKFLOW, LOAD_WORKFLOW, sourceOf, type LoadMemo } from '../contract/names';
+import { hasCode, messageOf } from '../lib/errors';
 import { decodePayload, isOpen } from './describe';
 import { toLoadError } from './failures';
 import type { BulkLoadListing } from './types';

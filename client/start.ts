@@ -4,9 +4,10 @@ import {
   WorkflowExecutionAlreadyStartedError,
   type Client,
 } from '@temporalio/client';
-import { BulkLoadError, invalidSettings, orElse } from '../lib/errors';
 import type { KnownMapper } from '../activities/import/mapper-version';
 import type { AnyInput, Discovery } from '../contract/activities';
+import { combineResults, loadedBefore, meansNoNewFiles } from '../contract/combine-results';
+import { bulkLoadMessages } from '../contract/messages';
 import {
   IMPORT_WORKFLOW,
   isImport,
@@ -15,10 +16,9 @@ import {
   TABLE_ATTRIBUTE,
   type LoadMemo,
 } from '../contract/names';
-import { combineResults, loadedBefore, meansNoNewFiles } from '../contract/combine-results';
-import { bulkLoadMessages } from '../contract/messages';
 import { loadSummary } from '../contract/summaries';
 import type { BulkLoadResult } from '../contract/types';
+import { BulkLoadError, invalidSettings, orElse } from '../lib/errors';
 import { ask, describeLoad, findLoad, isOpen, send } from './describe';
 import type { IdentifiedLoad } from './identify';
 import type { BulkLoadHandle, ClientContext } from './types';

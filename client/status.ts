@@ -1,8 +1,8 @@
 import type { Client } from '@temporalio/client';
-import { BulkLoadError } from '../lib/errors';
 import { ACTIVITY_PREFIX } from '../contract/activities';
 import { statusQuery } from '../contract/messages';
 import type { BulkLoadProgress } from '../contract/types';
+import { BulkLoadError } from '../lib/errors';
 import {
   ask,
   decodePayload,

@@ -1,6 +1,5 @@
 // The types in the client's declarations. Kept apart, so that a caller's compiler reads no others.
 import type { Client } from '@temporalio/client';
-import type { ErrorCode } from '../lib/errors';
 import type {
   BulkLoadProgress,
   BulkLoadResult,
@@ -8,6 +7,7 @@ import type {
   Obstacle,
   Unloaded,
 } from '../contract/types';
+import type { ErrorCode } from '../lib/errors';
 
 /** What every call of a client runs with. */
 export interface ClientContext {

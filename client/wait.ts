@@ -8,8 +8,8 @@ import {
   type WorkflowHandle,
 } from '@temporalio/client';
 import { NamespaceNotFoundError } from '@temporalio/common';
-import { hasCode } from '../lib/errors';
 import type { BulkLoadResult } from '../contract/types';
+import { hasCode } from '../lib/errors';
 import { describeLoad, isOpen, wasDiscarded } from './describe';
 import { cancelledError, haltError, toLoadError } from './failures';
 

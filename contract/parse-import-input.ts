@@ -1,10 +1,10 @@
-import { problemInColumns, problemInFamily, parseColumns, UNNAMED } from '../lib/mapping/columns';
 import { invalidInput } from '../lib/errors';
+import { parseColumns, problemInColumns, problemInFamily, UNNAMED } from '../lib/mapping/columns';
+import { parseSeparator } from '../lib/records/text/separator';
+import { canonicalTableName } from '../lib/table-name';
 import { importOperands, importOptions } from './options';
 import { parse, schemaOf } from './parse-input';
-import { canonicalTableName } from '../lib/table-name';
 import type { ImportInput } from './types';
-import { parseSeparator } from '../lib/records/text/separator';
 
 /** The input is kept in the workflow's history and in its memo. */
 const MAX_INPUT_CHARS = 100_000;

@@ -82,7 +82,7 @@ export type BulkLoadResult = {
   finishedAt?: string;
   /** Counts of the files. For an import, they count the HFiles that it made. */
   totals: LoadTotals;
-  /** At least once on a table with the FILE store file tracker, where a fault can repeat a file. */
+  /** At least once with the FILE store file tracker or a standalone HBase: a fault can repeat a file. */
   guarantee: 'exactly-once' | 'at-least-once';
   /** With `verify`: how many distinct cells were sought in the table, and all found. */
   verifiedCells?: Count;

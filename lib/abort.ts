@@ -1,27 +1,12 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
-
-/**
- * Calls `listener` on abort, until the returned function is called. All callers share one event
- * listener, because Node warns of a leak at the eleventh, and hundreds of calls share a signal.
- */
+/** Calls `listener` on abort, until the returned function is called. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
-  if (!signal) return () => undefined;
-  const listeners = listenersBySignal.get(signal) ?? new Set();
-  if (listeners.size === 0) {
-    listenersBySignal.set(signal, listeners);
-    signal.addEventListener('abort', notify);
-  }
-  listeners.add(listener);
-  return () => {
-    listeners.delete(listener);
-    if (listeners.size === 0) signal.removeEventListener('abort', notify);
-  };
-}
-
-function notify(event: Event): void {
-  for (const listener of listenersBySignal.get(event.target as AbortSignal) ?? []) listener();
+  // Node warns of a leak at the eleventh listener, and hundreds of calls share a signal.
+  if (signal) setMaxListeners(0, signal);
+  signal?.addEventListener('abort', listener);
+  return () => signal?.removeEventListener('abort', listener);
 }
 
 /** Stops waiting for work that cannot itself be stopped, or that others are waiting for too. */

@@ -1,4 +1,4 @@
-import { BulkLoadError } from './errors';
+import { invalidInput } from './errors';
 
 // The rules of HBase's TableName.
 const TABLE_NAME =
@@ -7,11 +7,11 @@ const TABLE_NAME =
 export function parseTableName(table: string): { namespace: string; qualifier: string } {
   const [, namespace = 'default', qualifier] = TABLE_NAME.exec(table) ?? [];
   if (qualifier === undefined) {
-    throw new BulkLoadError('InvalidInput', {
-      subject: `table ${JSON.stringify(table)}`,
-      reason: 'not a legal HBase table name',
-      remedy: 'Write NAME or NAMESPACE:NAME, using letters, digits, "_", "-" and ".".',
-    });
+    throw invalidInput(
+      `table ${JSON.stringify(table)}`,
+      'not a legal HBase table name',
+      'Write NAME or NAMESPACE:NAME, using letters, digits, "_", "-" and ".".',
+    );
   }
   return { namespace, qualifier };
 }

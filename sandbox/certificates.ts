@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { type Layout, SECURE_HOST } from './layout';
+import { SECURE_HOST, type Layout } from './layout';
 import { requireTool } from './tools';
 
 /** It protects nothing: whoever can read the stores can read the site files. */

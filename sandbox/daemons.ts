@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { LOOPBACK } from '../lib/loopback-ports';
-import { type DataNode, dataNodeAddress, dataNodeSite, dataNodesOf } from './datanodes';
-import { assetPath, type Layout, USERS } from './layout';
+import { dataNodeAddress, dataNodeSite, dataNodesOf, type DataNode } from './datanodes';
+import { assetPath, USERS, type Layout } from './layout';
 import type { Mode } from './mode';
 
 /** Each daemon, in the order of starting, and the mode that adds it. */

@@ -9,7 +9,7 @@ import { pickPorts } from '../lib/loopback-ports';
 import { tryLock } from '../lib/socket-lock';
 import { createCertificate } from './certificates';
 import { createRealm } from './kerberos-realm';
-import { type Identity, identityFile, type Layout, layoutOf } from './layout';
+import { identityFile, layoutOf, type Identity, type Layout } from './layout';
 import type { Mode } from './mode';
 import { portNamesOf } from './ports';
 import { writeSiteFiles } from './site-files';

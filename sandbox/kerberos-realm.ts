@@ -2,7 +2,7 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { LOOPBACK } from '../lib/loopback-ports';
-import { type Layout, SECURE_HOST, USERS } from './layout';
+import { SECURE_HOST, USERS, type Layout } from './layout';
 import { requireTool } from './tools';
 
 export const REALM = 'SANDBOX.TEST';

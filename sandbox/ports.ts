@@ -1,5 +1,5 @@
-import { type Daemon, daemonsOf } from './daemons';
-import { type DataNode, dataNodesOf } from './datanodes';
+import { daemonsOf, type Daemon } from './daemons';
+import { dataNodesOf, type DataNode } from './datanodes';
 import type { Mode } from './mode';
 
 const HA_PORTS = [

@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BulkLoadError } from '../lib/errors';
 import { resolveClassPath } from './class-path';
-import { type Daemon, type Program, programOf } from './daemons';
+import { programOf, type Daemon, type Program } from './daemons';
 import { jvmFlags } from './jvm-flags';
 import { realmEnv } from './kerberos-realm';
 import type { Layout } from './layout';

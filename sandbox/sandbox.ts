@@ -1,11 +1,11 @@
 import path from 'node:path';
-import { BulkLoadError, invalidInput } from '../lib/errors';
+import { invalidInput } from '../lib/errors';
 import { resolveClassPath } from './class-path';
-import { admin, type Daemon, daemonsOf, formatNameNode } from './daemons';
-import { type DataNode, dataNodeAddress, dataNodesOf } from './datanodes';
+import { admin, daemonsOf, formatNameNode, type Daemon } from './daemons';
+import { dataNodesOf, type DataNode } from './datanodes';
 import { readLayout, removeDirectory, withDirectory } from './directory';
-import { kadmin, keytabOf, principalOf, realmEnv } from './kerberos-realm';
-import { type Layout, USERS } from './layout';
+import { keytabOf, realmEnv } from './kerberos-realm';
+import { USERS, type Layout } from './layout';
 import { checkMode, describeMode, type Mode } from './mode';
 import type { Ports } from './ports';
 import { SandboxProcess } from './sandbox-process';
@@ -33,7 +33,7 @@ export class Sandbox {
   readonly daemons: Daemon[];
   readonly dataNodes: DataNode[];
 
-  private constructor(private readonly layout: Layout) {
+  protected constructor(protected readonly layout: Layout) {
     this.dir = layout.dir;
     this.confDir = layout.confDir;
     this.ports = layout.ports;
@@ -70,13 +70,13 @@ export class Sandbox {
     await resolveClassPath(log);
     await resolveClassPath(log, wanted.hbase);
     const start = (layout: Layout): Promise<void> => new Startup(layout, log).all();
-    return new Sandbox(await withDirectory(path.resolve(dir), wanted, start));
+    return new this(await withDirectory(path.resolve(dir), wanted, start));
   }
 
   /** The sandbox in `dir`, whether or not its daemons are running. */
   static async open(dir: string): Promise<Sandbox | undefined> {
     const layout = await readLayout(path.resolve(dir));
-    return layout && new Sandbox(layout);
+    return layout && new this(layout);
   }
 
   /** Stops every daemon and removes the sandbox's data, settings and logs. */
@@ -84,73 +84,5 @@ export class Sandbox {
     const programs = [formatNameNode(this.mode), admin(), ...this.daemons];
     await Promise.all(programs.map((program) => new SandboxProcess(this.layout, program).kill()));
     await removeDirectory(this.layout);
-  }
-
-  /** Ends a daemon as a crash would, and waits until it is gone. */
-  kill(daemon: Daemon): Promise<void> {
-    return this.processOf(daemon).kill();
-  }
-
-  /** Suspends a daemon: its connections stay open and it answers nothing. */
-  freeze(daemon: Daemon): Promise<void> {
-    return this.signal(daemon, 'SIGSTOP');
-  }
-
-  /** Lets a frozen daemon go on. An HBase daemon whose ZooKeeper session has expired then ends. */
-  thaw(daemon: Daemon): Promise<void> {
-    return this.signal(daemon, 'SIGCONT');
-  }
-
-  /** Kills a daemon if it is running, starts it on the same ports and waits until it is ready. */
-  async restart(daemon: Daemon): Promise<void> {
-    await this.kill(daemon);
-    await new Startup(this.layout).one(daemon);
-  }
-
-  /** Makes this NameNode the active one, and the other a standby if it is running. */
-  activate(nameNode: 'namenode' | 'namenode2'): Promise<void> {
-    return new Startup(this.layout).run(admin('activate', nameNode));
-  }
-
-  /** Makes a standby NameNode an observer, which answers reads. */
-  observe(nameNode: 'namenode' | 'namenode2'): Promise<void> {
-    return new Startup(this.layout).run(admin('observe', nameNode));
-  }
-
-  /** A user's principal and keytab in a secure sandbox. */
-  loginOf(user: string): { principal: string; keytab: string } {
-    return { principal: principalOf(user), keytab: keytabOf(this.layout, user) };
-  }
-
-  /** Runs one command of `kadmin` on a secure sandbox's realm. */
-  kadmin(...command: string[]): Promise<void> {
-    return kadmin(this.layout, ...command);
-  }
-
-  /** The daemon's process ID, or undefined if it is not running. */
-  pid(daemon: Daemon): Promise<number | undefined> {
-    return this.processOf(daemon).pid();
-  }
-
-  /** The IP address that a DataNode listens on, and that the NameNode knows it by. */
-  addressOf(dataNode: DataNode): string {
-    return dataNodeAddress(dataNode, this.mode);
-  }
-
-  logFile(daemon: Daemon): string {
-    return this.processOf(daemon).logFile;
-  }
-
-  private async signal(daemon: Daemon, signal: NodeJS.Signals): Promise<void> {
-    if (await this.processOf(daemon).signal(signal)) return;
-    throw new BulkLoadError('Unavailable', {
-      subject: `sandbox ${daemon}`,
-      reason: 'it is not running',
-      remedy: `Restart it. Its log is ${this.logFile(daemon)}.`,
-    });
-  }
-
-  private processOf(daemon: Daemon): SandboxProcess {
-    return new SandboxProcess(this.layout, daemon);
   }
 }

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { STORE_PASSWORD, storesOf } from './certificates';
 import { keytabOf, principalOf, REALM } from './kerberos-realm';
-import { type Layout, USERS } from './layout';
+import { USERS, type Layout } from './layout';
 import type { Properties, SiteFiles } from './properties';
 
 const ACCESS_CONTROLLER = 'org.apache.hadoop.hbase.security.access.AccessController';

@@ -4,9 +4,9 @@ import { pathToFileURL } from 'node:url';
 import { LOOPBACK } from '../lib/loopback-ports';
 import { daemonsOf } from './daemons';
 import { dataNodeSite, dataNodesOf } from './datanodes';
-import { type Layout, USERS } from './layout';
+import { USERS, type Layout } from './layout';
 import { DEFAULT_HBASE } from './mode';
-import { javaProperties, type Properties, type SiteFiles, siteXml } from './properties';
+import { javaProperties, siteXml, type Properties, type SiteFiles } from './properties';
 import { secureSite } from './secure-site';
 import { SHORT_WAITS, waitsOf } from './waits';
 

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { admin, type Daemon, daemonsOf, formatNameNode, type Program } from './daemons';
+import { admin, daemonsOf, formatNameNode, type Daemon, type Program } from './daemons';
 import { DATANODES } from './datanodes';
-import { type Layout, USERS } from './layout';
+import { USERS, type Layout } from './layout';
 import { SandboxProcess } from './sandbox-process';
 import { waitsOf } from './waits';
 

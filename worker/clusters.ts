@@ -1,7 +1,7 @@
-import { BulkLoadError } from '../lib/errors';
-import type { AllowLists } from '../contract/allow-lists';
 import { checkAllowLists } from '../activities/common/allow-checks';
 import { Cluster } from '../activities/common/cluster';
+import type { AllowLists } from '../contract/allow-lists';
+import { BulkLoadError } from '../lib/errors';
 import { loadSettings, type Settings, type SettingsOptions } from '../lib/settings';
 
 export type Connect = (settings: Settings, allow: AllowLists) => Cluster;

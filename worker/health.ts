@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { BulkLoadError, messageOf } from '../lib/errors';
+import { BulkLoadError, invalidInput, messageOf } from '../lib/errors';
 
 export interface Health {
   state: 'starting' | 'running' | 'stopping';
@@ -30,10 +30,10 @@ export async function serveHealth(address: string, health: () => Health): Promis
 }
 
 export function cannotListen(subject: string, cause: unknown): BulkLoadError {
-  return new BulkLoadError('InvalidInput', {
+  return invalidInput(
     subject,
-    reason: `cannot listen there (${messageOf(cause)})`,
-    remedy: 'Give an IP address of this machine and a free port, such as 127.0.0.1:9464.',
+    `cannot listen there (${messageOf(cause)})`,
+    'Give an IP address of this machine and a free port, such as 127.0.0.1:9464.',
     cause,
-  });
+  );
 }

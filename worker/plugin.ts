@@ -1,12 +1,12 @@
 import { SimplePlugin } from '@temporalio/plugin';
 import type { Worker, WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
-import type { Mapper } from '../lib/mapping/mapper';
-import { invalidSettings } from '../lib/errors';
 import { ThreadPool } from '../activities/import/sort/thread-pool';
-import type { AllowLists } from '../contract/allow-lists';
-import type { SettingsOptions } from '../lib/settings';
 import { ACTIVITY_PREFIX } from '../contract/activities';
+import type { AllowLists } from '../contract/allow-lists';
+import { invalidSettings } from '../lib/errors';
+import type { Mapper } from '../lib/mapping/mapper';
+import type { SettingsOptions } from '../lib/settings';
 import { Clusters, type Connect } from './clusters';
 
 /** What `HBaseBulkLoadPlugin` takes. On a Hadoop edge node, none of it is needed. */

@@ -7,7 +7,7 @@ import { BulkLoadError, invalidSettings } from '../../lib/errors';
 import { isLocalSpelling } from '../../lib/fs/spelling';
 import { canonicalTableName, parseTableName } from '../../lib/table-name';
 import type { Journal } from '../journal';
-import { type StepContext } from './context';
+import type { StepContext } from './context';
 
 const list = z.array(z.string().min(1)).optional();
 const schema = z.strictObject({ tables: list, sources: list, hosts: list });

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { BulkLoadError } from '../../lib/errors';
-import { type StepContext } from './context';
+import type { StepContext } from './context';
 import { refusalOf } from './refusals';
 
 const HEARTBEAT_INTERVAL_MS = 1000;

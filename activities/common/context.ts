@@ -3,6 +3,7 @@ import type { TaskRef } from '../../contract/activities';
 import type { Throttle } from '../../lib/throttle';
 import type { ImportRules, Journal } from '../journal';
 import type { Cluster } from './cluster';
+import type { Findings } from './findings';
 
 /** What every step of a job runs with. */
 export interface StepContext {
@@ -14,10 +15,18 @@ export interface StepContext {
   throttle?: Throttle;
 }
 
-/** For a step on one of the job's journals. */
-export interface JobContext extends StepContext {
-  journal: Journal;
+export interface TableContext extends StepContext {
   table: string;
+}
+
+/** For a check, which notes what it finds instead of throwing. */
+export interface CheckContext extends TableContext {
+  findings: Findings;
+}
+
+/** For a step on one of the job's journals. */
+export interface JobContext extends TableContext {
+  journal: Journal;
 }
 
 /** For one of the tasks of a load's round. */

@@ -1,6 +1,6 @@
+import type { FileReport } from '../../contract/types';
 import { BulkLoadError, type ErrorCode } from '../../lib/errors';
 import { count, shorten } from '../../lib/text';
-import type { FileReport } from '../../contract/types';
 
 const MAX_LISTED_PROBLEMS = 100;
 const MAX_PROBLEM_CHARS = 1500;

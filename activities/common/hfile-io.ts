@@ -1,24 +1,17 @@
-import type { ReadableFileSystem } from '../../lib/fs';
+import type { Location } from '../../lib/fs';
 import { HFileReader, type ByteSink, type CellKey } from '../../lib/hfile';
 import { LATEST_TIMESTAMP } from '../../lib/hfile/format/keys';
 import { inBackground } from '../../lib/pacing';
 import type { QueuedFile } from '../journal';
-import { type JobContext, type StepContext } from './context';
-
-interface HFileAt {
-  fs: ReadableFileSystem;
-  path: string;
-  sizeBytes: number;
-  /** What errors call it. @default path */
-  name?: string;
-}
+import type { JobContext, StepContext } from './context';
 
 export function openHFile(
-  { fs, path, sizeBytes, name = path }: HFileAt,
+  { fs, path, uri = path }: Pick<Location, 'fs' | 'path'> & { uri?: string },
+  sizeBytes: number,
   signal: AbortSignal,
 ): Promise<HFileReader> {
   return HFileReader.open({
-    name,
+    name: uri,
     sizeBytes,
     read: (offset, length) => fs.read(path, offset, length, signal),
     stream: (offset, length) => fs.stream(path, offset, length, signal),
@@ -32,7 +25,7 @@ export function openQueued(
   { cluster, signal, journal }: JobContext,
   { path, sizeBytes }: Pick<QueuedFile, 'path' | 'sizeBytes'>,
 ): Promise<HFileReader> {
-  return openHFile({ fs: cluster.fs, path: journal.locate(path), sizeBytes }, signal);
+  return openHFile({ fs: cluster.fs, path: journal.locate(path) }, sizeBytes, signal);
 }
 
 /** Creates a file for HBase to take. */

@@ -1,6 +1,6 @@
 import { Context } from '@temporalio/activity';
-import type { OutcomeRecord } from '../journal';
 import { sizeOf } from '../../lib/lists';
+import type { OutcomeRecord } from '../journal';
 
 const COUNTERS = {
   loaded_files: 'Files and pieces that HBase has taken',

@@ -1,6 +1,6 @@
+import { MAX_CAUSE_CHARS, type LoadRef, type Refusal } from '../../contract/activities';
 import { BulkLoadError } from '../../lib/errors';
 import { shorten } from '../../lib/text';
-import { MAX_CAUSE_CHARS, type LoadRef, type Refusal } from '../../contract/activities';
 
 /** A fault that has stopped a claim part-way, so that the load has files although it has no queue. */
 export class ClaimInterrupted extends BulkLoadError {

@@ -1,7 +1,7 @@
 // An import's text ends in one of two ways, and the journal's claim record says which: its HFiles
 // are handed over, or it is abandoned with nothing loaded. Either removes the import's own rounds.
 import { BulkLoadError } from '../../lib/errors';
-import { type JobContext } from '../common/context';
+import type { JobContext } from '../common/context';
 import { claimJob } from '../common/job/claim-job';
 import { discarded } from '../common/job/finish-job';
 import type { ClaimRecord, Failure } from '../journal';

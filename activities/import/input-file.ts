@@ -1,7 +1,7 @@
 import { BulkLoadError } from '../../lib/errors';
 import type { FileStatus, Location } from '../../lib/fs';
 import { loadReader, type FileReader } from '../../lib/records';
-import { type JobContext, type StepContext } from '../common/context';
+import type { JobContext, StepContext } from '../common/context';
 import { identityAt } from '../common/source-files';
 import type { Layout, TextFile } from '../journal';
 

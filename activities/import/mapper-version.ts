@@ -2,7 +2,7 @@
 // worker to see an import writes its version into the rules, and every sort task is held to that.
 import { posix } from 'node:path';
 import { invalidInput } from '../../lib/errors';
-import type { ImportRules, Journal } from '../journal';
+import type { ImportRules } from '../journal';
 
 /** What is known of a mapper where its code is at hand. */
 export interface KnownMapper {
@@ -11,11 +11,6 @@ export interface KnownMapper {
 
 export function versionOf({ version }: KnownMapper): string | undefined {
   return version?.toString();
-}
-
-/** Of a journal that has handed its HFiles over. */
-export async function versionUsedBy(journal: Journal): Promise<string | undefined> {
-  return (await journal.inputs.require()).mapperVersion;
 }
 
 export function assertSameVersion(

@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { ByteSink } from '../../lib/hfile';
 import { printable } from '../../lib/text';
-import { type JobContext, type StepContext } from '../common/context';
+import type { JobContext, StepContext } from '../common/context';
 import { createSoon } from '../common/hfile-io';
 import type { BadRow, ImportPlan, Reading, TextFile } from '../journal';
 import { openInput } from './input-file';

@@ -1,7 +1,7 @@
 // How an import divides its work. All sizes follow from one setting, so that a small import can be
 // made to take the paths of a large one.
-import type { ImportRules, Run, TextFile } from '../journal';
 import type { Settings } from '../../lib/settings';
+import type { ImportRules, Run, TextFile } from '../journal';
 
 const RANGE_KEY = 'hbase.bulkload.import.range.bytes';
 const MAX_RANGE_BYTES = 64 * 1024 * 1024;

@@ -2,11 +2,11 @@
 // docs/architecture.md shows what is in one.
 //
 // Names follow from earlier records, never from a Temporal run or attempt, so whoever comes to a
-// step finds what an earlier visitor decided.
+// step finds what an earlier attempt decided.
 import { posix } from 'node:path';
+import { isImportName } from '../../contract/load-name';
 import { orElse } from '../../lib/errors';
 import type { WritableFileSystem } from '../../lib/fs';
-import { isImportName } from '../../contract/load-name';
 import { ImportHead, ImportOutcome, ImportPlan, ImportRules, ImportTask } from './import-records';
 import type { Slot } from './record-store';
 import {
@@ -41,11 +41,11 @@ export class Journal extends RoundLog<RoundHead, Task, OutcomeRecord> {
   /** An import's own rounds, which come before its inputs record. */
   readonly importLog: ImportLog;
 
-  constructor(hdfs: WritableFileSystem, dir: string, signal: AbortSignal) {
+  constructor(fs: WritableFileSystem, dir: string, signal: AbortSignal) {
     const draftsDir = `${dir}/files/drafts`;
-    super(LOAD_ROUNDS, hdfs, dir, draftsDir, signal);
+    super(LOAD_ROUNDS, fs, dir, draftsDir, signal);
     this.filesDir = `${dir}/files`;
-    this.importLog = new ImportLog(IMPORT_ROUNDS, hdfs, this.locate('import'), draftsDir, signal);
+    this.importLog = new ImportLog(IMPORT_ROUNDS, fs, this.locate('import'), draftsDir, signal);
   }
 
   /** The record that begins the journal. */
@@ -53,30 +53,23 @@ export class Journal extends RoundLog<RoundHead, Task, OutcomeRecord> {
     return isImportName(posix.basename(posix.dirname(this.dir))) ? this.plan : this.inputs;
   }
 
-  static numbered(
-    hdfs: WritableFileSystem,
-    loadDir: string,
-    number: number,
-    signal: AbortSignal,
-  ): Journal {
-    return new Journal(hdfs, `${loadDir}/${String(number).padStart(NUMBER_DIGITS, '0')}`, signal);
-  }
-
   /** The journals of a load that have been begun, oldest first, and the next to begin. */
   static async list(
-    hdfs: WritableFileSystem,
+    fs: WritableFileSystem,
     loadDir: string,
     signal: AbortSignal,
   ): Promise<{ begun: Journal[]; next: Journal }> {
-    const entries = await hdfs.list(loadDir, signal).catch(orElse([], 'NotFound'));
+    const entries = await fs.list(loadDir, signal).catch(orElse([], 'NotFound'));
     const numbers = entries
       .filter(({ name }) => /^\d+$/.test(name))
       .map(({ name }) => Number(name))
       .sort((a, b) => a - b);
-    const begun = numbers.map((number) => Journal.numbered(hdfs, loadDir, number, signal));
+    const numbered = (number: number): Journal =>
+      new Journal(fs, `${loadDir}/${String(number).padStart(NUMBER_DIGITS, '0')}`, signal);
+    const begun = numbers.map(numbered);
     const last = begun.at(-1);
-    if (last && !(await hdfs.stat(last.opening.path, signal))) return { next: begun.pop()!, begun };
-    return { begun, next: Journal.numbered(hdfs, loadDir, (numbers.at(-1) ?? 0) + 1, signal) };
+    if (last && !(await fs.stat(last.opening.path, signal))) return { next: begun.pop()!, begun };
+    return { begun, next: numbered((numbers.at(-1) ?? 0) + 1) };
   }
 
   staging(task: TaskId): Slot<StagingRecord> {
@@ -85,11 +78,11 @@ export class Journal extends RoundLog<RoundHead, Task, OutcomeRecord> {
 
   /** A directory, since it has nothing to say and so need not involve a DataNode. */
   async markStaged(task: TaskId): Promise<void> {
-    await this.hdfs.mkdirs(this.store.path(`${taskName(task)}.staged`), 0o700, this.signal);
+    await this.fs.mkdirs(this.store.path(`${taskName(task)}.staged`), 0o700, this.signal);
   }
 
   async isStaged(task: TaskId): Promise<boolean> {
-    const marker = await this.hdfs.stat(this.store.path(`${taskName(task)}.staged`), this.signal);
+    const marker = await this.fs.stat(this.store.path(`${taskName(task)}.staged`), this.signal);
     return marker !== undefined;
   }
 

@@ -70,7 +70,7 @@ export interface Slot<T> {
  */
 export class RecordStore {
   constructor(
-    private readonly hdfs: WritableFileSystem,
+    private readonly fs: WritableFileSystem,
     private readonly dir: string,
     private readonly draftsDir: string,
     private readonly signal: AbortSignal,
@@ -111,13 +111,13 @@ export class RecordStore {
   /** Returns the bytes that stand: `bytes` itself if they won, else the winner's. */
   async publish(name: string, bytes: Buffer): Promise<Buffer> {
     const draft = `${this.draftsDir}/${randomUUID()}`;
-    await this.hdfs.writeFile(draft, bytes, 0o600, this.signal);
-    if (await this.hdfs.publish(draft, this.path(name), this.signal)) return bytes;
-    await this.hdfs.remove(draft, this.signal);
+    await this.fs.writeFile(draft, bytes, 0o600, this.signal);
+    if (await this.fs.publish(draft, this.path(name), this.signal)) return bytes;
+    await this.fs.remove(draft, this.signal);
     return this.require(name);
   }
 
   private read(name: string): Promise<Buffer | undefined> {
-    return this.hdfs.readFile(this.path(name), this.signal).catch(orElse(undefined, 'NotFound'));
+    return this.fs.readFile(this.path(name), this.signal).catch(orElse(undefined, 'NotFound'));
   }
 }

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { z } from 'zod';
-import type { WritableFileSystem } from '../../lib/fs';
 import type { TaskRef } from '../../contract/activities';
+import type { WritableFileSystem } from '../../lib/fs';
 import { damaged, decodeLine, encodeLine, RecordStore, type Slot } from './record-store';
 
 const NEWLINE = 0x0a;
@@ -29,18 +29,18 @@ export class RoundLog<
       task: z.ZodType<Task>;
       outcome: z.ZodType<Outcome>;
     },
-    protected readonly hdfs: WritableFileSystem,
+    protected readonly fs: WritableFileSystem,
     readonly dir: string,
     draftsDir: string,
     protected readonly signal: AbortSignal,
   ) {
-    this.store = new RecordStore(hdfs, dir, draftsDir, signal);
+    this.store = new RecordStore(fs, dir, draftsDir, signal);
   }
 
   /** Rounds are numbered without gaps, so a search by doubling and halving finds the last. */
   async lastRoundNumber(): Promise<number> {
     const exists = async (number: number): Promise<boolean> =>
-      (await this.hdfs.stat(this.store.path(roundName(number)), this.signal)) !== undefined;
+      (await this.fs.stat(this.store.path(roundName(number)), this.signal)) !== undefined;
     let [present, absent] = [0, 1];
     while (await exists(absent)) [present, absent] = [absent, 2 * absent];
     while (absent - present > 1) {
@@ -63,7 +63,7 @@ export class RoundLog<
   /** Reads only the task's own line, so that a round's cost does not grow with its square. */
   async readTask<T extends Task>(ref: TaskRef): Promise<T> {
     const path = this.store.path(roundName(ref.round));
-    const line = await this.hdfs.read(path, ref.offset, ref.length, this.signal);
+    const line = await this.fs.read(path, ref.offset, ref.length, this.signal);
     return decodeLine(this.schemas.task, `${path}, line ${ref.index + 2}`, line) as T;
   }
 

@@ -7,8 +7,8 @@ import type { HFileInfo, TimeRange } from '../../lib/hfile';
 import { ORIGIN } from '../../lib/hfile/format/file-info';
 import { LATEST_TIMESTAMP } from '../../lib/hfile/format/keys';
 import { longEntry } from '../../lib/hfile/rewrite/merged-file-info';
-import type { Input, Precedence, QueuedFile } from '../journal';
 import { groupBy } from '../../lib/lists';
+import type { Input, Precedence, QueuedFile } from '../journal';
 
 const NO_SEQUENCE_ID = -1n;
 const ALL_TIME = { min: -LATEST_TIMESTAMP - 1n, max: LATEST_TIMESTAMP };

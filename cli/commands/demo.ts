@@ -1,14 +1,14 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { isOpen, regionIndexOf } from '../../lib/hbase';
 import { Cluster } from '../../activities/common/cluster';
-import { type Mode, Sandbox } from '../../sandbox';
+import { isOpen, regionIndexOf } from '../../lib/hbase';
 import { loadSettings } from '../../lib/settings';
+import { Sandbox, type Mode } from '../../sandbox';
 import { DEMO_COLUMNS, DEMO_FAMILIES, DEMO_ROWS, demoCsv, demoRow } from '../demo-text';
-import { watchForInterruption } from '../session/interruption';
 import { EXIT, print, tell } from '../output/output';
 import { renderResult } from '../output/render';
+import { watchForInterruption } from '../session/interruption';
 import { JobRun } from '../session/run-job';
 import { modeOf, sandboxDir } from './sandbox';
 

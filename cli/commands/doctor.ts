@@ -1,5 +1,5 @@
 import { Cluster } from '../../activities/common/cluster';
-import { type StepContext } from '../../activities/common/context';
+import type { StepContext } from '../../activities/common/context';
 import { BulkLoadError, invalidSettings, messageOf } from '../../lib/errors';
 import { loadSettings } from '../../lib/settings';
 import { canonicalTableName } from '../../lib/table-name';

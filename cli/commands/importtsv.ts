@@ -1,13 +1,13 @@
 // The arguments and keys of HBase's ImportTsv.
+import { importOptions } from '../../contract/options';
+import type { ImportInput } from '../../contract/types';
 import {
-  problemInColumns,
   fieldsNeeded,
   IGNORED,
   parseColumns,
+  problemInColumns,
   TTL,
 } from '../../lib/mapping/columns';
-import { importOptions } from '../../contract/options';
-import type { ImportInput } from '../../contract/types';
 import { valuesOf } from '../options/flags';
 import type { StartFlags } from '../session/run-job';
 import {

@@ -1,12 +1,12 @@
+import { openHFile } from '../../activities/common/hfile-io';
 import { resolveTyped } from '../../client/typed-path';
 import { BulkLoadError, invalidSettings } from '../../lib/errors';
 import { FileSystems, locateLocal, type Location } from '../../lib/fs';
 import { isLocalSpelling } from '../../lib/fs/spelling';
 import type { Cell, HFileReader } from '../../lib/hfile';
-import { openHFile } from '../../activities/common/hfile-io';
 import { hasSettings, loadSettings } from '../../lib/settings';
-import { cellJson, cellLine, infoJson, infoLines } from '../output/describe-hfile';
 import { settingsOptions, type Flags } from '../options/flags';
+import { cellJson, cellLine, infoJson, infoLines } from '../output/describe-hfile';
 import { EXIT, printPiece } from '../output/output';
 
 interface InspectFlags extends Flags {
@@ -39,7 +39,7 @@ async function inspect(
       remedy: 'Give the path of one HFile.',
     });
   }
-  const reader = await openHFile({ fs, path, sizeBytes: status.sizeBytes, name: uri }, signal);
+  const reader = await openHFile({ fs, path, uri }, status.sizeBytes, signal);
   const verified = flags.verify ? await reader.verify({ cells: true }) : undefined;
   const limit = flags.cells === true ? Infinity : (flags.cells ?? 0);
 

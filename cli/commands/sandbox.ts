@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { type Mode, Sandbox } from '../../sandbox';
 import { shellWord } from '../../lib/text';
 import { stateDir } from '../../lib/user-dirs';
+import { Sandbox, type Mode } from '../../sandbox';
 import { printResult, tell } from '../output/output';
 
 type Flags = Mode & { dir?: string; json?: boolean };

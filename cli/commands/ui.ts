@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { acquireEmbeddedTemporal } from '../embedded';
-import { watchForInterruption } from '../session/interruption';
 import { EXIT, print, tell } from '../output/output';
+import { watchForInterruption } from '../session/interruption';
 
 const START_POLLS = 100;
 const POLL_MS = 100;

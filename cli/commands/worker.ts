@@ -3,11 +3,11 @@ import { invalidInput } from '../../lib/errors';
 import type { SettingsOptions } from '../../lib/settings';
 import { serveHealth, type Health } from '../../worker/health';
 import { installRuntime, startWorker, type Level } from '../../worker/standalone';
-import { dataConverterOf } from '../temporal/data-converter';
-import { watchForInterruption } from '../session/interruption';
 import { loadMappers } from '../mappers';
 import { settingsOptions, type Flags } from '../options/flags';
 import { EXIT } from '../output/output';
+import { watchForInterruption } from '../session/interruption';
+import { dataConverterOf } from '../temporal/data-converter';
 import { configuredTemporal } from '../temporal/settings';
 
 /** Most activities finish within this. The others are cancelled, and resume on another worker. */

@@ -1,6 +1,6 @@
 // The checks of a cluster that `doctor` runs. Each returns what it saw, or throws with a remedy.
 import { randomUUID } from 'node:crypto';
-import { type StepContext } from '../../activities/common/context';
+import type { StepContext } from '../../activities/common/context';
 import { Findings } from '../../activities/common/findings';
 import { checkTable, readFamilies } from '../../activities/common/table/table-checks';
 import {
@@ -55,7 +55,7 @@ export async function checkDataNodes(context: StepContext, spelling?: string): P
 }
 
 export async function checkTableAccess(context: StepContext, table: string): Promise<string> {
-  const families = await readFamilies(context, table);
+  const families = await readFamilies({ ...context, table });
   if (!families) {
     const remedy = 'Check the name, or load with --create-table.';
     throw new BulkLoadError('TableNotFound', {
@@ -65,13 +65,8 @@ export async function checkTableAccess(context: StepContext, table: string): Pro
     });
   }
   const findings = new Findings();
-  await checkTable(
-    context,
-    table,
-    families,
-    families.map(({ name }) => ({ family: name })),
-    findings,
-  );
+  const stores = families.map(({ name }) => ({ family: name }));
+  await checkTable({ ...context, table, findings }, families, stores);
   findings.throwIfProblems(`table ${table}`, 'a load would be refused');
   return [`${context.cluster.user} may bulk load ${table}.`, ...findings.notices].join(' ');
 }

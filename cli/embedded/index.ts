@@ -3,8 +3,8 @@ import path from 'node:path';
 import { messageOf } from '../../lib/errors';
 import { cannotWrite, stateDir } from '../../lib/user-dirs';
 import { tell } from '../output/output';
-import { type Lease, takeLease } from './lease';
-import { type Endpoints, NAMESPACE } from './protocol';
+import { takeLease, type Lease } from './lease';
+import { NAMESPACE, type Endpoints } from './protocol';
 
 /** A server that keeps dying is not worth restarting for ever. */
 const MAX_RESTARTS = 10;

@@ -6,7 +6,7 @@ import { Deadline } from '../../lib/deadline';
 import { BulkLoadError } from '../../lib/errors';
 import { connectToHolder } from '../../lib/socket-lock';
 import { temporalBinary } from './binary';
-import { type Endpoints, FIRST_LEASE_FD, type Greeting, LOG_FILE } from './protocol';
+import { FIRST_LEASE_FD, LOG_FILE, type Endpoints, type Greeting } from './protocol';
 
 /** Longer than a keeper waits for its server, so that the keeper's own reason comes first. */
 const GREETING_TIMEOUT_MS = 90_000;

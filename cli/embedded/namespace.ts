@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
+import { request, type IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { LOOPBACK } from '../../lib/loopback-ports';
 import { NAMESPACE } from './protocol';

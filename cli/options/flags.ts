@@ -1,5 +1,5 @@
 // The values of flags, as a command receives them.
-import type { Options, OptionalValues } from '../../contract/option-kinds';
+import type { OptionalValues, Options } from '../../contract/option-kinds';
 import type { SettingsOptions } from '../../lib/settings';
 import type { Level } from '../../worker/standalone';
 

@@ -1,6 +1,5 @@
-import { commandFor } from '../../client/wording';
 import type { BulkLoadStatus } from '../../client/types';
-import { count, formatBytes } from '../../lib/text';
+import { commandFor } from '../../client/wording';
 import { describePhaseBytes } from '../../contract/summaries';
 import type {
   BulkLoadProgress,
@@ -8,6 +7,7 @@ import type {
   FileReport,
   ImportReport,
 } from '../../contract/types';
+import { count, formatBytes } from '../../lib/text';
 import { columns } from './output';
 
 /** A finished load lists this many files; a plan and `--json` list all that the result has. */

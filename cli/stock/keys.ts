@@ -1,5 +1,5 @@
-import { BulkLoadError } from '../../lib/errors';
 import { listProblems } from '../../activities/common/findings';
+import { BulkLoadError } from '../../lib/errors';
 import { readEntries, Settings } from '../../lib/settings';
 import { currentName } from '../../lib/settings/settings';
 import { readSiteFile } from '../../lib/settings/site-file';

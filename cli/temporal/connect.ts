@@ -1,6 +1,6 @@
 import type { CommandClient } from '../../client/command-client';
-import { dataConverterOf } from './data-converter';
 import { acquireEmbeddedTemporal } from '../embedded';
+import { dataConverterOf } from './data-converter';
 import type { TemporalTarget } from './settings';
 
 /** A configured server, or a share in the embedded one. */

@@ -12,8 +12,8 @@
  */
 import { ByteWriter } from '../bytes/byte-writer';
 import { compareBytes, EMPTY, int64Bytes, uint16At } from '../bytes/bytes';
-import { compareTimestamps, KEY_END_BYTES, TYPE_CODES } from '../hfile/format/keys';
 import { countEqual, type Memory } from '../bytes/words';
+import { compareTimestamps, KEY_END_BYTES, TYPE_CODES } from '../hfile/format/keys';
 
 export const ROW_LENGTH_AT = 4;
 export const ROW_AT = 6;

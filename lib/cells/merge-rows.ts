@@ -1,4 +1,5 @@
 import { int32At } from '../bytes/bytes';
+import { Window } from '../bytes/window';
 import { Heap } from '../heap';
 import type { RowRange } from '../hfile/types';
 import {
@@ -11,7 +12,6 @@ import {
   type RowSink,
 } from './fragment';
 import { RowJoiner } from './row-joiner';
-import { Window } from '../bytes/window';
 
 /** Stands on the fragment at `position`. */
 class RunCursor extends Window {

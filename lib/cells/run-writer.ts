@@ -1,8 +1,8 @@
-import type { ByteSink } from '../hfile';
 import { ByteWriter } from '../bytes/byte-writer';
 import { commonPrefix, EMPTY } from '../bytes/bytes';
-import { shareEventLoop } from '../pacing';
 import type { Memory } from '../bytes/words';
+import type { ByteSink } from '../hfile';
+import { shareEventLoop } from '../pacing';
 import { compareToRow, rowAt, type RowSink } from './fragment';
 
 const WRITE_BYTES = 512 * 1024;

@@ -1,13 +1,13 @@
-import type { ByteSink, HFileWriterOptions } from '../hfile';
 import { ByteWriter } from '../bytes/byte-writer';
 import { commonPrefix, compareBytes, copyBytes, uint16At } from '../bytes/bytes';
-import { CellWriter } from '../hfile/write/cell-writer';
+import type { Memory } from '../bytes/words';
+import type { ByteSink, HFileWriterOptions } from '../hfile';
 import { TYPE_CODES } from '../hfile/format/keys';
-import { inBackground } from '../pacing';
 import { RawCell } from '../hfile/format/raw-cell';
 import type { Piece } from '../hfile/types';
-import type { Memory } from '../bytes/words';
+import { CellWriter } from '../hfile/write/cell-writer';
 import { resolveOptions } from '../hfile/write/writer-options';
+import { inBackground } from '../pacing';
 import {
   CellView,
   compareToRow,

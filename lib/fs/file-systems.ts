@@ -1,6 +1,6 @@
 import { abortable } from '../abort';
 import { BulkLoadError, invalidInput } from '../errors';
-import { type Settings, simpleUser } from '../settings';
+import { simpleUser, type Settings } from '../settings';
 import { HdfsDriver } from './hdfs/driver';
 import { LocalDriver } from './local/driver';
 import { followMount } from './mount-table';

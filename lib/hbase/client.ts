@@ -1,6 +1,9 @@
 import { pause } from '../abort';
 import { BulkLoadError, hasCode } from '../errors';
 import { MAX_TIMEOUT_MS, type Settings } from '../settings';
+import { scanMeta } from './meta';
+import { specify, toChain, type OpenRegion, type Region } from './regions';
+import { createRegistry, type Registry } from './registry';
 import { toError } from './rpc/exceptions';
 import {
   toText,
@@ -9,13 +12,10 @@ import {
   type Request,
   type Response,
 } from './rpc/messages';
-import { scanMeta } from './meta';
-import { specify, toChain, type OpenRegion, type Region } from './regions';
-import { createRegistry, type Registry } from './registry';
 import { Rpc } from './rpc/rpc';
+import { securityOf } from './rpc/security';
 import { scanStore, timeRangeOf, type StoredCell, type StoreScan } from './scan';
 import { familiesOf, toSchema, toTableNameMessage, type Family } from './schema';
-import { securityOf } from './rpc/security';
 import { withinQuota } from './throttling';
 
 const TABLE_STATES = ['enabled', 'disabled', 'disabling', 'enabling'] as const;

@@ -1,7 +1,7 @@
 import { BulkLoadError } from '../errors';
+import type { Region } from './regions';
 import { decodeMarked } from './rpc/frames';
 import { toText, type Request, type Result } from './rpc/messages';
-import type { Region } from './regions';
 import type { Rpc } from './rpc/rpc';
 
 const META_REGION = { type: 1, value: Buffer.from('hbase:meta,,1') };

@@ -1,5 +1,5 @@
-import type { Request, Result, TimeRange } from './rpc/messages';
 import { specify, type OpenRegion } from './regions';
+import type { Request, Result, TimeRange } from './rpc/messages';
 import type { Rpc } from './rpc/rpc';
 import { withinQuota } from './throttling';
 

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { type Client, createClient, Exception } from 'node-zookeeper-client';
+import { createClient, Exception, type Client } from 'node-zookeeper-client';
 import { onAbort } from '../abort';
 import { Deadline } from '../deadline';
 import { BulkLoadError, messageOf } from '../errors';

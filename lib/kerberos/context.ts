@@ -1,4 +1,4 @@
-import { bufferOf, call, type GssBuffer, type Handle, take } from './binding';
+import { bufferOf, call, take, type GssBuffer, type Handle } from './binding';
 
 /** Mutual authentication, replay and sequence detection, confidentiality and integrity. */
 export const CONTEXT_FLAGS = 2 | 4 | 8 | 16 | 32;

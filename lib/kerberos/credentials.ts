@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { BulkLoadError } from '../errors';
-import { bufferOf, call, callAside, type GssBuffer, GssError, type Handle, take } from './binding';
+import { bufferOf, call, callAside, GssError, take, type GssBuffer, type Handle } from './binding';
 import { CONTEXT_FLAGS, SecurityContext } from './context';
 import { explain, type Login, type Target } from './login-errors';
 

@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { LATEST_TIMESTAMP, printableKey } from '../hfile/format/keys';
 import {
   HAS_TIMESTAMP,
   HAS_TTL,
@@ -8,8 +7,9 @@ import {
   ROW_LENGTH_AT,
   type Dictionary,
 } from '../cells/fragment';
-import type { RecordFields } from '../records';
 import type { SortBuffer } from '../cells/sort-buffer';
+import { LATEST_TIMESTAMP, printableKey } from '../hfile/format/keys';
+import type { RecordFields } from '../records';
 import { isCellColumn, ROW_KEY, TIMESTAMP, TTL, UNNAMED } from './columns';
 import { problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
 

@@ -1,9 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { messageOf } from '../errors';
-import { LATEST_TIMESTAMP, TYPE_CODES } from '../hfile/format/keys';
-import { formatBytes, shorten } from '../text';
-import { problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
-import { problemInFamily } from './columns';
 import {
   CELL_OVERHEAD_BYTES,
   HAS_TIMESTAMP,
@@ -12,9 +7,14 @@ import {
   ROW_AT,
   ROW_LENGTH_AT,
 } from '../cells/fragment';
-import type { ImportRecord, Mapper, Mutation } from './mapper';
-import type { RecordFields } from '../records';
 import { RECORD_ROOM, type SortBuffer } from '../cells/sort-buffer';
+import { messageOf } from '../errors';
+import { LATEST_TIMESTAMP, TYPE_CODES } from '../hfile/format/keys';
+import type { RecordFields } from '../records';
+import { formatBytes, shorten } from '../text';
+import { problemInFamily } from './columns';
+import { problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
+import type { ImportRecord, Mapper, Mutation } from './mapper';
 
 const FIELDS = ['row', 'family', 'qualifier', 'value', 'type', 'timestamp', 'ttlMs'];
 const CONTENTS = ['qualifier', 'value'] as const;

@@ -2,9 +2,9 @@
 // return, which it does for whatever a script with a time limit calls.
 import { isAsyncFunction } from 'node:util/types';
 import { createContext, Script } from 'node:vm';
-import type { Mapper } from './mapper';
 import { BulkLoadError, invalidInput } from '../errors';
 import type { Settings } from '../settings';
+import type { Mapper } from './mapper';
 
 const TIMEOUT_KEY = 'hbase.bulkload.import.mapper.timeout';
 /** No heartbeat is sent meanwhile, and after 15 s Temporal gives the task to another worker. */

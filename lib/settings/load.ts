@@ -2,8 +2,8 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import path from 'node:path';
 import { invalidSettings } from '../errors';
 import { principalOf } from './kerberos';
-import { currentName, type Setting, Settings } from './settings';
-import { type Property, readSiteFile } from './site-file';
+import { currentName, Settings, type Setting } from './settings';
+import { readSiteFile, type Property } from './site-file';
 import { systemUser } from './variables';
 
 /** Where a cluster's settings come from. Without any of these, the environment says. */

@@ -1,4 +1,4 @@
-import { type BulkLoadError, invalidSettings } from '../errors';
+import { invalidSettings, type BulkLoadError } from '../errors';
 import { expandVariables } from './variables';
 
 export interface Setting {

@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import {
-  type ConnectionOptions,
   createSecureContext,
-  type SecureContextOptions,
   TLSSocket,
+  type ConnectionOptions,
+  type SecureContextOptions,
 } from 'node:tls';
 import type { toPem } from 'jks-js';
 import { BulkLoadError, invalidSettings, messageOf } from '../errors';

@@ -1,4 +1,4 @@
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from '../support/sandbox-controls';
 import { type JavaProcess, startJava } from '../support/java-process';
 import type { Digest } from '../support/java-tool';
 

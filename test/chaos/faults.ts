@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../lib/errors';
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from '../support/sandbox-controls';
 import type { Daemon } from '../../sandbox/daemons';
 import type { Ended, Running } from '../support/command';
 import { rowKey } from '../support/java-tool';

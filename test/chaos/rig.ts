@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import path from 'node:path';
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from '../support/sandbox-controls';
 import { type Running, startCommand } from '../support/command';
 import { JavaTool } from '../support/java-tool';
 import { TemporalServer } from '../support/temporal-server';

@@ -1,5 +1,5 @@
 import { messageOf } from '../../lib/errors';
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from '../support/sandbox-controls';
 import type { Daemon } from '../../sandbox/daemons';
 
 const WATCH_MS = 4000;

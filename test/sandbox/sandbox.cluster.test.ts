@@ -6,7 +6,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { Sandbox } from '../../sandbox';
+import { Sandbox } from '../support/sandbox-controls';
 import { type Digest, JavaTool, rowKey } from '../support/java-tool';
 import { listenersOf, processesIn } from '../support/processes';
 import { sandbox } from '../support/sandbox';

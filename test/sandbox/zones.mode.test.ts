@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { BulkLoadClient } from '../../client';
 import { Cluster } from '../../activities/common/cluster';
-import { Sandbox } from '../../sandbox';
+import { Sandbox } from '../support/sandbox-controls';
 import { loadSettings } from '../../lib/settings';
 import { cacheDir } from '../../lib/user-dirs';
 import { contractTests } from '../model/contract';

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import path from 'node:path';
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from './sandbox-controls';
 import { javaLaunch, type JavaProcess, startJava } from './java-process';
 
 export type Compression = 'NONE' | 'GZ' | 'SNAPPY' | 'LZ4' | 'ZSTD';

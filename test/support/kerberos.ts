@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import type { Cluster } from '../../activities/common/cluster';
 import { stagingPath } from '../../activities/common/table/staging';
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from './sandbox-controls';
 import type { Tables } from './tables';
 
 /** A user without rights but those that a test grants. */

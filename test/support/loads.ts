@@ -15,7 +15,7 @@ import {
   type ImportRequest,
   type SettingsOptions,
 } from '../../client';
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from './sandbox-controls';
 import { ROOT } from './command';
 import { FaultyHBase, forgetFaults, gate } from './faults';
 import { sandbox, settingsOf, temporalAddress } from './sandbox';

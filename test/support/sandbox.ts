@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, inject } from 'vitest';
-import { type Mode, Sandbox } from '../../sandbox';
+import { type Mode } from '../../sandbox';
+import { Sandbox } from './sandbox-controls';
 import { type Servers, startServers } from './servers';
 
 const START_TIMEOUT_MS = 600_000;

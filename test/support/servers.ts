@@ -4,7 +4,8 @@ import path from 'node:path';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { temporalBinary } from '../../cli/embedded/binary';
-import { type Mode, Sandbox } from '../../sandbox';
+import { type Mode } from '../../sandbox';
+import { Sandbox } from './sandbox-controls';
 
 export interface Servers {
   sandbox: Sandbox;

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import type { NewCell } from '../../lib/hfile';
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from './sandbox-controls';
 import { writeHFile } from './hfile-memory';
 import {
   type Digest,

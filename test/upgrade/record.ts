@@ -8,7 +8,7 @@ import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import type { BulkLoadClient } from '../../client';
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from '../support/sandbox-controls';
 import { type Running, start, succeed } from '../support/command';
 import { JavaTool } from '../support/java-tool';
 import { TemporalServer } from '../support/temporal-server';

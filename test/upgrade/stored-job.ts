@@ -7,7 +7,7 @@ import { posix } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { BulkLoadResult } from '../../client';
 import { Cluster } from '../../activities/common/cluster';
-import type { Sandbox } from '../../sandbox';
+import type { Sandbox } from '../support/sandbox-controls';
 import { loadSettings } from '../../lib/settings';
 import { type Digest, type JavaTool, rowKey } from '../support/java-tool';
 

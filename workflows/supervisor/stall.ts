@@ -1,6 +1,6 @@
-import { count } from '../../lib/text';
 import type { Refusal } from '../../contract/activities';
 import type { Obstacle } from '../../contract/types';
+import { count } from '../../lib/text';
 
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 15_000;

@@ -33,8 +33,8 @@ import {
   isOverdue,
   judgeRound,
   obstaclesOf,
-  type StuckLimits,
   type Stall,
+  type StuckLimits,
 } from './stall';
 import { runTasks } from './task-pool';
 

@@ -1,5 +1,5 @@
 import type { ClaimRecord } from '../../journal';
-import { type JobContext } from '../context';
+import type { JobContext } from '../context';
 import { finishJob } from './finish-job';
 
 /**

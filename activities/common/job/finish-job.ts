@@ -23,7 +23,7 @@ export async function cleanUp(context: JobContext, receipt: Receipt): Promise<vo
   if (!(await cluster.fs.stat(journal.filesDir, signal))) return;
   if ('tokens' in receipt && receipt.tokens.length > 0) {
     try {
-      const region = await anyOpenRegion(context, receipt.table);
+      const region = await anyOpenRegion(context);
       const remove = (token: string): Promise<void> =>
         cluster.hbase.cleanupBulkLoad(region, token, signal);
       await mapCalls(receipt.tokens, remove);

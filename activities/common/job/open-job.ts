@@ -3,20 +3,27 @@
 //   open     the opening record says which files it is about    this file
 //   claim    claim.json says whether they became the job's      claim-job.ts
 //   finish   receipt.json says how it ended                     finish-job.ts
-import type { Discovery, AnyInput, LoadRef, Queue } from '../../../contract/activities';
+import type { AnyInput, Discovery, LoadRef, Queue } from '../../../contract/activities';
 import { sourceOf } from '../../../contract/names';
 import type { BulkLoadResult } from '../../../contract/types';
 import { hasCode, invalidInput } from '../../../lib/errors';
 import { sizeOf } from '../../../lib/lists';
 import { Throttle } from '../../../lib/throttle';
 import { Journal, type Receipt } from '../../journal';
-import { mapCalls, type JobContext, type StepContext } from '../context';
+import { CheckContext, mapCalls, type JobContext, type StepContext } from '../context';
+import { Findings } from '../findings';
 import { resolveLoadDir } from '../work-dir/work-dir';
 import { cleanUp } from './finish-job';
 
 export interface FinishedRun {
   journal: Journal;
   receipt: Receipt;
+}
+
+export interface OpenContext extends CheckContext {
+  loadDir: string;
+  /** The job's finished journals, oldest first. */
+  history: FinishedRun[];
 }
 
 /**
@@ -26,11 +33,8 @@ export interface FinishedRun {
 export interface JobKind<Plan> {
   /** Goes on with an unfinished journal. */
   resume(context: JobContext): Promise<Discovery | undefined>;
-  /**
-   * Runs the checks, changing nothing. Without new files it gives the run that answers for the old.
-   * @param history oldest first
-   */
-  check(loadDir: string, history: FinishedRun[]): Promise<Plan | FinishedRun | undefined>;
+  /** Runs the checks, changing nothing. Without new files it gives the run that took the old. */
+  check(context: OpenContext): Promise<Plan | FinishedRun | undefined>;
   dryRun(plan: Plan, loadDir: string): BulkLoadResult | Promise<BulkLoadResult>;
   /** Publishes the journal's opening record. */
   begin(context: JobContext, plan: Plan): Promise<Discovery | undefined>;
@@ -47,12 +51,8 @@ export async function openJob<Plan extends object>(
 ): Promise<Discovery> {
   const loadDir = await resolveLoadDir(context, input.workDir, name);
   const throttle = Throttle.at(1e6 * (input.maxMegabytesPerSecond ?? 0));
-  const on = (journal: Journal): JobContext => ({
-    ...context,
-    throttle,
-    journal,
-    table: input.table,
-  });
+  const { table } = input;
+  const on = (journal: Journal): JobContext => ({ ...context, throttle, table, journal });
 
   async function look(): Promise<Discovery | undefined> {
     const { begun, next } = await Journal.list(context.cluster.fs, loadDir, context.signal);
@@ -63,7 +63,8 @@ export async function openJob<Plan extends object>(
     if (last && !input.dryRun) await cleanUp(on(last.journal), last.receipt);
 
     // A rival's claim makes files vanish, and its output directory appear.
-    const found = await kind.check(loadDir, history).catch(async (error: unknown) => {
+    const checking = { ...context, table, loadDir, history, findings: new Findings() };
+    const found = await kind.check(checking).catch(async (error: unknown) => {
       if (!hasCode(error, 'ChecksFailed', 'NoFiles') || !(await next.opening.read())) throw error;
     });
     if (found && !('journal' in found)) {

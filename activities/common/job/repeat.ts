@@ -2,7 +2,7 @@ import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError, hasCode, orElse } from '../../../lib/errors';
 import { count } from '../../../lib/text';
 import type { LoadedReceipt } from '../../journal';
-import { type JobContext, type StepContext } from '../context';
+import { CheckContext, TableContext, type JobContext } from '../context';
 import { isEmptyStore, missingAmong, openRegionOf } from '../table/sample-cells';
 import { assertSucceeded } from './failed-receipts';
 import { resultOf } from './results';
@@ -32,18 +32,26 @@ export async function repeatedResult(
   return { ...resultOf('already-loaded', receipt, context.journal.receipt.path), notices };
 }
 
+/** For a run that passes over the files of an earlier one. */
+export async function noteStillLoaded(
+  context: CheckContext,
+  receipt: LoadedReceipt,
+): Promise<void> {
+  const { findings } = context;
+  findings.notices.push(
+    ...((await findings.check(() => checkStillLoaded(context, receipt))) ?? []),
+  );
+}
+
 /**
  * Guards against calling a load done after the table was truncated or dropped. Returns notices if
  * it cannot tell, or if only some samples are missing.
  */
-export async function checkStillLoaded(
-  context: StepContext,
-  receipt: LoadedReceipt,
-): Promise<string[]> {
+async function checkStillLoaded(context: TableContext, receipt: LoadedReceipt): Promise<string[]> {
   assertSucceeded(receipt);
-  const { table, samples } = receipt;
+  const { samples } = receipt;
   try {
-    const missing = await missingAmong(context, table, samples);
+    const missing = await missingAmong(context, samples);
     if (missing.length === 0) return [];
     if (missing.length < samples.length || (await mayBeHidden(context, receipt))) {
       return [
@@ -67,12 +75,12 @@ export async function checkStillLoaded(
 
 /** Cells with tags may have labels that this user lacks, and loading them again would repeat them. */
 async function mayBeHidden(
-  context: StepContext,
+  context: TableContext,
   { table, samples, hasTags }: LoadedReceipt,
 ): Promise<boolean> {
   if (!hasTags) return false;
   const { row, family } = samples[0]!;
   const regions = await context.cluster.hbase.regions(table, context.signal);
-  const region = await openRegionOf(context, table, regions, row);
+  const region = await openRegionOf(context, regions, row);
   return !(await isEmptyStore(context, region, family).catch(orElse(true, 'NotFound', 'Rejected')));
 }

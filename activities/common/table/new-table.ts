@@ -1,7 +1,7 @@
 import type { Family } from '../../../lib/hbase';
 import { count } from '../../../lib/text';
 import type { InputsRecord } from '../../journal';
-import { type StepContext } from '../context';
+import { TableContext } from '../context';
 import { Findings } from '../findings';
 import { checkTable } from './table-checks';
 
@@ -19,7 +19,7 @@ export function creationNotice(table: string, { families, splitKeys }: TablePlan
 
 /** Returns the record with what the checks of the new table add to it. */
 export async function createTableFor(
-  context: StepContext,
+  context: TableContext,
   record: InputsRecord,
   plan: TablePlan,
 ): Promise<InputsRecord> {
@@ -34,7 +34,7 @@ export async function createTableFor(
   // Someone else may have created it first, and the Master may have chosen another tracker.
   const findings = new Findings();
   const families = await cluster.hbase.families(record.table, signal);
-  const checked = await checkTable(context, record.table, families, record.inputs, findings);
+  const checked = await checkTable({ ...context, findings }, families, record.inputs);
   findings.throwIfProblems(record.source);
   return { ...record, ...checked, notices: [...record.notices, ...findings.notices] };
 }

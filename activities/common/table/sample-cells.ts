@@ -12,22 +12,21 @@ import {
 import { CellKey } from '../../../lib/hfile';
 import { LATEST_TIMESTAMP, printableKey, TYPE_CODES } from '../../../lib/hfile/format/keys';
 import type { Sample } from '../../journal';
-import { mapCalls, type StepContext } from '../context';
+import { mapCalls, TableContext, type StepContext } from '../context';
 import { whyClosed } from './staging';
 
 type SampleCell = Sample & Pick<CellAddress, 'row' | 'family'>;
 
 /** The cells that a reader of the table does not see. */
 export async function missingAmong(
-  context: StepContext,
-  table: string,
+  context: TableContext,
   cells: CellAddress[],
 ): Promise<CellAddress[]> {
-  const { cluster, signal } = context;
+  const { cluster, signal, table } = context;
   const regions = await cluster.hbase.regions(table, signal);
   const families = (await cluster.hbase.families(table, signal)).map((family) => family.name);
   const isSeen = async (cell: CellAddress): Promise<boolean> => {
-    const region = await openRegionOf(context, table, regions, cell.row);
+    const region = await openRegionOf(context, regions, cell.row);
     return families.includes(cell.family) && cluster.hbase.hasCell(region, cell, signal);
   };
   const seen = await mapCalls(cells, isSeen);
@@ -35,14 +34,13 @@ export async function missingAmong(
 }
 
 export async function openRegionOf(
-  context: StepContext,
-  table: string,
+  context: TableContext,
   regions: Region[],
   row: string,
 ): Promise<OpenRegion> {
   const region = regionOf(regions, row);
   if (isOpen(region)) return region;
-  throw await whyClosed(context, table, [region]);
+  throw await whyClosed(context, [region]);
 }
 
 /** Whether the region stores this very cell, even if it is a delete marker or hidden by one. */

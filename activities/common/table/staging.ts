@@ -3,7 +3,7 @@ import { BulkLoadError } from '../../../lib/errors';
 import { isOpen, type OpenRegion, type Region } from '../../../lib/hbase';
 import { parseTableName } from '../../../lib/table-name';
 import { count } from '../../../lib/text';
-import { type StepContext } from '../context';
+import { TableContext } from '../context';
 
 /** A bulk token is the URI of a staging directory. */
 export function stagingPath(token: string): string {
@@ -18,22 +18,19 @@ export function storeDirOf(token: string, table: string, region: Region, family:
 }
 
 /** Making and removing a staging directory both go through a region, and any will do. */
-export async function anyOpenRegion(
-  { cluster, signal }: StepContext,
-  table: string,
-): Promise<OpenRegion> {
+export async function anyOpenRegion(context: TableContext): Promise<OpenRegion> {
+  const { cluster, signal, table } = context;
   const regions = await cluster.hbase.regions(table, signal);
   const open = regions.filter(isOpen);
   // At random, so that a retry does not keep asking a dead server that hbase:meta still names.
   const region = open[Math.floor(Math.random() * open.length)];
-  if (!region) throw await whyClosed({ cluster, signal }, table, regions);
+  if (!region) throw await whyClosed(context, regions);
   return region;
 }
 
 /** Explains why the `regions` that a step needs are not open. */
 export async function whyClosed(
-  { cluster, signal }: Pick<StepContext, 'cluster' | 'signal'>,
-  table: string,
+  { cluster, signal, table }: TableContext,
   regions: Region[],
 ): Promise<BulkLoadError> {
   const subject = `table ${table}`;

@@ -1,7 +1,7 @@
 // What a table's settings mean for loading it.
 import type { Family } from '../../../lib/hbase';
-import type { LoadTask } from '../../journal';
 import type { Settings } from '../../../lib/settings';
+import type { LoadTask } from '../../journal';
 import type { Cluster } from '../cluster';
 
 export type StoreRules = Pick<LoadTask, 'copy' | 'blockingFiles'>;
@@ -76,6 +76,6 @@ export function warningsAbout(table: string, families: Family[], cluster: Cluste
 export function atLeastOnceWarning(table: string, { fs }: Cluster): string {
   const cause = fs.capabilities.renameIntoTable
     ? 'uses the FILE store file tracker'
-    : `is stored on ${hdfs.description}`;
+    : `is stored on ${fs.description}`;
   return `Table ${table} ${cause}, so it is loaded at least once: a fault can repeat a file.`;
 }

@@ -2,17 +2,18 @@ import { BulkLoadError, invalidSettings } from '../../../lib/errors';
 import type { Family } from '../../../lib/hbase';
 import { count } from '../../../lib/text';
 import type { Input } from '../../journal';
-import { mapCalls, type StepContext } from '../context';
+import { CheckContext, mapCalls, TableContext, type StepContext } from '../context';
 import type { Findings } from '../findings';
 import { nearestExisting } from '../work-dir/work-dir';
 import { anyOpenRegion, stagingPath, storeDirOf } from './staging';
 import { isCopied, isTrackedByFile, warningsAbout } from './store-rules';
 
 /** `undefined` if the table does not exist. */
-export async function readFamilies(
-  { cluster, signal }: StepContext,
-  table: string,
-): Promise<Family[] | undefined> {
+export async function readFamilies({
+  cluster,
+  signal,
+  table,
+}: TableContext): Promise<Family[] | undefined> {
   if (!(await cluster.hbase.tableState(table, signal))) return undefined;
   return cluster.hbase.families(table, signal);
 }
@@ -27,31 +28,30 @@ export function noteMissingTable(table: string, findings: Findings): void {
 
 /** Checks that the table can take these files, and notes what loading them will not do. */
 export async function checkTable(
-  context: StepContext,
-  table: string,
+  context: CheckContext,
   families: Family[],
   files: Pick<Input, 'family'>[],
-  findings: Findings,
 ): Promise<{ atLeastOnce: boolean }> {
+  const { table, findings } = context;
   checkFamilies(table, families, files, findings);
-  const token = await findings.check(() => checkStaging(context, table));
+  const token = await findings.check(() => checkStaging(context));
   const names = new Set(files.map((file) => file.family));
   const loaded = families.filter((family) => names.has(family.name));
   findings.notices.push(...warningsAbout(table, loaded, context.cluster));
   const tracked = loaded.filter(isTrackedByFile);
   if (token && tracked.length > 0 && context.cluster.fs.capabilities.impersonation) {
-    await findings.check(() => checkStoreAccess(context, table, token, tracked));
+    await findings.check(() => checkStoreAccess(context, token, tracked));
   }
   return { atLeastOnce: isCopied(loaded, context.cluster) };
 }
 
 async function checkStoreAccess(
-  context: StepContext,
-  table: string,
+  context: TableContext,
   token: string,
   families: Family[],
 ): Promise<void> {
-  const regions = await context.cluster.hbase.regions(table, context.signal);
+  const { cluster, signal, table } = context;
+  const regions = await cluster.hbase.regions(table, signal);
   const dirs = regions
     .filter((region) => !region.inconsistency)
     .flatMap((region) => families.map(({ name }) => storeDirOf(token, table, region, name)));
@@ -80,9 +80,9 @@ function checkFamilies(
  * Tries out a staging directory. That shows that the table is enabled, that the user may bulk
  * load it, and that HBase stages on the HDFS that the files will be on. Returns its token.
  */
-async function checkStaging(context: StepContext, table: string): Promise<string> {
-  const { cluster, signal } = context;
-  const region = await anyOpenRegion(context, table);
+async function checkStaging(context: TableContext): Promise<string> {
+  const { cluster, signal, table } = context;
+  const region = await anyOpenRegion(context);
   const token = await cluster.hbase.prepareBulkLoad(table, region, signal);
   const status = await cluster.fs
     .stat(stagingPath(token), signal)

@@ -4,7 +4,7 @@ import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
 import type { FileStatus, Location } from '../../../lib/fs';
 import { Journal } from '../../journal';
 import { assertJournalAllowed } from '../allow-checks';
-import { type StepContext } from '../context';
+import type { StepContext } from '../context';
 import type { Findings } from '../findings';
 import { zoneConflict, zoneOfHBase } from './zones';
 

@@ -10,7 +10,7 @@ import { Context } from '@temporalio/activity';
 import type { AnyInput, Discovery } from '../../../contract/activities';
 import type { LoadAddress } from '../../../contract/types';
 import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
-import { type StepContext } from '../context';
+import type { StepContext } from '../context';
 import { createLoadDir, resolveLoadDir } from './work-dir';
 
 const LOAD_NAME = /^(load|import)-[\w.-]+$/;

@@ -1,7 +1,7 @@
 // Files reach a table by renames, and no rename crosses an encryption zone or a local device.
 import { posix } from 'node:path';
 import { orElse } from '../../../lib/errors';
-import { type StepContext } from '../context';
+import type { StepContext } from '../context';
 
 /** The zone of one of HBase's directories, if the settings say where they are and it exists. */
 export async function zoneOfHBase(

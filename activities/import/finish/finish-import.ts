@@ -114,7 +114,7 @@ async function findChange(
 }
 
 function createTable(
-  context: StepContext,
+  context: JobContext,
   { table, rules }: ImportPlan,
   record: InputsRecord,
   splitKeys: string[] = [],

@@ -4,9 +4,8 @@ import { posix } from 'node:path';
 import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
-import { mapCalls, type JobContext, type StepContext } from '../../common/context';
-import type { Findings } from '../../common/findings';
-import { finishJob, discarded } from '../../common/job/finish-job';
+import { CheckContext, mapCalls, type JobContext } from '../../common/context';
+import { discarded, finishJob } from '../../common/job/finish-job';
 import { SUCCESS_MARKER } from '../../common/source-files';
 import { nearestExisting } from '../../common/work-dir/work-dir';
 import { zoneConflict } from '../../common/work-dir/zones';
@@ -18,12 +17,11 @@ const DIR_MODE = 0o755;
 
 /** @param around the input that it lies within, if any */
 export async function checkOutput(
-  context: StepContext,
+  context: CheckContext,
   output: Location,
   around: Location | undefined,
-  findings: Findings,
 ): Promise<void> {
-  const { cluster, signal } = context;
+  const { cluster, signal, findings } = context;
   const refuse = (reason: string, remedy = 'Give --output a new directory.'): void =>
     findings.problem(`output ${output.uri}`, reason, remedy);
   if (!output.isOnHBaseFs)

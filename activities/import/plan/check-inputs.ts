@@ -6,10 +6,9 @@ import type { Family } from '../../../lib/hbase';
 import { sum } from '../../../lib/lists';
 import { familyOf, isCellColumn, parseColumns } from '../../../lib/mapping/columns';
 import { formatBytes } from '../../../lib/text';
-import { type StepContext } from '../../common/context';
 import { Findings } from '../../common/findings';
-import type { FinishedRun } from '../../common/job/open-job';
-import { checkStillLoaded } from '../../common/job/repeat';
+import type { FinishedRun, OpenContext } from '../../common/job/open-job';
+import { noteStillLoaded } from '../../common/job/repeat';
 import { MAX_LISTED_REPEATS } from '../../common/source-files';
 import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
@@ -23,38 +22,24 @@ import { onlyFinished } from './open-files';
 import { readHeads } from './read-heads';
 import { walkInputs } from './walk';
 
-interface CheckRequest {
-  input: ImportInput;
-  locations: Location[];
-  output: Location | undefined;
-  loadDir: string;
-  /** This import's finished journals, oldest first. */
-  history: FinishedRun[];
-  mapper: KnownMapper | undefined;
-}
-
 /** Finds the files to import and runs every check. Without new ones, it gives the run that took them. */
 export async function checkInputs(
-  context: StepContext,
-  { input, locations, output, loadDir, history, mapper }: CheckRequest,
+  context: OpenContext,
+  input: ImportInput,
+  locations: Location[],
+  { output, mapper }: { output?: Location; mapper?: KnownMapper },
 ): Promise<ImportPlan | FinishedRun> {
-  const { cluster, signal } = context;
+  const { cluster, signal, findings, loadDir } = context;
   const { table, requireSuccess = false } = input;
   const source = sourceOf(input);
-  const findings = new Findings();
-  const families = await findings.check(() => readFamilies(context, table));
+  const families = await findings.check(() => readFamilies(context));
   if (!families && findings.problems.length === 0 && !input.createTable)
     noteMissingTable(table, findings);
 
   const listed = await walkInputs(locations, requireSuccess, findings, signal);
-  const found = await onlyFinished(context, listed, findings);
-  const { fresh, repeats, earlierRun } = await setAsideImported(
-    context,
-    found,
-    { history, output, mapper },
-    findings,
-  );
-  const { files, layouts } = await readHeads(context, input, fresh, findings);
+  const found = await onlyFinished(context, listed);
+  const { fresh, repeats, earlierRun } = await setAsideImported(context, found, output, mapper);
+  const { files, layouts } = await readHeads(context, input, fresh);
   if (files.length === 0 && findings.problems.length === 0) {
     if (earlierRun) return earlierRun;
     const hidden =
@@ -68,12 +53,7 @@ export async function checkInputs(
     );
   }
   if (earlierRun) findings.notices.push(...comparedNotices(input, mapper));
-  if (earlierRun?.receipt.outcome === 'loaded') {
-    const { receipt } = earlierRun;
-    findings.notices.push(
-      ...((await findings.check(() => checkStillLoaded(context, receipt))) ?? []),
-    );
-  }
+  if (earlierRun?.receipt.outcome === 'loaded') await noteStillLoaded(context, earlierRun.receipt);
 
   if (earlierRun?.receipt.outcome === 'written' && files.length > 0) {
     const reason = `it was not among the inputs when the output was written at ${earlierRun.receipt.finishedAt}`;
@@ -91,8 +71,7 @@ export async function checkInputs(
   }
   const used = families && familiesUsed(input, families, findings);
   const stores = used?.map(({ name }) => ({ family: name }));
-  const checked =
-    families && !output && (await checkTable(context, table, families, stores!, findings));
+  const checked = families && !output && (await checkTable(context, families, stores!));
   const around = (path: string): Location | undefined =>
     locations.find(
       (l) =>
@@ -101,8 +80,7 @@ export async function checkInputs(
         !/\/[_.]/.test(path.slice(l.path.length)),
     );
   await findings.check(() => checkWorkDir(context, loadDir, around(loadDir), findings));
-  if (output)
-    await findings.check(() => checkOutput(context, output, around(output.path), findings));
+  if (output) await findings.check(() => checkOutput(context, output, around(output.path)));
   const rules: ImportRules = {
     layouts,
     mapper: input.mapper,

@@ -1,12 +1,12 @@
 // How a table wants its files written, as HFileOutputFormat2 reads it from the schema.
+import { hasCode } from '../../../lib/errors';
 import type { Family } from '../../../lib/hbase';
 import { isCompression } from '../../../lib/hfile/codecs';
 import { isEncoding } from '../../../lib/hfile/encodings';
 import { resolveOptions } from '../../../lib/hfile/write/writer-options';
-import { hasCode } from '../../../lib/errors';
-import type { FamilyFormat } from '../../journal';
-import type { Findings } from '../../common/findings';
 import type { Settings } from '../../../lib/settings';
+import type { Findings } from '../../common/findings';
+import type { FamilyFormat } from '../../journal';
 
 const ZSTD_CODEC_KEY = 'hbase.io.compress.zstd.codec';
 const MAX_FILE_KEY = 'hbase.hregion.max.filesize';

@@ -3,12 +3,11 @@ import { orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
 import { mapCalls, type StepContext } from '../../common/context';
-import type { Findings } from '../../common/findings';
-import type { FinishedRun } from '../../common/job/open-job';
-import { liveUri, identityAt } from '../../common/source-files';
+import type { FinishedRun, OpenContext } from '../../common/job/open-job';
+import { identityAt, liveUri } from '../../common/source-files';
 import type { ImportPlan, TextFile } from '../../journal';
 import { hasSameContents } from '../input-file';
-import { versionOf, versionUsedBy, type KnownMapper } from '../mapper-version';
+import { versionOf, type KnownMapper } from '../mapper-version';
 import type { FoundFile } from './walk';
 
 interface Taken {
@@ -25,13 +24,14 @@ interface Sorted {
 
 /** Tells the files that earlier runs have put into the table, or into the output, from the rest. */
 export async function setAsideImported(
-  context: StepContext,
+  context: OpenContext,
   found: FoundFile[],
-  { history, output, mapper }: { history: FinishedRun[]; output?: Location; mapper?: KnownMapper },
-  findings: Findings,
+  output?: Location,
+  mapper?: KnownMapper,
 ): Promise<Sorted> {
+  const { signal, findings, history } = context;
   // An output directory that has been removed can be written again, since the table is untouched.
-  const outputId = (await output?.fs.stat(output.path, context.signal))?.fileId;
+  const outputId = (await output?.fs.stat(output.path, signal))?.fileId;
   const counted = history.filter(({ receipt }) => {
     if (receipt.outcome === 'written')
       return outputId !== undefined && receipt.outputId === outputId;
@@ -43,7 +43,8 @@ export async function setAsideImported(
   const taken = new Map<string, Taken[]>();
   const outdated = new Set<FinishedRun>();
   for (const by of counted) {
-    if (mapper && (await versionUsedBy(by.journal)) !== versionOf(mapper)) outdated.add(by);
+    const used = mapper && (await by.journal.inputs.require()).mapperVersion;
+    if (mapper && used !== versionOf(mapper)) outdated.add(by);
     const { files }: ImportPlan = await by.journal.plan.require();
     for (const file of files)
       taken.set(file.identity, [{ file, by }, ...(taken.get(file.identity) ?? [])]);

@@ -3,19 +3,17 @@
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
-import { mapCalls, type StepContext } from '../../common/context';
-import type { Findings } from '../../common/findings';
+import { CheckContext, mapCalls, type StepContext } from '../../common/context';
 import type { TextFile } from '../../journal';
 import { assertSame, sourceChanged } from '../input-file';
 import type { FoundFile } from './walk';
 
 /** Leaves out, as problems, the files that are being written or have changed since the listing. */
 export async function onlyFinished(
-  context: StepContext,
+  context: CheckContext,
   found: FoundFile[],
-  findings: Findings,
 ): Promise<FoundFile[]> {
-  const { signal } = context;
+  const { signal, findings } = context;
   context.report(`Looking for writers of ${count(found.length, 'file')}`);
   const check = async (file: FoundFile): Promise<FoundFile> => {
     const { uri: name, identity, status } = file;

@@ -84,10 +84,10 @@ export async function planImport(
       return queue(job, plan, readable !== undefined);
     },
 
-    async check(loadDir, history) {
-      if (!readable) return history.at(-1);
-      return checkInputs(context, { input, locations: readable, output, loadDir, history, mapper });
-    },
+    check: async (checking) =>
+      readable
+        ? checkInputs(checking, input, readable, { output, mapper })
+        : checking.history.at(-1),
 
     dryRun: plannedResult,
 

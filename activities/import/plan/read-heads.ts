@@ -4,18 +4,18 @@ import { isCellColumn } from '../../../lib/mapping/columns';
 import { FieldMapping } from '../../../lib/mapping/field-mapping';
 import { readHead, type InputBytes } from '../../../lib/records';
 import { count, shorten } from '../../../lib/text';
-import { mapCalls, type StepContext } from '../../common/context';
+import { CheckContext, mapCalls } from '../../common/context';
 import type { Findings } from '../../common/findings';
 import type { Layout, TextFile } from '../../journal';
 import type { FoundFile } from './walk';
 
 /** Reads the top of every file, and leaves out those without rows. */
 export async function readHeads(
-  context: StepContext,
+  context: CheckContext,
   input: ImportInput,
   found: FoundFile[],
-  findings: Findings,
 ): Promise<{ files: TextFile[]; layouts: Layout[] }> {
+  const { findings } = context;
   context.report(`Reading the tops of ${count(found.length, 'file')}`);
   const numbers = new Map<string, number>();
   const layouts: Layout[] = [];

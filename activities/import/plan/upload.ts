@@ -4,7 +4,7 @@ import { BulkLoadError } from '../../../lib/errors';
 import { isLocalSpelling } from '../../../lib/fs/spelling';
 import { sizeOf } from '../../../lib/lists';
 import { formatBytes } from '../../../lib/text';
-import { type JobContext } from '../../common/context';
+import type { JobContext } from '../../common/context';
 import { copyInto, createThrottled } from '../../common/hfile-io';
 import type { TextFile } from '../../journal';
 import { assertUnchanged, hasSameContents } from '../input-file';

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { invalidInput } from '../../../lib/errors';
 import { relocate, type FileStatus, type Location } from '../../../lib/fs';
+import { count } from '../../../lib/text';
 import type { Findings } from '../../common/findings';
 import {
   identityAt,
@@ -11,7 +12,6 @@ import {
   SUCCESS_MARKER,
   TEMPORARY,
 } from '../../common/source-files';
-import { count } from '../../../lib/text';
 import { expand, type Match } from './glob';
 
 const MAX_FILES = 100_000;

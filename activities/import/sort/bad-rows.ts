@@ -1,6 +1,6 @@
-import type { BadRow, Failure, ImportOutcome, Journal, Reading, TextFile } from '../../journal';
 import { sum } from '../../../lib/lists';
 import { count } from '../../../lib/text';
+import type { BadRow, Failure, ImportOutcome, Journal, Reading, TextFile } from '../../journal';
 import { linesBefore } from './slices';
 
 const NOTHING_LOADED = 'Nothing was loaded.';

@@ -1,5 +1,5 @@
 import { NOTHING_LOADED, type TaskInput, type TaskResult } from '../../../contract/activities';
-import { type JobContext } from '../../common/context';
+import type { JobContext } from '../../common/context';
 import { runOnce } from '../../common/run-once';
 import type { ImportTask } from '../../journal';
 import type { ThreadPool } from './thread-pool';

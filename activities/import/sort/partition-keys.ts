@@ -1,4 +1,4 @@
-import type { Round as AnyRound, ImportTaskKind } from '../../../contract/activities';
+import type { ImportTaskKind, Round as AnyRound } from '../../../contract/activities';
 import { sizeOf, sum } from '../../../lib/lists';
 import { mapCalls, type JobContext } from '../../common/context';
 import { NO_TOTALS, unfinishedTasks } from '../../common/job/rounds';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { RowSink } from '../../../lib/cells/fragment';
 import { RunWriter, type RunIndex } from '../../../lib/cells/run-writer';
-import { type JobContext } from '../../common/context';
+import type { JobContext } from '../../common/context';
 import { createSoon } from '../../common/hfile-io';
 import type { ImportOutcome, Run } from '../../journal';
 import { StoredRunIndex } from '../../journal/import-records';

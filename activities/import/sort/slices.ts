@@ -3,9 +3,9 @@
 // A task in the middle of a file may have to guess where its first record starts. The task before
 // it knows where its own last record ended, so a chain of matches from the top of the file proves
 // that every record was read once. A task that guessed wrongly is done again.
+import { sum } from '../../../lib/lists';
 import type { FileReader } from '../../../lib/records';
 import type { Reading, Slice, TextFile } from '../../journal';
-import { sum } from '../../../lib/lists';
 import { textBytesOf } from '../sizes';
 
 /** Each costs its task a few calls, however small it is. */

@@ -3,12 +3,12 @@ import { availableParallelism } from 'node:os';
 import { MessageChannel } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { abortable } from '../../../lib/abort';
-import { BulkLoadError } from '../../../lib/errors';
+import { invalidInput } from '../../../lib/errors';
 import type { Mapper } from '../../../lib/mapping/mapper';
 import { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { packagePath } from '../../../lib/package-path';
 import type { Cluster } from '../../common/cluster';
-import { type StepContext } from '../../common/context';
+import type { StepContext } from '../../common/context';
 import type { ImportOutcome } from '../../journal';
 import { errorOf } from '../hand-over';
 import { assertSameVersion } from '../mapper-version';
@@ -38,11 +38,11 @@ export class ThreadPool {
       return this.runners.get(name)!;
     }
     const known = [...this.mappers.keys()].join(', ') || 'none';
-    throw new BulkLoadError('InvalidInput', {
-      subject: `mapper ${name}`,
-      reason: `the worker has no function of this name; it has ${known}`,
-      remedy: "Give every worker its module with --mappers, or the plugin's `mappers`.",
-    });
+    throw invalidInput(
+      `mapper ${name}`,
+      `the worker has no function of this name; it has ${known}`,
+      "Give every worker its module with --mappers, or the plugin's `mappers`.",
+    );
   }
 
   run(context: StepContext, work: ThreadTask): Promise<ImportOutcome> {

@@ -1,6 +1,6 @@
 import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { Throttle } from '../../../lib/throttle';
-import { type StepContext } from '../../common/context';
+import type { StepContext } from '../../common/context';
 import { Journal, type ImportOutcome, type ImportRules, type ImportTask } from '../../journal';
 import { mergeRuns } from './merge-runs';
 import { sortRows } from './sort-rows';

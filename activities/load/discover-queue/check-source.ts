@@ -3,30 +3,21 @@ import { posix } from 'node:path';
 import type { BulkLoadInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
-import { type StepContext } from '../../common/context';
 import { Findings } from '../../common/findings';
-import { checkStillLoaded } from '../../common/job/repeat';
+import { OpenContext } from '../../common/job/open-job';
+import { noteStillLoaded } from '../../common/job/repeat';
 import { MAX_LISTED_REPEATS, noteMissingMarker } from '../../common/source-files';
 import { creationNotice, type TablePlan } from '../../common/table/new-table';
 import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
-import type { DiscardedReceipt, InputsRecord, LoadedReceipt } from '../../journal';
-import { setAsideRepeats, checkDiscarded, reportOfRepeat } from './loaded-before';
+import type { InputsRecord } from '../../journal';
+import { checkDiscarded, reportOfRepeat, setAsideRepeats } from './loaded-before';
 import { planTable } from './plan-table';
 import { readTails } from './read-tails';
 import { checkOneTable, hasMarkerAbove } from './several-tables';
 import { noteFewerVersions, readDescriptor, schemaToCopy } from './source-schema';
 import { fingerprint, walkSource, type SourceTree } from './source-tree';
 import { planTransfer } from './transfer';
-
-interface CheckRequest {
-  input: BulkLoadInput;
-  source: Location;
-  loadDir: string;
-  /** Of this load's earlier journals, oldest first. */
-  receipts: LoadedReceipt[];
-  discarded: DiscardedReceipt[];
-}
 
 export interface CheckedSource {
   record: InputsRecord;
@@ -39,14 +30,14 @@ export interface CheckedSource {
  * source holds, or held when last seen, is loaded already.
  */
 export async function checkSource(
-  context: StepContext,
-  request: CheckRequest,
+  context: OpenContext,
+  input: BulkLoadInput,
+  source: Location,
 ): Promise<CheckedSource | undefined> {
-  const { cluster, signal } = context;
-  const { input, source, loadDir, receipts } = request;
-  const findings = new Findings();
+  const { cluster, signal, findings, loadDir, history } = context;
+  const receipts = history.flatMap(({ receipt }) => (receipt.outcome === 'loaded' ? receipt : []));
 
-  const families = await findings.check(() => readFamilies(context, input.table));
+  const families = await findings.check(() => readFamilies(context));
   const tableIsMissing = !families && findings.problems.length === 0;
   const tableFamilies = families?.map((family) => family.name) ?? [];
   const { regionDirs } = input;
@@ -57,16 +48,16 @@ export async function checkSource(
   const known =
     families && input.skipUnknownFamilies ? skipUnknown(found, tableFamilies, findings) : found;
   const { candidates, repeats } = setAsideRepeats(known, receipts);
-  checkDiscarded(source.uri, candidates, request.discarded, findings);
+  checkDiscarded(context, source.uri, candidates);
   if (!input.keepSource) checkNotServed(cluster.fileSystems.rootDir, source, findings);
   const strays = tree?.strays ?? [];
   const isTableDir = tree && regionDirs;
-  if (isTableDir) await checkOneTable(context, source, input.table, tree, findings);
+  if (isTableDir) await checkOneTable(context, source, tree);
   const descriptor = isTableDir
     ? await findings.check(() => readDescriptor(context, source))
     : undefined;
   const [files] = await Promise.all([
-    readTails(context, source, { candidates, strays, regionDirs, descriptor }, findings),
+    readTails(context, source, { candidates, strays, regionDirs, descriptor }),
     findings.check(() => checkWorkDir(context, loadDir, source, findings)),
   ]);
 
@@ -85,22 +76,18 @@ export async function checkSource(
     tree &&
     !tree.hasSuccessMarker &&
     (input.requireSuccess || !regionDirs) &&
-    !(await hasMarkerAbove(context, source, input.table, tree))
+    !(await hasMarkerAbove(context, source, tree))
   ) {
     noteMissingMarker(source.uri, input.requireSuccess, findings);
   }
   const earlierRun = receipts.findLast((receipt) => repeats.some((r) => r.receipt === receipt));
-  if (earlierRun) {
-    findings.notices.push(
-      ...((await findings.check(() => checkStillLoaded(context, earlierRun))) ?? []),
-    );
-  }
+  if (earlierRun) await noteStillLoaded(context, earlierRun);
   const skipped = new Set(findings.skipped.map((file) => file.path));
   const wanted = candidates.filter((file) => !skipped.has(file.path));
-  const checked = families && (await checkTable(context, input.table, families, wanted, findings));
+  const checked = families && (await checkTable(context, families, wanted));
   if (tableIsMissing && !input.createTable) noteMissingTable(input.table, findings);
   const keepSource = input.keepSource ?? false;
-  const inputs = await planTransfer(context, source, keepSource, files, findings);
+  const inputs = await planTransfer(context, source, keepSource, files);
   findings.throwIfProblems(source.uri);
 
   const sourceFamilies = [...tree!.familyIds.keys()].map((dir) => posix.basename(dir));

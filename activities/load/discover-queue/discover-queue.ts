@@ -4,13 +4,13 @@ import type { BulkLoadInput } from '../../../contract/types';
 import { BulkLoadError, hasCode } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { isLocalSpelling } from '../../../lib/fs/spelling';
-import { type JobContext, type StepContext } from '../../common/context';
+import type { JobContext, StepContext } from '../../common/context';
 import { discarded } from '../../common/job/finish-job';
 import { openJob, queueOf } from '../../common/job/open-job';
 import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
 import { ClaimInterrupted } from '../../common/refusals';
 import { createTableFor } from '../../common/table/new-table';
-import { type InputsRecord, type LoadedReceipt } from '../../journal';
+import type { InputsRecord, LoadedReceipt } from '../../journal';
 import { checkSource, type CheckedSource } from './check-source';
 import { beginClaim, finishClaim } from './claim';
 import { forecast } from './forecast';
@@ -64,15 +64,11 @@ export async function discoverQueue(
       return { result: await forecast(context, { record: { ...record, notices: [notice] } }) };
     },
 
-    async check(loadDir, history) {
+    async check(checking) {
+      const { history } = checking;
       const last = history.at(-1);
       if (!source && last?.receipt.outcome === 'discarded') throw discarded(last.journal);
-      const all = history.map(({ receipt }) => receipt);
-      const earlier = {
-        receipts: all.filter((receipt) => receipt.outcome === 'loaded'),
-        discarded: all.filter((receipt) => receipt.outcome === 'discarded'),
-      };
-      const found = source && (await checkSource(context, { input, source, loadDir, ...earlier }));
+      const found = source && (await checkSource(checking, input, source));
       return found ?? history.findLast(({ receipt }) => receipt.outcome === 'loaded');
     },
 

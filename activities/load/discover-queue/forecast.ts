@@ -1,6 +1,6 @@
 import type { BulkLoadResult } from '../../../contract/types';
 import { regionIndexOf, type Region } from '../../../lib/hbase';
-import { type StepContext } from '../../common/context';
+import type { StepContext } from '../../common/context';
 import { describeJob, reportOf, totalsOf } from '../../common/job/results';
 import { groupFiles, maxFilesPerStore } from '../group-or-split/grouping';
 import type { CheckedSource } from './check-source';

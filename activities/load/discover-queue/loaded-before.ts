@@ -1,8 +1,8 @@
 import type { FileReport } from '../../../contract/types';
 import { count } from '../../../lib/text';
-import type { Findings } from '../../common/findings';
-import { type SourceFile, identityOf } from '../../common/source-files';
-import type { DiscardedReceipt, LoadedReceipt } from '../../journal';
+import { OpenContext } from '../../common/job/open-job';
+import { identityOf, type SourceFile } from '../../common/source-files';
+import type { LoadedReceipt } from '../../journal';
 
 /** A file that is still in the source, although an earlier run loaded a copy of it. */
 interface Repeat {
@@ -33,12 +33,13 @@ export function setAsideRepeats<F extends SourceFile>(
 
 /** A kept file would repeat the cells that a discarded load had already put into the table. */
 export function checkDiscarded(
+  { history, findings }: OpenContext,
   source: string,
   files: SourceFile[],
-  receipts: DiscardedReceipt[],
-  findings: Findings,
 ): void {
-  const touched = new Set(receipts.flatMap((receipt) => receipt.identities));
+  const touched = new Set(
+    history.flatMap(({ receipt }) => (receipt.outcome === 'discarded' ? receipt.identities : [])),
+  );
   const again = files.filter((file) => touched.has(identityOf(file)));
   if (again.length === 0) return;
   findings.problem(

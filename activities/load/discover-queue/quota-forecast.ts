@@ -6,7 +6,7 @@ import { BulkLoadError } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { sizeOf, sum } from '../../../lib/lists';
 import { count, formatBytes } from '../../../lib/text';
-import { type StepContext } from '../../common/context';
+import type { StepContext } from '../../common/context';
 import { Findings } from '../../common/findings';
 import { nearestExisting } from '../../common/work-dir/work-dir';
 

@@ -7,7 +7,7 @@ import { INFO } from '../../../lib/hfile/format/file-info';
 import { LATEST_TIMESTAMP, printableKey } from '../../../lib/hfile/format/keys';
 import { longEntry } from '../../../lib/hfile/rewrite/merged-file-info';
 import { count } from '../../../lib/text';
-import { mapCalls, type StepContext } from '../../common/context';
+import { CheckContext, mapCalls } from '../../common/context';
 import type { Findings } from '../../common/findings';
 import { endOf, openHFile } from '../../common/hfile-io';
 import { identityOf, type SourceFile } from '../../common/source-files';
@@ -15,7 +15,7 @@ import type { Input } from '../../journal';
 import { rankFiles, storeOrderOf, type StoreOrder } from '../precedence';
 import { isOpenToAll } from '../try-atomic-region-load/file-modes';
 import { hasTags, refersToMobFiles } from './mob-references';
-import { layoutOf, type WalkOptions, type SourceTree } from './source-tree';
+import { layoutOf, type SourceTree, type WalkOptions } from './source-tree';
 
 /** An HFile with cells, and what its tail says. */
 export interface FileTail {
@@ -30,46 +30,34 @@ type Strays = Pick<SourceTree, 'strays'> & Pick<WalkOptions, 'regionDirs'>;
 
 /** Reads the tail of every file. Only a file that may refer to MOB files has cells read. */
 export async function readTails(
-  context: StepContext,
+  context: CheckContext,
   source: Location,
   {
     candidates,
     descriptor,
     ...rest
   }: Pick<SourceTree, 'candidates'> & Strays & { descriptor?: TableDescriptor },
-  findings: Findings,
 ): Promise<FileTail[]> {
-  const open = ({ path, status }: SourceFile): Promise<HFileReader> =>
-    openHFile(
-      {
-        fs: source.fs,
-        path: posix.join(source.path, path),
-        sizeBytes: status.sizeBytes,
-        name: `${source.uri}/${path}`,
-      },
-      context.signal,
-    );
+  const { signal, findings } = context;
+  const locate = ({ path }: SourceFile): Location => ({
+    ...source,
+    path: posix.join(source.path, path),
+    uri: `${source.uri}/${path}`,
+  });
+  const open = (file: SourceFile): Promise<HFileReader> =>
+    openHFile(locate(file), file.status.sizeBytes, signal);
 
   async function openCandidate(file: SourceTree['candidates'][number]): Promise<HFileReader> {
-    const name = `${source.uri}/${file.path}`;
+    const { fs, path, uri } = locate(file);
     const reader = await open(file).catch(async (error: unknown) => {
-      const path = posix.join(source.path, file.path);
-      if (
-        hasCode(error, 'NotAnHFile', 'CorruptHFile') &&
-        (await source.fs.isBeingWritten(path, context.signal))
-      ) {
-        throw invalidInput(
-          name,
-          'it is still being written',
-          'Wait until its writer has closed it.',
-        );
-      }
-      throw error;
+      const isUnreadable = hasCode(error, 'NotAnHFile', 'CorruptHFile');
+      if (!isUnreadable || !(await fs.isBeingWritten(path, signal))) throw error;
+      throw invalidInput(uri, 'it is still being written', 'Wait until its writer has closed it.');
     });
     const family = descriptor?.families.find((described) => described.name === file.family);
     if (!(await refersToMobFiles(reader, family))) return reader;
     throw invalidInput(
-      name,
+      uri,
       "it comes from a MOB family, and some cells hold the name of a file in HBase's mobdir instead of their value",
       'Copy the table with ExportSnapshot or CopyTable, which bring the values along.',
     );

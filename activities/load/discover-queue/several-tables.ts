@@ -3,8 +3,7 @@ import { posix } from 'node:path';
 import { hasCode, orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { parseTableName } from '../../../lib/table-name';
-import { mapCalls, type StepContext } from '../../common/context';
-import type { Findings } from '../../common/findings';
+import { CheckContext, mapCalls, TableContext } from '../../common/context';
 import { SUCCESS_MARKER } from '../../common/source-files';
 import { REGION_NAME, type SourceTree } from './source-tree';
 
@@ -16,11 +15,9 @@ const LISTED_DIRS = 10;
  * regions, as HBase's own loader does, unless something shows that they are tables.
  */
 export async function checkOneTable(
-  { cluster, signal }: StepContext,
+  { cluster, signal, table, findings }: CheckContext,
   source: Location,
-  table: string,
   { familyIds, hasSuccessMarker }: SourceTree,
-  findings: Findings,
 ): Promise<void> {
   const dirs = [...new Set([...familyIds.keys()].map((dir) => posix.dirname(dir)))];
   const unlikeRegions = dirs.filter((dir) => !REGION_NAME.test(dir));
@@ -59,9 +56,8 @@ export async function checkOneTable(
 
 /** Whether a job for several tables has finished: its one marker is above the tables' directories. */
 export async function hasMarkerAbove(
-  { signal }: StepContext,
+  { signal, table }: TableContext,
   source: Location,
-  table: string,
   { candidates }: SourceTree,
 ): Promise<boolean> {
   if (![table, parseTableName(table).qualifier].includes(posix.basename(source.path))) return false;

@@ -1,11 +1,11 @@
 // The schema that comes with a copy of a table's directory.
 import { posix } from 'node:path';
-import { BulkLoadError, orElse } from '../../../lib/errors';
+import { invalidInput, orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { parseTableInfo, type Family, type TableDescriptor } from '../../../lib/hbase';
 import { sortedBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import { type StepContext } from '../../common/context';
+import type { StepContext } from '../../common/context';
 import type { Findings } from '../../common/findings';
 
 const DESCRIPTOR_DIR = '.tabledesc';
@@ -31,12 +31,12 @@ export async function readDescriptor(
   try {
     return parseTableInfo(newest.name, bytes);
   } catch (cause) {
-    throw new BulkLoadError('InvalidInput', {
-      subject: `${uri}/${DESCRIPTOR_DIR}/${newest.name}`,
-      reason: "it should hold the table's schema, but is damaged",
-      remedy: 'Copy it again; or remove it, and create the table yourself.',
+    throw invalidInput(
+      `${uri}/${DESCRIPTOR_DIR}/${newest.name}`,
+      "it should hold the table's schema, but is damaged",
+      'Copy it again; or remove it, and create the table yourself.',
       cause,
-    });
+    );
   }
 }
 

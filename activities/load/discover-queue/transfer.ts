@@ -2,8 +2,7 @@ import { posix } from 'node:path';
 import { orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
-import { mapCalls, type StepContext } from '../../common/context';
-import type { Findings } from '../../common/findings';
+import { CheckContext, mapCalls, type StepContext } from '../../common/context';
 import { zoneConflict } from '../../common/work-dir/zones';
 import type { Input } from '../../journal';
 import type { FileTail } from './read-tails';
@@ -12,15 +11,15 @@ const STICKY_BIT = 0o1000;
 
 /** Decides which files are copied instead of moved, and checks that the others can be moved. */
 export async function planTransfer(
-  context: StepContext,
+  context: CheckContext,
   source: Location,
   keepSource: boolean,
   files: FileTail[],
-  findings: Findings,
 ): Promise<Input[]> {
-  const { fs, user } = context.cluster;
+  const { cluster, signal, findings } = context;
+  const { fs, user } = cluster;
   const copyAll = reasonToCopyAll(source, keepSource);
-  const owner = await fs.owner(context.signal);
+  const owner = await fs.owner(signal);
   const zones = copyAll ? undefined : await reasonsByZone(context, source, files);
   const guarded = copyAll ? undefined : await stickyDirs(context, source, files, owner);
   /** Why only its owner or a superuser could move a file into the table. */
@@ -52,7 +51,7 @@ export async function planTransfer(
   }
   for (const store of new Set(inputs.filter((i) => !i.copied).map((i) => posix.dirname(i.path)))) {
     const dir = posix.join(source.path, store);
-    if (await fs.canAccess(dir, '-wx', context.signal)) continue;
+    if (await fs.canAccess(dir, '-wx', signal)) continue;
     findings.problem(
       dir,
       `user ${user} has no permission to move files out of it`,

@@ -1,6 +1,6 @@
 import type { Remainder } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
-import { type JobContext } from '../../common/context';
+import type { JobContext } from '../../common/context';
 import { finishJob } from '../../common/job/finish-job';
 import { NO_TOTALS } from '../../common/job/rounds';
 import type { DiscardedReceipt } from '../../journal';

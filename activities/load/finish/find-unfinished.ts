@@ -1,7 +1,7 @@
 import type { LoadRef } from '../../../contract/activities';
 import type { LoadAddress } from '../../../contract/types';
 import { BulkLoadError, orElse } from '../../../lib/errors';
-import { type StepContext } from '../../common/context';
+import type { StepContext } from '../../common/context';
 import { journalsAt } from '../../common/work-dir/work-dir';
 
 /** A load's unfinished journal, if it has one. It must have been begun when it was asked about. */

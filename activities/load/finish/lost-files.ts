@@ -6,7 +6,7 @@ import { hasCode } from '../../../lib/errors';
 import type { Family, OpenRegion } from '../../../lib/hbase';
 import { LATEST_TIMESTAMP } from '../../../lib/hfile/format/keys';
 import { count } from '../../../lib/text';
-import { mapCalls, type StepContext } from '../../common/context';
+import { mapCalls, TableContext, type StepContext } from '../../common/context';
 import {
   describeCell,
   hasExpired,
@@ -22,19 +22,18 @@ type Finding = 'present' | 'lost' | 'unknown';
 
 /** Describes each of the files that the table has lost, and says what could not be checked. */
 export async function findLost(
-  context: StepContext,
-  table: string,
+  context: TableContext,
   inputs: Input[],
   files: CommittedFile[],
 ): Promise<{ lost: string[]; notices: string[] }> {
-  const { cluster, signal } = context;
+  const { cluster, signal, table } = context;
   const regions = await cluster.hbase.regions(table, signal);
   const families = await cluster.hbase.families(table, signal);
 
   const deleting = inputs.filter((input) => input.hasMarkers);
 
   async function lookFor(file: CommittedFile): Promise<Finding> {
-    const region = await openRegionOf(context, table, regions, file.lastRow);
+    const region = await openRegionOf(context, regions, file.lastRow);
     const family = families.find(({ name }) => name === file.family);
     if (!family) return 'lost';
     const isSameOpening = region.encodedName === file.region && region.openedAt === file.openedAt;

@@ -1,9 +1,9 @@
 import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError } from '../../../lib/errors';
 import { count } from '../../../lib/text';
-import { type JobContext } from '../../common/context';
+import type { JobContext } from '../../common/context';
 import { assertSucceeded } from '../../common/job/failed-receipts';
-import { finishJob, discarded } from '../../common/job/finish-job';
+import { discarded, finishJob } from '../../common/job/finish-job';
 import { reportOf, resultOf, totalsOf } from '../../common/job/results';
 import { atLeastOnceWarning } from '../../common/table/store-rules';
 import type { CommittedFile, Journal, LoadedReceipt, OutcomeRecord } from '../../journal';
@@ -51,9 +51,9 @@ async function draftReceipt(context: JobContext, compact: boolean): Promise<Load
   if (comparison) notices.push(...comparisonNotices(comparison));
   // The result speaks of the table as it was at this time.
   const finishedAt = new Date().toISOString();
-  const { lost, notices: unchecked } = await findLost(context, table, inputs, committed);
+  const { lost, notices: unchecked } = await findLost(context, inputs, committed);
   notices.push(...unchecked);
-  if (compact) notices.push(await compactAfterwards(context, table, committed));
+  if (compact) notices.push(await compactAfterwards(context, committed));
   const lacksCells = lost.length > 0 || comparison?.firstGap !== undefined;
   const files = [...reports, ...skipped];
   return {

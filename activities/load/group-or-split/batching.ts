@@ -1,7 +1,7 @@
-import type { Checksums, LoadTask, QueuedFile, RoundHead, SplitTask, Task } from '../../journal';
 import { groupBy, sizeOf, sortedBy, sum } from '../../../lib/lists';
-import type { Grouping } from './grouping';
 import type { StoreRules } from '../../common/table/store-rules';
+import type { Checksums, LoadTask, QueuedFile, RoundHead, SplitTask, Task } from '../../journal';
+import type { Grouping } from './grouping';
 
 // An activity costs tens of milliseconds and six history events, and a failed one is repeated.
 // These sizes weigh one against the other.

@@ -1,6 +1,6 @@
 import type { LoadTaskKind, Round } from '../../../contract/activities';
 import { sizeOf } from '../../../lib/lists';
-import { type JobContext } from '../../common/context';
+import type { JobContext } from '../../common/context';
 import { discarded } from '../../common/job/finish-job';
 import { NO_TOTALS, unfinishedTasks } from '../../common/job/rounds';
 import { refusalOf } from '../../common/refusals';
@@ -78,7 +78,7 @@ async function planRound(
   );
   const { carried, closed } = grouping;
   const blocked = parked.map((file) => file.parked!);
-  if (closed.length > 0) blocked.push(refusalOf(await whyClosed(context, table, closed)));
+  if (closed.length > 0) blocked.push(refusalOf(await whyClosed(context, closed)));
   return {
     // Confirmations come first, because compaction erases their evidence.
     tasks: [

@@ -1,7 +1,7 @@
 import { isOpen, regionIndexOf, type Region } from '../../../lib/hbase';
-import type { LoadTask, MergeTask, QueuedFile, RowRange, SplitTask } from '../../journal';
 import { groupBy, sum } from '../../../lib/lists';
 import type { Settings } from '../../../lib/settings';
+import type { LoadTask, MergeTask, QueuedFile, RowRange, SplitTask } from '../../journal';
 
 /** What to do with a queue, given the regions as they are. No item depends on another. */
 export interface Grouping {

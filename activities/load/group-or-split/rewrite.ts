@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { FileStatus } from '../../../lib/fs';
 import type { ByteSink, HFileReader } from '../../../lib/hfile';
-import { type Piece } from '../../../lib/hfile/rewrite/split';
+import type { Piece } from '../../../lib/hfile/rewrite/split';
 import { mapCalls, type TaskContext } from '../../common/context';
 import { createLoadable, endOf, openQueued } from '../../common/hfile-io';
 import { Refusals } from '../../common/refusals';

@@ -2,7 +2,7 @@ import { pause } from '../../../lib/abort';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import { isOpen, regionOf, type Region } from '../../../lib/hbase';
 import { count } from '../../../lib/text';
-import { mapCalls, type StepContext } from '../../common/context';
+import { mapCalls, TableContext } from '../../common/context';
 import { isCompacted } from '../../common/table/store-rules';
 import type { CommittedFile, LoadTask } from '../../journal';
 import type { LoadCall } from './load-call';
@@ -19,8 +19,8 @@ const LOOKS = 4;
  * @param isIdle the server has already been found to be so
  */
 export async function awaitRoomInStores(
-  { cluster: { hbase }, signal }: StepContext,
-  { table, region, files }: LoadCall,
+  { cluster: { hbase }, signal, table }: TableContext,
+  { region, files }: LoadCall,
   blockingFiles: LoadTask['blockingFiles'],
   isIdle: boolean,
 ): Promise<string | undefined> {
@@ -56,8 +56,7 @@ export async function awaitRoomInStores(
 
 /** Asks for a major compaction of each store that took files. Returns a notice. */
 export async function compactAfterwards(
-  { cluster, signal }: StepContext,
-  table: string,
+  { cluster, signal, table }: TableContext,
   files: CommittedFile[],
 ): Promise<string> {
   const regions = await cluster.hbase.regions(table, signal);

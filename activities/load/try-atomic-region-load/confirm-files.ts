@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import { count } from '../../../lib/text';
-import { type JobContext, type TaskContext } from '../../common/context';
+import type { JobContext, TaskContext } from '../../common/context';
 import { Refusals } from '../../common/refusals';
 import { hasExpired } from '../../common/table/sample-cells';
 import type { CommittedFile, ConfirmTask, OutcomeRecord, Taken } from '../../journal';

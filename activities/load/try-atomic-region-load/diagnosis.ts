@@ -3,14 +3,14 @@ import { posix } from 'node:path';
 import { BulkLoadError } from '../../../lib/errors';
 import { sizeOf } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import { type StepContext } from '../../common/context';
+import { TableContext, type StepContext } from '../../common/context';
 import { stagingPath, storeDirOf } from '../../common/table/staging';
 import { assertMayCopyInto, KnownCause } from '../../common/table/table-checks';
 import { nearestExisting } from '../../common/work-dir/work-dir';
 import type { QueuedFile } from '../../journal';
 import type { LoadCall } from './load-call';
 
-export async function diagnose(context: StepContext, call: LoadCall): Promise<BulkLoadError> {
+export async function diagnose(context: TableContext, call: LoadCall): Promise<BulkLoadError> {
   const { region, files } = call;
   return (
     (await firstCause([() => assertStillThere(context, call)])) ??
@@ -25,14 +25,14 @@ export async function diagnose(context: StepContext, call: LoadCall): Promise<Bu
 
 /** Something that would make this call fail until a person has fixed it. */
 export function findLastingCause(
-  context: StepContext,
+  context: TableContext,
   call: LoadCall,
 ): Promise<BulkLoadError | undefined> {
-  const { table, region, token, files, copy } = call;
+  const { region, token, files, copy } = call;
   const names = [...new Set(files.map((file) => file.family))];
-  const dirs = names.map((family) => storeDirOf(token, table, region, family));
+  const dirs = names.map((family) => storeDirOf(token, context.table, region, family));
   return firstCause([
-    () => assertFamiliesExist(context, table, names),
+    () => assertFamiliesExist(context, names),
     // A standalone HBase copies as its own user.
     ...(context.cluster.fs.capabilities.impersonation ? dirs : []).map(
       (dir) => () =>
@@ -56,8 +56,8 @@ async function firstCause(checks: (() => Promise<void>)[]): Promise<KnownCause |
 }
 
 async function assertStillThere(
-  { cluster, signal }: StepContext,
-  { table, region }: LoadCall,
+  { cluster, signal, table }: TableContext,
+  { region }: LoadCall,
 ): Promise<void> {
   const regions = await cluster.hbase.regions(table, signal);
   if (regions.some(({ name, server }) => name === region.name && server === region.server)) return;
@@ -66,8 +66,7 @@ async function assertStillThere(
 }
 
 async function assertFamiliesExist(
-  { cluster, signal }: StepContext,
-  table: string,
+  { cluster, signal, table }: TableContext,
   names: string[],
 ): Promise<void> {
   const families = await cluster.hbase.families(table, signal);

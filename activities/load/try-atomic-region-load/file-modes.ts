@@ -3,7 +3,7 @@
 // archive it. The mode that a file was created with proves nothing, since a default ACL masks it.
 import { BulkLoadError } from '../../../lib/errors';
 import type { FileStatus } from '../../../lib/fs';
-import { type StepContext } from '../../common/context';
+import type { StepContext } from '../../common/context';
 import { LOADABLE_MODE } from '../../common/hfile-io';
 
 /** An ACL entry for HBase's user, or for one of its groups, would outrank the mode. */

@@ -7,7 +7,7 @@ import { isOpen, regionOf, type OpenRegion } from '../../../lib/hbase';
 import { sizeOf } from '../../../lib/lists';
 import { MAX_TIMEOUT_MS } from '../../../lib/settings';
 import { count, formatBytes } from '../../../lib/text';
-import { type StepContext } from '../../common/context';
+import type { TableContext } from '../../common/context';
 import type { QueuedFile } from '../../journal';
 
 const MIN_DEADLINE_MS = 60_000;
@@ -18,7 +18,6 @@ const FIRST_LOOK_MS = 3000;
 const MAX_LOOK_INTERVAL_MS = 30_000;
 
 export interface LoadCall {
-  table: string;
   region: OpenRegion;
   token: string;
   files: QueuedFile[];
@@ -36,7 +35,7 @@ export function deadlineMs(files: QueuedFile[], rpcTimeoutMs: number): number {
 
 /** @param uris where the call's files are staged */
 export async function callBulkLoad(
-  context: StepContext,
+  context: TableContext,
   call: LoadCall,
   uris: string[],
 ): Promise<boolean> {
@@ -67,11 +66,8 @@ export async function callBulkLoad(
   }
 }
 
-async function untilRegionIsLost(
-  context: StepContext,
-  { table, region }: LoadCall,
-): Promise<never> {
-  const { cluster, signal } = context;
+async function untilRegionIsLost(context: TableContext, { region }: LoadCall): Promise<never> {
+  const { cluster, signal, table } = context;
   for (let waitedMs = 0; ;) {
     const intervalMs = Math.min(MAX_LOOK_INTERVAL_MS, Math.max(FIRST_LOOK_MS, waitedMs / 10));
     await pause(intervalMs, signal);

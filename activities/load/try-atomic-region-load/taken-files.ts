@@ -5,7 +5,7 @@ import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { FileStatus } from '../../../lib/fs';
 import { isOpen, regionOf, type OpenRegion, type Region } from '../../../lib/hbase';
 import { ORIGIN } from '../../../lib/hfile/format/file-info';
-import { type JobContext } from '../../common/context';
+import type { JobContext } from '../../common/context';
 import { openHFile } from '../../common/hfile-io';
 import { isStored } from '../../common/table/sample-cells';
 import { whyClosed } from '../../common/table/staging';
@@ -31,7 +31,7 @@ export class TakenFileFinder {
   async find(file: TakenFile): Promise<'fileId' | 'sample' | undefined> {
     const { family, lastRow, sample, taken } = file;
     const region = this.regionOf(file);
-    if (!isOpen(region)) throw await whyClosed(this.context, this.context.table, [region]);
+    if (!isOpen(region)) throw await whyClosed(this.context, [region]);
     const name = (await this.statusInStore(file))?.name;
     if (name !== undefined) {
       const served = await this.servedBy(region, family);
@@ -90,7 +90,7 @@ export class TakenFileFinder {
       try {
         const path = `${storeDir}/${other}`;
         const { sizeBytes = 0 } = (await cluster.fs.stat(path, signal)) ?? {};
-        const { info } = await openHFile({ fs: cluster.fs, path, sizeBytes }, signal);
+        const { info } = await openHFile({ fs: cluster.fs, path }, sizeBytes, signal);
         if (info.fileInfo.get(ORIGIN.compactionEvent)?.includes(name)) return true;
       } catch (error) {
         if (!(error instanceof BulkLoadError) || error.retryable) throw error;

@@ -152,13 +152,7 @@ class RegionLoad {
   ): Promise<BulkLoadError | undefined> {
     const { context } = this;
     const { copy, blockingFiles } = this.task;
-    const call = {
-      table: context.table,
-      region,
-      token,
-      copy,
-      files: taskFiles.map(({ file }) => file),
-    };
+    const call = { region, token, copy, files: taskFiles.map(({ file }) => file) };
     const foreseen = this.parked.size > 0 && (await findLastingCause(context, call));
     if (foreseen) return foreseen;
     const startMs = Date.now();

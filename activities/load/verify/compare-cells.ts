@@ -4,7 +4,7 @@ import { isOpen, regionIndexOf, type StoredCell, type StoreScan } from '../../..
 import { compareKeys, rowOf } from '../../../lib/hfile/format/keys';
 import { sum } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import { type JobContext } from '../../common/context';
+import type { JobContext } from '../../common/context';
 import { whyClosed } from '../../common/table/staging';
 import type { Checksums, CompareTask, Comparison, OutcomeRecord } from '../../journal';
 import { CHECKSUM_BYTES, writeChecksum } from './checksum-files';
@@ -45,7 +45,7 @@ async function* scanTable(
       const all = await cluster.hbase.regions(table, signal);
       const regions = all.slice(regionIndexOf(all, firstRow), regionIndexOf(all, scan.lastRow) + 1);
       for (const [index, region] of regions.entries()) {
-        if (!isOpen(region)) throw await whyClosed(context, table, [region]);
+        if (!isOpen(region)) throw await whyClosed(context, [region]);
         context.report(`Reading region ${index + 1} of ${regions.length}`);
         for await (const cells of cluster.hbase.scan(region, { ...scan, firstRow }, signal)) {
           yield cells;

@@ -3,7 +3,7 @@ import { BulkLoadError } from '../../../lib/errors';
 import type { CellAddress } from '../../../lib/hbase';
 import { groupBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import { type StepContext } from '../../common/context';
+import type { StepContext } from '../../common/context';
 import { assertSucceeded } from '../../common/job/failed-receipts';
 import { describeCell, missingAmong } from '../../common/table/sample-cells';
 import { journalsAt } from '../../common/work-dir/work-dir';
@@ -41,7 +41,7 @@ export async function verifySamples(
   }
   assertSucceeded(receipt);
   const { table, finishedAt, samples } = receipt;
-  const missing = await missingAmong(context, table, samples);
+  const missing = await missingAmong({ ...context, table }, samples);
   if (missing.length === 0)
     return { table, finishedAt, samples: samples.length, notices: [LIMITS] };
   throw new BulkLoadError('VerifyFailed', {

@@ -2,12 +2,12 @@
 import { unescape } from 'node:querystring';
 import { BulkLoadError } from '../../errors';
 import { sum } from '../../lists';
+import { escapePath } from '../paths';
+import type { FileStatus, QuotaRoom } from '../types';
 import { parseAuthority } from './address';
 import type { Request } from './exchange';
 import { failureOf, malformed } from './failures';
 import type { Answer } from './name-node';
-import { escapePath } from '../paths';
-import type { FileStatus, QuotaRoom } from '../types';
 import { URL_PREFIX } from './webhdfs';
 
 export type Redirect = Pick<Request, 'purpose' | 'target'>;

@@ -2,9 +2,9 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import { abortable } from '../../abort';
 import type { Credentials } from '../../kerberos';
 import { fallbackRefused } from '../../settings';
-import { type Address, formatAddress } from './address';
+import { formatAddress, type Address } from './address';
 import type { Request } from './exchange';
-import { type Reply, serverOf } from './failures';
+import { serverOf, type Reply } from './failures';
 import type { Transport } from './transport';
 import { URL_PREFIX } from './webhdfs';
 

@@ -1,5 +1,5 @@
-import { credentialsFor, MAX_TIMEOUT_MS, type Settings, simpleUser, Tls } from '../../settings';
-import { type Address, parseAuthority } from './address';
+import { credentialsFor, MAX_TIMEOUT_MS, simpleUser, Tls, type Settings } from '../../settings';
+import { parseAuthority, type Address } from './address';
 import { FALLBACK_KEY } from './authentication';
 import { DEFAULT_TIMEOUT_MS, type HdfsOptions } from './hdfs';
 

@@ -1,6 +1,6 @@
+import { endsEarly, type Range } from '../range';
 import type { Exchange } from './exchange';
 import { failureOf, malformed, type Purpose } from './failures';
-import { endsEarly, type Range } from '../range';
 
 /** The bytes that a DataNode sends for a range, or for the whole file. */
 export async function* download(

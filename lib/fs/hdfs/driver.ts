@@ -3,7 +3,7 @@ import { BulkLoadError, invalidInput } from '../../errors';
 import type { Settings } from '../../settings';
 import { defaultFileSystem, normalisePath, rootOf, type Uri } from '../paths';
 import type { Driver, DriverOptions, Location, RpcToken } from '../types';
-import { type Address, formatAddress, parseAuthority } from './address';
+import { formatAddress, parseAuthority, type Address } from './address';
 import { connectionOptions, gatewaysOf } from './connections';
 import { Hdfs } from './hdfs';
 import { Hosts } from './hosts';
@@ -11,11 +11,11 @@ import {
   DEFAULT_PORTS,
   describeNamespaces,
   findNamespace,
-  type Namespace,
-  type Namespaces,
   rpcAuthorityOf,
   tokenServiceOf,
   webProtocol,
+  type Namespace,
+  type Namespaces,
 } from './namespaces';
 
 interface Volume {

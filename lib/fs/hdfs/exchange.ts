@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import { onAbort } from '../../abort';
 import { Deadline } from '../../deadline';
 import type { Tls } from '../../settings';
-import { ConnectionError, malformed, type Purpose, type Reply, serverOf } from './failures';
+import { ConnectionError, malformed, serverOf, type Purpose, type Reply } from './failures';
 
 export interface Request {
   purpose: Purpose;

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { BulkLoadError, type ErrorCode } from '../../errors';
-import { type Address, formatAddress } from './address';
+import { formatAddress, type Address } from './address';
 
 /** What a request is for, as far as its errors need to say. */
 export interface Purpose {

@@ -1,6 +1,16 @@
 import { posix } from 'node:path';
 import { hasCode, invalidInput } from '../../errors';
 import type { Tls } from '../../settings';
+import { checkPath } from '../paths';
+import { collect } from '../range';
+import type {
+  Access,
+  Capabilities,
+  FileSink,
+  FileStatus,
+  QuotaRoom,
+  WritableFileSystem,
+} from '../types';
 import type { Address } from './address';
 import {
   booleanIn,
@@ -14,21 +24,11 @@ import {
 } from './answers';
 import { Authentication, type Kerberos } from './authentication';
 import { DataNodes } from './data-nodes';
-import { Delegation, type Lease, NO_LEASE } from './delegation';
+import { Delegation, NO_LEASE, type Lease } from './delegation';
 import { lacksOperation, malformed } from './failures';
-import { type Answer, type Call, NameNode, type NameNodeOptions } from './name-node';
-import { checkPath } from '../paths';
-import { collect } from '../range';
+import { NameNode, type Answer, type Call, type NameNodeOptions } from './name-node';
 import { Transfers } from './transfers';
 import { Transport } from './transport';
-import type {
-  Access,
-  Capabilities,
-  FileSink,
-  FileStatus,
-  QuotaRoom,
-  WritableFileSystem,
-} from '../types';
 import type { Query } from './webhdfs';
 
 export interface HdfsOptions extends NameNodeOptions {

@@ -1,5 +1,5 @@
 import { abortable } from '../../abort';
-import { type BulkLoadError, hasCode } from '../../errors';
+import { hasCode, type BulkLoadError } from '../../errors';
 import { reconnecting } from '../../retry';
 import type { Address } from './address';
 import type { Authentication } from './authentication';

@@ -2,9 +2,9 @@
 import { isIPv4 } from 'node:net';
 import { invalidSettings } from '../../errors';
 import type { Settings } from '../../settings';
-import { type Address, type Authority, formatAddress, parseAuthority } from './address';
-import type { Hosts } from './hosts';
 import { defaultFileSystem, rootOf } from '../paths';
+import { formatAddress, parseAuthority, type Address, type Authority } from './address';
+import type { Hosts } from './hosts';
 
 export const DEFAULT_PORTS = { rpc: 8020, http: 9870, https: 9871 };
 const RPC_KEY = 'dfs.namenode.rpc-address';

@@ -1,15 +1,15 @@
 import { BulkLoadError, hasCode } from '../../errors';
+import { checkRange, collect, type Range } from '../range';
+import type { FileSink, WritableFileSystem } from '../types';
 import type { DataNodes } from './data-nodes';
 import type { Lease } from './delegation';
 import { download } from './download';
 import type { Exchange, Request } from './exchange';
-import { type Purpose, refusesToken } from './failures';
+import { refusesToken, type Purpose } from './failures';
 import type { Answer, Call, NameNode } from './name-node';
-import { checkRange, collect, type Range } from '../range';
 import type { Transport } from './transport';
-import type { FileSink, WritableFileSystem } from '../types';
 import { Upload } from './upload';
-import { type Query, targetOf } from './webhdfs';
+import { targetOf, type Query } from './webhdfs';
 
 /** The silence that each attempt at a read bears, in timeouts. A read loses nothing by moving on. */
 const READ_SILENCES = [1 / 6, 1 / 3, 1];

@@ -1,6 +1,6 @@
+import type { FileSink } from '../types';
 import type { Exchange } from './exchange';
 import { failureOf, malformed, type Purpose } from './failures';
-import type { FileSink } from '../types';
 
 /** A file on its way to a DataNode. */
 export class Upload implements FileSink {

@@ -1,8 +1,8 @@
 // The only file that knows the `webhdfs` package. It overrides private methods, hence the exact pin.
 import { createRequire } from 'node:module';
+import { escapePath } from '../paths';
 import type { Address } from './address';
 import type { Reply } from './failures';
-import { escapePath } from '../paths';
 
 export type Query = Record<string, string | number | boolean>;
 type Send = (method: string, target: string) => Promise<Reply>;

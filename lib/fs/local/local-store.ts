@@ -13,8 +13,8 @@ import {
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { sum } from '../../lists';
-import { explained, LocalFileSystem, unless } from './local';
 import type { Access, FileSink, FileStatus, QuotaRoom, WritableFileSystem } from '../types';
+import { explained, LocalFileSystem, unless } from './local';
 
 const ACCESS_BITS: Record<string, number> = { r: 4, w: 2, x: 1 };
 

@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
-import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises';
+import { open, readdir, realpath, stat, type FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { BulkLoadError, type BulkLoadErrorOptions, type ErrorCode, messageOf } from '../../errors';
+import { BulkLoadError, messageOf, type BulkLoadErrorOptions, type ErrorCode } from '../../errors';
 import { checkRange, collect, endsEarly } from '../range';
 import type { FileStatus, ReadableFileSystem } from '../types';
 

@@ -5,7 +5,7 @@ import { BulkLoadError } from '../../errors';
 import type { SecurityContext } from '../../kerberos';
 import { splitAddress } from './address';
 import { encodeHeader, encodePreamble, FrameSplitter, withLength } from './frames';
-import { type Layer, negotiate } from './sasl';
+import { negotiate, type Layer } from './sasl';
 import type { Role, Security } from './security';
 
 const CONNECT_TIMEOUT_MS = 10_000;

@@ -9,11 +9,11 @@ import { fallbackRefused } from '../../settings';
 import { garbled, withLength } from './frames';
 import {
   FALLBACK_KEY,
-  type Kerberos,
   principalKey,
-  type Protection,
   PROTECTION_KEY,
   PROTECTIONS,
+  type Kerberos,
+  type Protection,
   type Role,
 } from './security';
 

@@ -1,7 +1,7 @@
 import { lookup, lookupService } from 'node:dns/promises';
 import { invalidSettings } from '../../errors';
-import { type Credentials, type SecurityContext, UnknownServerError } from '../../kerberos';
-import { credentialsFor, type Settings, simpleUser, Tls } from '../../settings';
+import { UnknownServerError, type Credentials, type SecurityContext } from '../../kerberos';
+import { credentialsFor, simpleUser, Tls, type Settings } from '../../settings';
 
 export const PROTECTION_KEY = 'hbase.rpc.protection';
 export const FALLBACK_KEY = 'hbase.ipc.client.fallback-to-simple-auth-allowed';

@@ -1,10 +1,10 @@
 import { ByteWriter } from '../../bytes/byte-writer';
 import { EMPTY } from '../../bytes/bytes';
+import { countEqual } from '../../bytes/words';
 import type { IndexEntry } from '../format/index-format';
 import type { RawCell } from '../format/raw-cell';
 import { COMPARATOR } from '../format/trailer';
 import type { BloomSettings } from '../types';
-import { countEqual } from '../../bytes/words';
 import type { BloomIndex } from './bloom-index';
 import { writeBloomKey } from './bloom-settings';
 import { murmur } from './murmur';

@@ -1,10 +1,10 @@
-import { MAGIC } from '../format/block';
 import { countLeading } from '../../bytes/bytes';
-import type { FileBuilder } from '../write/file-builder';
+import { MAGIC } from '../format/block';
 import type { IndexEntry } from '../format/index-format';
 import { compareKeys, compareRow, firstOnRow, rowOf } from '../format/keys';
 import type { PieceSource } from '../rewrite/piece-source';
 import type { BloomSettings } from '../types';
+import type { FileBuilder } from '../write/file-builder';
 import type { BloomIndex } from './bloom-index';
 import { bloomKeyOf } from './bloom-settings';
 

@@ -1,6 +1,6 @@
-import type { ByteReader } from '../format/byte-reader';
 import { ByteWriter } from '../../bytes/byte-writer';
-import { type IndexEntry, readRootEntries, writeRootEntries } from '../format/index-format';
+import type { ByteReader } from '../format/byte-reader';
+import { readRootEntries, writeRootEntries, type IndexEntry } from '../format/index-format';
 
 const VERSION = 3;
 

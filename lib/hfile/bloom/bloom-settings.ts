@@ -1,10 +1,10 @@
 import { ByteWriter } from '../../bytes/byte-writer';
 import { int32Bytes, int64Bytes } from '../../bytes/bytes';
-import { corrupt, type Place, unsupported } from '../file-errors';
-import { type FileInfo, INFO, requiredEntry, settingEntry } from '../format/file-info';
+import { wordsOf } from '../../bytes/words';
+import { corrupt, unsupported, type Place } from '../file-errors';
+import { INFO, requiredEntry, settingEntry, type FileInfo } from '../format/file-info';
 import { KEY_END_BYTES, LATEST_TIMESTAMP, TYPE_CODES } from '../format/keys';
 import type { BloomSettings, BloomType } from '../types';
-import { wordsOf } from '../../bytes/words';
 
 /** The delete-family filter is always by row. */
 export const BY_ROW: BloomSettings = { type: 'ROW' };

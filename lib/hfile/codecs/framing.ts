@@ -1,8 +1,8 @@
-import { ByteReader } from '../format/byte-reader';
 import { int32Bytes } from '../../bytes/bytes';
-import type { Place } from '../file-errors';
 import { sum } from '../../lists';
 import { shareEventLoop } from '../../pacing';
+import type { Place } from '../file-errors';
+import { ByteReader } from '../format/byte-reader';
 import type { Codec } from './codec';
 
 /** A chunk must fit the server's codec buffer, by default 256 KiB, compressed or not. */

@@ -1,6 +1,6 @@
 import { promisify } from 'node:util';
 import * as zlib from 'node:zlib';
-import { type Codec, decompressing } from './codec';
+import { decompressing, type Codec } from './codec';
 
 const compress = promisify(zlib.gzip);
 const decompress = promisify(zlib.gunzip);

@@ -1,4 +1,4 @@
-import { type Codec, decompressing, lazily } from './codec';
+import { decompressing, lazily, type Codec } from './codec';
 
 const library = lazily(() => import('lz4-napi'));
 

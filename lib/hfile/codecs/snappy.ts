@@ -1,5 +1,5 @@
 import { ByteReader } from '../format/byte-reader';
-import { type Codec, checkExpansion, decompressing, lazily } from './codec';
+import { checkExpansion, decompressing, lazily, type Codec } from './codec';
 
 const library = lazily(() => import('snappy'));
 

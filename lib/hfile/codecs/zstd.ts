@@ -1,8 +1,8 @@
-import { ByteReader } from '../format/byte-reader';
 import { EMPTY } from '../../bytes/bytes';
-import { unsupported } from '../file-errors';
 import { shareEventLoop } from '../../pacing';
-import { type Codec, checkExpansion, decompressing, lazily } from './codec';
+import { unsupported } from '../file-errors';
+import { ByteReader } from '../format/byte-reader';
+import { checkExpansion, decompressing, lazily, type Codec } from './codec';
 
 const FRAME_MAGIC = Buffer.of(0x28, 0xb5, 0x2f, 0xfd);
 const LEVEL = 3;

@@ -1,6 +1,6 @@
 import { ByteWriter } from '../../bytes/byte-writer';
-import type { LastKey } from '../write/last-key';
 import type { RawCell } from '../format/raw-cell';
+import type { LastKey } from '../write/last-key';
 import type { CellLayout } from './layout';
 
 /** Builds the payload of one data block. */

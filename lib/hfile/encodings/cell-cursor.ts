@@ -1,10 +1,10 @@
-import type { ByteReader } from '../format/byte-reader';
 import { ByteWriter } from '../../bytes/byte-writer';
+import { wordsOf } from '../../bytes/words';
 import type { Place } from '../file-errors';
+import type { ByteReader } from '../format/byte-reader';
 import { compareRow } from '../format/keys';
 import { advanceInOrder, RawCell } from '../format/raw-cell';
 import type { RowRange } from '../types';
-import { wordsOf } from '../../bytes/words';
 import type { CellLayout } from './layout';
 
 /** Walks the cells of one data block. */

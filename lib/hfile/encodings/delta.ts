@@ -1,13 +1,13 @@
 /** What PREFIX, DIFF and FAST_DIFF share (BufferedDataBlockEncoder). */
-import type { ByteReader } from '../format/byte-reader';
 import { ByteWriter } from '../../bytes/byte-writer';
 import { EMPTY, uint16At } from '../../bytes/bytes';
+import type { ByteReader } from '../format/byte-reader';
 import { checkKey, KEY_END_BYTES } from '../format/keys';
-import type { LastKey } from '../write/last-key';
 import type { RawCell } from '../format/raw-cell';
+import type { LastKey } from '../write/last-key';
 import { BlockEncoder } from './block-encoder';
 import { CellCursor } from './cell-cursor';
-import { type CellLayout, ENCODING_IDS } from './layout';
+import { ENCODING_IDS, type CellLayout } from './layout';
 import { TagDictionary } from './tag-dictionary';
 
 const MAX_TAGS_BYTES = 0xffff;

@@ -1,8 +1,8 @@
 import { significantBytes } from '../../bytes/byte-writer';
 import { uint16At } from '../../bytes/bytes';
 import { KEY_END_BYTES } from '../format/keys';
-import type { LastKey } from '../write/last-key';
 import type { RawCell } from '../format/raw-cell';
+import type { LastKey } from '../write/last-key';
 import { DeltaCursor, DeltaEncoder } from './delta';
 
 const SAME_KEY_LENGTH = 0x01;

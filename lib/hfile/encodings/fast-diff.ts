@@ -1,8 +1,8 @@
 import { copyBytes, uint16At } from '../../bytes/bytes';
-import { checkKey, KEY_END_BYTES } from '../format/keys';
-import type { LastKey } from '../write/last-key';
-import type { RawCell } from '../format/raw-cell';
 import { countEqual } from '../../bytes/words';
+import { checkKey, KEY_END_BYTES } from '../format/keys';
+import type { RawCell } from '../format/raw-cell';
+import type { LastKey } from '../write/last-key';
 import { DeltaCursor, DeltaEncoder } from './delta';
 
 const SHARED_TIMESTAMP_BYTES = 0x07;

@@ -1,10 +1,10 @@
-import { ByteReader } from '../format/byte-reader';
 import type { Place } from '../file-errors';
+import { ByteReader } from '../format/byte-reader';
 import type { BlockEncoder } from './block-encoder';
 import type { CellCursor } from './cell-cursor';
 import { DiffCursor, DiffEncoder } from './diff';
 import { FastDiffCursor, FastDiffEncoder } from './fast-diff';
-import { type CellLayout, ENCODING_IDS } from './layout';
+import { ENCODING_IDS, type CellLayout } from './layout';
 import { PlainCursor, PlainEncoder } from './plain';
 import { PrefixCursor, PrefixEncoder } from './prefix';
 import { RowIndexCursor, RowIndexEncoder } from './row-index';

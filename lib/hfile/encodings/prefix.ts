@@ -1,6 +1,6 @@
 import { KEY_END_BYTES } from '../format/keys';
-import type { LastKey } from '../write/last-key';
 import type { RawCell } from '../format/raw-cell';
+import type { LastKey } from '../write/last-key';
 import { DeltaCursor, DeltaEncoder } from './delta';
 
 /** PrefixKeyDeltaEncoder: the lengths of new key bytes, value and shared key bytes; the bytes. */

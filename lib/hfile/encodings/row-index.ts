@@ -1,8 +1,8 @@
-import { ByteReader } from '../format/byte-reader';
 import { ByteWriter } from '../../bytes/byte-writer';
-import type { LastKey } from '../write/last-key';
+import { ByteReader } from '../format/byte-reader';
 import type { RawCell } from '../format/raw-cell';
-import { type CellLayout, ENCODING_IDS } from './layout';
+import type { LastKey } from '../write/last-key';
+import { ENCODING_IDS, type CellLayout } from './layout';
 import { PlainCursor, PlainEncoder } from './plain';
 
 const ID_BYTES = 2;

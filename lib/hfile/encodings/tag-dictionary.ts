@@ -1,6 +1,6 @@
-import type { ByteReader } from '../format/byte-reader';
 import type { ByteWriter } from '../../bytes/byte-writer';
 import { uint16At } from '../../bytes/bytes';
+import type { ByteReader } from '../format/byte-reader';
 
 const CAPACITY = 127;
 const NOT_IN_DICTIONARY = 0xff;

@@ -1,5 +1,5 @@
-import type { BulkLoadError } from '../../errors';
 import { int32At, uint16At } from '../../bytes/bytes';
+import type { BulkLoadError } from '../../errors';
 import { corrupt, type Place } from '../file-errors';
 
 /** Reads untrusted bytes in order. Running past their end is corruption. */

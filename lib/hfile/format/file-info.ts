@@ -1,10 +1,10 @@
-import { ByteReader } from './byte-reader';
 import { booleanBytes, int32Bytes, int64Bytes } from '../../bytes/bytes';
-import { type CellLayout, isEncoding } from '../encodings';
-import { corrupt, type Place, unsupported } from '../file-errors';
+import { isEncoding, type CellLayout } from '../encodings';
+import { corrupt, unsupported, type Place } from '../file-errors';
+import type { TimeRange } from '../types';
+import { ByteReader } from './byte-reader';
 import { printableName } from './keys';
 import { decodeMessage, encodeMessage } from './messages';
-import type { TimeRange } from '../types';
 
 export type FileInfo = Map<string, Buffer>;
 

@@ -1,8 +1,8 @@
 /** The two stored forms of an index block (NoOpIndexBlockEncoder). */
-import { type BlockRef, HEADER_BYTES, MAX_BLOCK_BYTES } from './block';
-import { ByteReader } from './byte-reader';
 import { ByteWriter } from '../../bytes/byte-writer';
 import type { Place } from '../file-errors';
+import { HEADER_BYTES, MAX_BLOCK_BYTES, type BlockRef } from './block';
+import { ByteReader } from './byte-reader';
 
 export interface IndexEntry extends BlockRef {
   /** At or before the block's first key, and after every key of the block before. */

@@ -1,4 +1,4 @@
-import { type IConversionOptions, loadSync, type Root, type Type } from 'protobufjs';
+import { loadSync, type IConversionOptions, type Root, type Type } from 'protobufjs';
 import { messageOf } from '../../errors';
 import { packagePath } from '../../package-path';
 import { corrupt, type Place } from '../file-errors';

@@ -1,11 +1,11 @@
-import { BulkLoadError } from '../../errors';
-import { ByteReader } from './byte-reader';
 import type { ByteWriter } from '../../bytes/byte-writer';
 import { EMPTY } from '../../bytes/bytes';
-import { corrupt, type Place } from '../file-errors';
-import { compareKeysAt, describeKey, parseKey, printableKey } from './keys';
-import type { Cell, Tag } from '../types';
 import { wordsOf, type Memory } from '../../bytes/words';
+import { BulkLoadError } from '../../errors';
+import { corrupt, type Place } from '../file-errors';
+import type { Cell, Tag } from '../types';
+import { ByteReader } from './byte-reader';
+import { compareKeysAt, describeKey, parseKey, printableKey } from './keys';
 
 const NO_WORDS = wordsOf(EMPTY);
 

@@ -1,10 +1,10 @@
 import { BulkLoadError } from '../../errors';
-import { ByteReader } from './byte-reader';
 import { CODEC_NAMES, isCompression } from '../codecs';
-import { corrupt, type Place, unsupported } from '../file-errors';
+import { corrupt, unsupported, type Place } from '../file-errors';
+import type { Compression } from '../types';
+import { ByteReader } from './byte-reader';
 import { printableName } from './keys';
 import { decodeMessage, encodeMessage } from './messages';
-import type { Compression } from '../types';
 
 const TRAILER_MAGIC = 'TRABLK"$';
 export const TRAILER_BYTES = 4096;

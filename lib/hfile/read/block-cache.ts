@@ -1,5 +1,5 @@
-import type { BlockRef } from '../format/block';
 import { inBackground } from '../../pacing';
+import type { BlockRef } from '../format/block';
 
 /** Remembers what was made from the blocks used most recently, up to a total of their sizes. */
 export class BlockCache<T> {

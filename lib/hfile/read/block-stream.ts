@@ -1,8 +1,8 @@
-import { Block, type BlockRef, blockSize, HEADER_BYTES, type Magic } from '../format/block';
 import { EMPTY } from '../../bytes/bytes';
-import { corrupt } from '../file-errors';
-import type { FileBytes } from './file-bytes';
 import { shareEventLoop } from '../../pacing';
+import { corrupt } from '../file-errors';
+import { Block, blockSize, HEADER_BYTES, type BlockRef, type Magic } from '../format/block';
+import type { FileBytes } from './file-bytes';
 
 /**
  * Takes blocks out of one run of bytes, front to back. Each block gets a buffer of its own, the

@@ -1,11 +1,11 @@
-import { MAGIC } from '../format/block';
-import { BlockCache } from './block-cache';
 import { countLeading } from '../../bytes/bytes';
 import { corrupt, type Place } from '../file-errors';
-import { type IndexEntry, parseInnerEntries } from '../format/index-format';
+import { MAGIC } from '../format/block';
+import { parseInnerEntries, type IndexEntry } from '../format/index-format';
 import { checkKey, compareKeys, compareRow, firstOnRow } from '../format/keys';
-import type { OpenFile } from './open-file';
 import type { RowRange } from '../types';
+import { BlockCache } from './block-cache';
+import type { OpenFile } from './open-file';
 
 /** Enough for the leaves of a few gigabytes of data, which planning and cutting both need. */
 const CACHE_BYTES = 2 * 1024 * 1024;

@@ -1,10 +1,10 @@
-import { Block, blockSize, MAGIC, type Magic, MAX_BLOCK_BYTES } from '../format/block';
-import { ByteReader } from '../format/byte-reader';
-import { type CodecChoice, codecFor, isZstdFrame } from '../codecs';
+import { codecFor, isZstdFrame, type CodecChoice } from '../codecs';
 import { corrupt } from '../file-errors';
-import type { FileBytes } from './file-bytes';
+import { Block, blockSize, MAGIC, MAX_BLOCK_BYTES, type Magic } from '../format/block';
+import { ByteReader } from '../format/byte-reader';
 import type { Trailer } from '../format/trailer';
 import type { Compression, HFileInfo } from '../types';
+import type { FileBytes } from './file-bytes';
 
 /** The blocks of the load-on-open section, decompressed. */
 export interface Section {

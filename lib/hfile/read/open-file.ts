@@ -1,26 +1,26 @@
 import { BulkLoadError } from '../../errors';
-import { Block, type BlockRef, hasBlockMagic, type Magic } from '../format/block';
-import { type BloomIndex, parseBloomIndex } from '../bloom/bloom-index';
+import { parseBloomIndex, type BloomIndex } from '../bloom/bloom-index';
 import { parseBloomSettings } from '../bloom/bloom-settings';
-import type { ByteReader } from '../format/byte-reader';
-import { type Codec, type CodecChoice, codecFor } from '../codecs';
-import { type CellCursor, type CellLayout, createCursor } from '../encodings';
+import { codecFor, type Codec, type CodecChoice } from '../codecs';
+import { createCursor, type CellCursor, type CellLayout } from '../encodings';
 import { corrupt, type Place } from '../file-errors';
-import { FileBytes } from './file-bytes';
+import { Block, hasBlockMagic, type BlockRef, type Magic } from '../format/block';
+import type { ByteReader } from '../format/byte-reader';
 import {
-  type FileInfo,
   INFO,
   parseFileInfo,
   parseLayout,
   requiredEntry,
+  type FileInfo,
 } from '../format/file-info';
-import { type IndexEntry, readRootEntries } from '../format/index-format';
-import { checkIndexKeys } from './index-reader';
+import { readRootEntries, type IndexEntry } from '../format/index-format';
 import { checkKey, compareKeys, familyAt } from '../format/keys';
-import { readSection, type Section } from './load-on-open';
 import { describeFamilies } from '../format/raw-cell';
 import { parseTrailer, type Trailer } from '../format/trailer';
 import type { BloomSettings, ByteSource, HFileInfo } from '../types';
+import { FileBytes } from './file-bytes';
+import { checkIndexKeys } from './index-reader';
+import { readSection, type Section } from './load-on-open';
 
 /** After the entries of a root that has leaves, this many bytes locate the middle key. */
 const MIDDLE_KEY_BYTES = 16;

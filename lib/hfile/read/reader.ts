@@ -1,9 +1,9 @@
 import { EMPTY } from '../../bytes/bytes';
 import { parseTimeRange } from '../format/file-info';
 import { parseKey } from '../format/keys';
+import type { ByteSource, Cell, HFileInfo } from '../types';
 import { OpenFile } from './open-file';
 import { scan } from './scan';
-import type { ByteSource, Cell, HFileInfo } from '../types';
 import { verifyFile } from './verify';
 
 /** Reads one HFile. It holds nothing open between calls, and calls may overlap. */

@@ -1,10 +1,10 @@
+import { mapAhead } from '../../pacing';
+import { dataMagic, type CellCursor } from '../encodings';
 import type { Block } from '../format/block';
+import type { RowRange } from '../types';
 import { BlockStream } from './block-stream';
-import { type CellCursor, dataMagic } from '../encodings';
 import { endOf, IndexReader } from './index-reader';
 import type { OpenFile } from './open-file';
-import { mapAhead } from '../../pacing';
-import type { RowRange } from '../types';
 
 /** Keeps the thread pool, of four threads by default, busy decompressing. */
 export const BLOCKS_AHEAD = 3;

@@ -1,15 +1,15 @@
-import { type Block, type BlockRef, MAGIC, type Magic } from '../format/block';
-import { BlockStream } from './block-stream';
 import { ByteWriter } from '../../bytes/byte-writer';
 import { EMPTY } from '../../bytes/bytes';
-import { type CellCursor, dataMagic } from '../encodings';
-import { corrupt } from '../file-errors';
-import type { IndexEntry } from '../format/index-format';
-import { IndexReader } from './index-reader';
-import { compareKeys } from '../format/keys';
-import type { OpenFile } from './open-file';
 import { mapAhead } from '../../pacing';
+import { dataMagic, type CellCursor } from '../encodings';
+import { corrupt } from '../file-errors';
+import { MAGIC, type Block, type BlockRef, type Magic } from '../format/block';
+import type { IndexEntry } from '../format/index-format';
+import { compareKeys } from '../format/keys';
 import { advanceInOrder } from '../format/raw-cell';
+import { BlockStream } from './block-stream';
+import { IndexReader } from './index-reader';
+import type { OpenFile } from './open-file';
 import { BLOCKS_AHEAD } from './scan';
 
 interface Verified {

@@ -1,19 +1,19 @@
-import { Block, HEADER_BYTES, MAGIC } from '../format/block';
-import { BloomCopier } from '../bloom/bloom-copier';
-import { BY_ROW, setBloomEntries } from '../bloom/bloom-settings';
 import { ByteWriter } from '../../bytes/byte-writer';
 import { int64Bytes } from '../../bytes/bytes';
+import { BloomCopier } from '../bloom/bloom-copier';
+import { BY_ROW, setBloomEntries } from '../bloom/bloom-settings';
 import { createEncoder, dataMagic } from '../encodings';
 import { corrupt } from '../file-errors';
-import { FileBuilder } from '../write/file-builder';
+import { Block, HEADER_BYTES, MAGIC } from '../format/block';
 import { INFO } from '../format/file-info';
 import type { IndexEntry } from '../format/index-format';
-import type { Span } from '../read/index-reader';
 import { parseKey, rowOf } from '../format/keys';
-import { LastKey } from '../write/last-key';
+import type { Span } from '../read/index-reader';
 import type { OpenFile } from '../read/open-file';
-import type { DataBlock, PieceSource } from './piece-source';
 import type { ByteSink, Piece, RowRange } from '../types';
+import { FileBuilder } from '../write/file-builder';
+import { LastKey } from '../write/last-key';
+import type { DataBlock, PieceSource } from './piece-source';
 
 /** The cells of one block that lie in a range. */
 interface CellsInRange {

@@ -1,16 +1,16 @@
 import pMap from 'p-map';
-import { invalidInput } from '../../errors';
 import { EMPTY } from '../../bytes/bytes';
-import { CellWriter, type CellWriterOptions } from '../write/cell-writer';
+import { invalidInput } from '../../errors';
+import { Heap } from '../../heap';
 import type { CellCursor } from '../encodings';
 import { ORIGIN } from '../format/file-info';
-import { Heap } from '../../heap';
 import { LATEST_TIMESTAMP, printableKey } from '../format/keys';
-import { longEntry, mergeFileInfo } from './merged-file-info';
 import type { OpenFile } from '../read/open-file';
 import type { HFileReader } from '../read/reader';
 import { scan } from '../read/scan';
 import type { ByteSink, Piece, RowRange } from '../types';
+import { CellWriter, type CellWriterOptions } from '../write/cell-writer';
+import { longEntry, mergeFileInfo } from './merged-file-info';
 
 /** Shared among the inputs, within the limits for one read. */
 const READ_BUDGET_BYTES = 32 * 1024 * 1024;

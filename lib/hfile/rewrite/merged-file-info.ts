@@ -1,5 +1,5 @@
 import { int64Bytes } from '../../bytes/bytes';
-import { type FileInfo, isStructural, ORIGIN } from '../format/file-info';
+import { isStructural, ORIGIN, type FileInfo } from '../format/file-info';
 
 /** HStoreFile.NULL_VALUE: the file is known to refer to no MOB file. */
 const NO_MOB_REFERENCES = Buffer.of(0);

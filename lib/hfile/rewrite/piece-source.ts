@@ -1,15 +1,15 @@
-import { type Block, type BlockRef, MAGIC, type Magic } from '../format/block';
+import { shareEventLoop } from '../../pacing';
+import { createCursor, dataMagic, type CellCursor } from '../encodings';
+import { MAGIC, type Block, type BlockRef, type Magic } from '../format/block';
+import { INFO, ORIGIN, type FileInfo } from '../format/file-info';
+import type { IndexEntry } from '../format/index-format';
+import { compareRow } from '../format/keys';
 import { BlockCache } from '../read/block-cache';
 import { BlockStream } from '../read/block-stream';
-import { type CellCursor, createCursor, dataMagic } from '../encodings';
-import type { MetaBlock } from '../write/file-builder';
-import { type FileInfo, INFO, ORIGIN } from '../format/file-info';
-import type { IndexEntry } from '../format/index-format';
 import { endOf, type IndexReader, type Span } from '../read/index-reader';
-import { compareRow } from '../format/keys';
 import type { OpenFile } from '../read/open-file';
-import { shareEventLoop } from '../../pacing';
 import type { RowRange } from '../types';
+import type { MetaBlock } from '../write/file-builder';
 
 /** Reading this much in vain is cheaper than another request. */
 const MAX_GAP_BYTES = 256 * 1024;

@@ -1,6 +1,6 @@
+import type { ByteSink, Piece, RowRange } from '../types';
 import { CellWriter } from '../write/cell-writer';
 import type { PieceSource } from './piece-source';
-import type { ByteSink, Piece, RowRange } from '../types';
 
 /**
  * Makes a piece cell by cell. For one so small that its blocks are decoded anyway, this gives

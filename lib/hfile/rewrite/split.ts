@@ -1,12 +1,12 @@
 import { invalidInput } from '../../errors';
-import { copyPiece } from './copied-piece';
-import { IndexReader, type Span } from '../read/index-reader';
-import { printableKey } from '../format/keys';
 import { inBackground, shareEventLoop } from '../../pacing';
-import { PieceSource } from './piece-source';
+import { printableKey } from '../format/keys';
+import { IndexReader, type Span } from '../read/index-reader';
 import type { HFileReader } from '../read/reader';
-import { rewritePiece } from './rewritten-piece';
 import type { ByteSink, Piece, RowRange } from '../types';
+import { copyPiece } from './copied-piece';
+import { PieceSource } from './piece-source';
+import { rewritePiece } from './rewritten-piece';
 
 export type { Piece, RowRange } from '../types';
 

@@ -1,9 +1,9 @@
 import { booleanBytes, copyBytes, int32Bytes, int64Bytes } from '../../bytes/bytes';
 import type { CellLayout } from '../encodings';
-import { type FileInfo, INFO } from '../format/file-info';
+import { INFO, type FileInfo } from '../format/file-info';
 import { compareTimestamps, KEY_END_BYTES, LATEST_TIMESTAMP, TYPE_CODES } from '../format/keys';
-import type { LastKey } from './last-key';
 import type { RawCell } from '../format/raw-cell';
+import type { LastKey } from './last-key';
 
 export function isFamilyDelete({ key, keyStart, keyLength }: RawCell): boolean {
   const type = key[keyStart + keyLength - 1];

@@ -1,24 +1,24 @@
+import { EMPTY, int64Bytes } from '../../bytes/bytes';
 import { BulkLoadError, invalidInput } from '../../errors';
-import { Block, MAGIC, MAX_BLOCK_BYTES } from '../format/block';
 import { BloomBuilder } from '../bloom/bloom-builder';
 import { BY_ROW, setBloomEntries } from '../bloom/bloom-settings';
-import { EMPTY, int64Bytes } from '../../bytes/bytes';
-import { CellStatistics, isFamilyDelete } from './cell-statistics';
 import type { CodecChoice } from '../codecs';
 import {
+  createEncoder,
+  dataMagic,
   type BlockEncoder,
   type CellCursor,
   type CellLayout,
-  createEncoder,
-  dataMagic,
 } from '../encodings';
 import { corrupt } from '../file-errors';
-import { FileBuilder, type MetaBlock } from './file-builder';
-import { type FileInfo, INFO } from '../format/file-info';
+import { Block, MAGIC, MAX_BLOCK_BYTES } from '../format/block';
+import { INFO, type FileInfo } from '../format/file-info';
 import { familyAt, keyBetween, parseKey, rowOf } from '../format/keys';
-import { LastKey } from './last-key';
 import { describeFamilies, outOfOrder, type RawCell } from '../format/raw-cell';
 import type { BloomSettings, ByteSink, Piece, WrittenFile } from '../types';
+import { CellStatistics, isFamilyDelete } from './cell-statistics';
+import { FileBuilder, type MetaBlock } from './file-builder';
+import { LastKey } from './last-key';
 import { WriteQueue } from './write-queue';
 
 const DEFAULT_BLOCK_BYTES = 64 * 1024;

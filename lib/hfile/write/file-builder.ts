@@ -1,12 +1,12 @@
-import { Block, type BlockRef, HEADER_BYTES, MAGIC, type Magic } from '../format/block';
-import { type BloomIndex, encodeBloomIndex } from '../bloom/bloom-index';
 import { ByteWriter } from '../../bytes/byte-writer';
-import { type Codec, type CodecChoice, codecFor } from '../codecs';
+import { encodeBloomIndex, type BloomIndex } from '../bloom/bloom-index';
+import { codecFor, type Codec, type CodecChoice } from '../codecs';
+import { Block, HEADER_BYTES, MAGIC, type BlockRef, type Magic } from '../format/block';
 import { encodeFileInfo, type FileInfo } from '../format/file-info';
-import { type IndexEntry, writeRootEntries } from '../format/index-format';
-import { IndexWriter } from './index-writer';
+import { writeRootEntries, type IndexEntry } from '../format/index-format';
 import { encodeTrailer, TRAILER_BYTES } from '../format/trailer';
 import type { ByteSink } from '../types';
+import { IndexWriter } from './index-writer';
 
 const DEFAULT_INDEX_BLOCK_BYTES = 128 * 1024;
 const WRITE_BYTES = 256 * 1024;

@@ -1,11 +1,11 @@
-import { sum } from '../../lists';
-import { type BlockRef, MAGIC, type Magic } from '../format/block';
 import { ByteWriter } from '../../bytes/byte-writer';
+import { sum } from '../../lists';
+import { MAGIC, type BlockRef, type Magic } from '../format/block';
 import {
   encodeInnerEntries,
   entryBytes,
-  type IndexEntry,
   writeRootEntries,
+  type IndexEntry,
 } from '../format/index-format';
 
 /** With fewer entries to a block, long keys could keep a level from shrinking. */

@@ -1,8 +1,8 @@
 import { ByteWriter } from '../../bytes/byte-writer';
 import { uint16At } from '../../bytes/bytes';
+import { countEqual } from '../../bytes/words';
 import { compareKeysAt, KEY_END_BYTES } from '../format/keys';
 import type { RawCell } from '../format/raw-cell';
-import { countEqual } from '../../bytes/words';
 
 /** The key that was written last. One comparison with the next serves all parts of a writer. */
 export class LastKey {

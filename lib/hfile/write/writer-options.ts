@@ -1,11 +1,11 @@
 import { invalidInput } from '../../errors';
 import { isBloomType } from '../bloom/bloom-settings';
-import { type CellWriterOptions, MAX_BLOCK_SETTING_BYTES } from './cell-writer';
 import { isCompression } from '../codecs';
 import { isEncoding } from '../encodings';
 import { bulkLoadEntries, isStructural } from '../format/file-info';
 import { MAX_ROW_BYTES } from '../format/keys';
 import type { BloomSettings, Compression, Encoding, ZstdFraming } from '../types';
+import { MAX_BLOCK_SETTING_BYTES, type CellWriterOptions } from './cell-writer';
 
 /** How a new file is written. HBase reads a file by its own settings, not by its family's. */
 export interface HFileWriterOptions {

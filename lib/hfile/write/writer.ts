@@ -1,7 +1,7 @@
+import { ByteWriter } from '../../bytes/byte-writer';
+import { wordsOf } from '../../bytes/words';
 import { invalidInput } from '../../errors';
 import { sum } from '../../lists';
-import { ByteWriter } from '../../bytes/byte-writer';
-import { CellWriter, type CellWriterOptions } from './cell-writer';
 import {
   LATEST_TIMESTAMP,
   MAX_FAMILY_BYTES,
@@ -12,8 +12,8 @@ import {
 } from '../format/keys';
 import { RawCell } from '../format/raw-cell';
 import type { ByteSink, NewCell, WrittenFile } from '../types';
-import { wordsOf } from '../../bytes/words';
-import { type HFileWriterOptions, resolveOptions } from './writer-options';
+import { CellWriter, type CellWriterOptions } from './cell-writer';
+import { resolveOptions, type HFileWriterOptions } from './writer-options';
 
 /** HFileReaderImpl reads the length of a cell's tags as a signed short. */
 const MAX_TAGS_BYTES = 0x7fff;

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { copyWords } from '../../bytes/words';
 import { Window } from '../../bytes/window';
+import { copyWords } from '../../bytes/words';
 import { MAX_FIELDS, MAX_RECORD_BYTES, type InputRecord } from '../types';
 
 const LF = 0x0a;

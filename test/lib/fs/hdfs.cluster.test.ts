@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import pMap from 'p-map';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { FileSystems, type Hdfs } from '../../../lib/fs';
-import type { Sandbox } from '../../../sandbox';
+import type { Sandbox } from '../../support/sandbox-controls';
 import { loadSettings } from '../../../lib/settings';
 import { JavaTool } from '../../support/java-tool';
 import { mockWebHdfs, passTo, remoteException } from '../../support/mock-hdfs';

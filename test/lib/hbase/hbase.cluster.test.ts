@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { HBaseClient, isOpen, type OpenRegion, regionIndexOf } from '../../../lib/hbase';
-import type { Sandbox } from '../../../sandbox';
+import type { Sandbox } from '../../support/sandbox-controls';
 import { loadSettings } from '../../../lib/settings';
 import { JavaTool } from '../../support/java-tool';
 import { sandbox } from '../../support/sandbox';
