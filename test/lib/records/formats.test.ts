@@ -159,6 +159,6 @@ test('its names are checked against the options, though its reader does not', as
 });
 
 test('a worker without the reader leaves the task to one that has it', async () => {
-  const opening = openInput({}, undefined, [{ format: 'later' }], { name: '/in', layout: 0 });
+  const opening = openInput({}, [{ format: 'later' }], { name: '/in', layout: 0 });
   await expect(opening).rejects.toMatchObject({ code: 'NewerJournal', retryable: true });
 });
