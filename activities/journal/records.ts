@@ -118,7 +118,7 @@ export const InputsRecord = Opening.extend({
   mapperVersion: text.optional(),
 });
 
-/** An error that every later visitor gets again. */
+/** An error that every later attempt gets again. */
 export type Failure = z.infer<typeof Failure>;
 export const Failure = z.object({
   code: errorCode,

@@ -58,7 +58,10 @@ export async function openJob<Plan extends object>(
     const { begun, next } = await Journal.list(context.cluster.fs, loadDir, context.signal);
     const receipts = await mapCalls(begun, (journal) => journal.receipt.read());
     if (begun.length > 0 && !receipts.at(-1)) return kind.resume(on(begun.at(-1)!));
-    const history = begun.map((journal, index) => ({ journal, receipt: receipts[index]! }));
+    // An operator may have removed an old receipt.
+    const history = begun.flatMap((journal, i) =>
+      receipts[i] ? { journal, receipt: receipts[i] } : [],
+    );
     const last = history.at(-1);
     if (last && !input.dryRun) await cleanUp(on(last.journal), last.receipt);
 

@@ -195,3 +195,15 @@ test('a file that is still being written is refused as such', async () => {
     message: expect.stringContaining('/in/a/x: it is still being written'),
   });
 });
+
+test('an old journal whose receipt was removed holds up no later load', async () => {
+  const model = await prepare();
+  await load();
+  model.hdfs.writeFile('/in/a/z', await rowsFile('a', 'z', 0, 10), 0o644);
+  await load();
+  expect(model.hdfs.remove(`${journalOf(model)}/receipt.json`)).toBe(true);
+  model.hdfs.writeFile('/in/a/w', await rowsFile('a', 'w', 0, 10), 0o644);
+
+  expect(await load()).toMatchObject({ outcome: 'loaded', totals: { files: 1 } });
+  expect(await model.hbase.servedCells()).toHaveLength(40);
+});
