@@ -29,7 +29,7 @@ export function isImportName(name: string): boolean {
   return name.startsWith('import-');
 }
 
-/** An option that is not set is left out, so that a new option renames no earlier job. */
+/** Leaves out what is absent, `false` or 0, so that a new option renames no earlier job. */
 function inName(options: Options, input: Record<string, unknown>): [string, unknown][] {
   return Object.keys(options)
     .filter((name) => options[name]!.isInName && input[name])

@@ -53,7 +53,7 @@ export function decimal(sign: 'positive' | 'nonnegative'): Option<number> {
   return { schema: (z) => z.number()[sign](), syntax: 'decimal', placeholder: 'n' };
 }
 
-/** For an option that decides the cells or where they go: with another value it is another job. */
+/** With another value it is another job. `false` and 0 count as absent, so must be its default. */
 export function inName<T>(option: Option<T>): Option<T> {
   return { ...option, isInName: true };
 }

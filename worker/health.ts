@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { BulkLoadError, invalidInput, messageOf } from '../lib/errors';
+import type { BulkLoadError } from '../lib/errors';
+import { invalidInput, messageOf } from '../lib/errors';
 
 export interface Health {
   state: 'starting' | 'running' | 'stopping';

@@ -28,11 +28,6 @@ export function openQueued(
   return openHFile({ fs: cluster.fs, path: journal.locate(path) }, sizeBytes, signal);
 }
 
-/** Creates a file for HBase to take. */
-export function createLoadable(context: StepContext, path: string): Promise<ByteSink> {
-  return createThrottled(context, path, LOADABLE_MODE);
-}
-
 /** Creates a file that is written no faster than the step's throttle allows. */
 export async function createThrottled(
   { cluster, signal, throttle }: StepContext,

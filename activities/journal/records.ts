@@ -153,7 +153,7 @@ const Taken = z.object({
   region: text,
   /** That region's directory for its family. */
   storeDir: text,
-  /** How far the search for it has come. It is `uncertain` once an operator has been told. */
+  /** Not found once; its region reopened, if that could help; reported to an operator. */
   doubt: z.enum(['unseen', 'reopened', 'uncertain']).optional(),
 });
 

@@ -30,7 +30,7 @@ export async function checkWebHdfs({ cluster, signal }: StepContext): Promise<st
 export async function checkWorkDirAccess(context: StepContext, spelling?: string): Promise<string> {
   const dir = await resolveWorkDir(context, spelling);
   const findings = new Findings();
-  await checkWorkDir(context, dir, undefined, findings);
+  await checkWorkDir({ ...context, findings }, dir, undefined);
   findings.throwIfProblems(dir, 'a load would be refused');
   return `${context.cluster.user} may write ${dir}`;
 }

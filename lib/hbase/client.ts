@@ -30,7 +30,7 @@ export interface CellAddress {
   timestamp?: string;
 }
 
-interface LoadCall {
+interface FilesToLoad {
   files: { family: string; uri: string }[];
   copy: boolean;
   /** Needed where HDFS uses Kerberos. */
@@ -148,7 +148,7 @@ export class HBaseClient {
   async bulkLoad(
     region: OpenRegion,
     bulkToken: string,
-    { files, copy, fsToken, timeoutMs }: LoadCall,
+    { files, copy, fsToken, timeoutMs }: FilesToLoad,
     signal: AbortSignal,
   ): Promise<boolean> {
     const request = {

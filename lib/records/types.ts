@@ -32,7 +32,7 @@ export interface InputBytes {
   stream(offset: number, length: number): AsyncIterable<Buffer>;
 }
 
-/** An import's options of the same names. */
+/** An import's options of the same names. `readHead` refuses any that its format cannot honour. */
 export interface ReadOptions {
   format: string;
   separator?: string;
@@ -115,7 +115,7 @@ export interface SliceReader {
    * @param leastBytes how much a batch should hold, if so much is left
    */
   batches(leastBytes: number): AsyncIterable<Batch>;
-  /** Names the latest record for a person who does not know how many precede the slice. */
+  /** During a batch, names its record for a person who does not know how many precede the slice. */
   describeRecord(): string;
 }
 
@@ -138,7 +138,7 @@ export interface RecordFields {
 }
 
 export interface InputRecord extends RecordFields {
-  /** How many lines of the slice precede it, and the next. Without lines, records count as such. */
+  /** How many lines of the slice precede it (0 for the first), and the next. Or else records. */
   readonly line: number;
   readonly nextLine: number;
   /** Why it is not well-formed. */

@@ -1,7 +1,7 @@
 import type { Family } from '../../../lib/hbase';
 import { count } from '../../../lib/text';
 import type { InputsRecord } from '../../journal';
-import { TableContext } from '../context';
+import type { TableContext } from '../context';
 import { Findings } from '../findings';
 import { checkTable } from './table-checks';
 

@@ -9,10 +9,11 @@ import {
   type Region,
   type StoredCell,
 } from '../../../lib/hbase';
-import { CellKey } from '../../../lib/hfile';
+import type { CellKey } from '../../../lib/hfile';
 import { LATEST_TIMESTAMP, printableKey, TYPE_CODES } from '../../../lib/hfile/format/keys';
 import type { Sample } from '../../journal';
-import { mapCalls, TableContext, type StepContext } from '../context';
+import type { TableContext } from '../context';
+import { mapCalls, type StepContext } from '../context';
 import { whyClosed } from './staging';
 
 type SampleCell = Sample & Pick<CellAddress, 'row' | 'family'>;

@@ -3,7 +3,7 @@ import { BulkLoadError } from '../../../lib/errors';
 import { isOpen, type OpenRegion, type Region } from '../../../lib/hbase';
 import { parseTableName } from '../../../lib/table-name';
 import { count } from '../../../lib/text';
-import { TableContext } from '../context';
+import type { TableContext } from '../context';
 
 /** A bulk token is the URI of a staging directory. */
 export function stagingPath(token: string): string {

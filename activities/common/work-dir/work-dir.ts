@@ -4,8 +4,7 @@ import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
 import type { FileStatus, Location } from '../../../lib/fs';
 import { Journal } from '../../journal';
 import { assertJournalAllowed } from '../allow-checks';
-import type { StepContext } from '../context';
-import type { Findings } from '../findings';
+import type { CheckContext, StepContext } from '../context';
 import { zoneConflict, zoneOfHBase } from './zones';
 
 const REMEDY = "Pass --work-dir with a directory on HBase's HDFS that the user may write.";
@@ -113,12 +112,11 @@ export async function journalsAt(context: StepContext, address: LoadAddress): Pr
 }
 
 export async function checkWorkDir(
-  context: StepContext,
+  context: Omit<CheckContext, 'table'>,
   loadDir: string,
   source: Location | undefined,
-  findings: Findings,
 ): Promise<void> {
-  const { cluster, signal } = context;
+  const { cluster, signal, findings } = context;
   if (source?.isOnHBaseFs && loadDir.startsWith(posix.join(source.path, '/'))) {
     findings.problem(loadDir, 'the work directory is inside the source', REMEDY);
   }
@@ -129,15 +127,12 @@ export async function checkWorkDir(
     const reason = `user ${cluster.user} has no permission to create the work directory in it`;
     findings.problem(nearest, reason, REMEDY);
   } else {
-    await checkZones(context, nearest, findings);
+    await checkZones(context, nearest);
   }
 }
 
-async function checkZones(
-  context: StepContext,
-  workDir: string,
-  findings: Findings,
-): Promise<void> {
+async function checkZones(context: Omit<CheckContext, 'table'>, workDir: string): Promise<void> {
+  const { findings } = context;
   const [conflict, staging, data] = await Promise.all([
     zoneConflict(context, workDir),
     zoneOfHBase(context),

@@ -16,7 +16,7 @@ import { readOutcomes } from '../sort/outcomes';
 import { checkChain } from '../sort/slices';
 import { deliverOutput, prepareOutput } from './output';
 
-/** Makes an import's HFiles the inputs of its journal, which from then on is a load's. */
+/** hbase.finishImport: makes the HFiles the journal's inputs, so that it becomes a load's. */
 export async function finishImport(context: JobContext, load: LoadRef): Promise<Discovery> {
   const { cluster, signal, journal } = context;
   await unlessOvertaken(context, () => decideImport(context, () => handOver(context)));

@@ -6,7 +6,7 @@ import type { Family } from '../../../lib/hbase';
 import { sum } from '../../../lib/lists';
 import { familyOf, isCellColumn, parseColumns } from '../../../lib/mapping/columns';
 import { formatBytes } from '../../../lib/text';
-import { Findings } from '../../common/findings';
+import type { Findings } from '../../common/findings';
 import type { FinishedRun, OpenContext } from '../../common/job/open-job';
 import { noteStillLoaded } from '../../common/job/repeat';
 import { MAX_LISTED_REPEATS } from '../../common/source-files';
@@ -29,14 +29,14 @@ export async function checkInputs(
   locations: Location[],
   { output, mapper }: { output?: Location; mapper?: KnownMapper },
 ): Promise<ImportPlan | FinishedRun> {
-  const { cluster, signal, findings, loadDir } = context;
+  const { cluster, findings, loadDir } = context;
   const { table, requireSuccess = false } = input;
   const source = sourceOf(input);
   const families = await findings.check(() => readFamilies(context));
   if (!families && findings.problems.length === 0 && !input.createTable)
     noteMissingTable(table, findings);
 
-  const listed = await walkInputs(locations, requireSuccess, findings, signal);
+  const listed = await walkInputs(context, locations, requireSuccess);
   const found = await onlyFinished(context, listed);
   const { fresh, repeats, earlierRun } = await setAsideImported(context, found, output, mapper);
   const { files, layouts } = await readHeads(context, input, fresh);
@@ -79,7 +79,7 @@ export async function checkInputs(
         path.startsWith(posix.join(l.path, '/')) &&
         !/\/[_.]/.test(path.slice(l.path.length)),
     );
-  await findings.check(() => checkWorkDir(context, loadDir, around(loadDir), findings));
+  await findings.check(() => checkWorkDir(context, loadDir, around(loadDir)));
   if (output) await findings.check(() => checkOutput(context, output, around(output.path)));
   const rules: ImportRules = {
     layouts,

@@ -11,7 +11,8 @@ import { discarded } from '../../common/job/finish-job';
 import { openJob, queueOf } from '../../common/job/open-job';
 import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
 import { createLoadDir } from '../../common/work-dir/work-dir';
-import { Receipt, type ImportPlan } from '../../journal';
+import type { Receipt } from '../../journal';
+import { type ImportPlan } from '../../journal';
 import { isHandedOver, unlessOvertaken } from '../hand-over';
 import { assertSameVersion, versionOf, type KnownMapper } from '../mapper-version';
 import { plannedResult, writtenResult } from '../results';
@@ -27,8 +28,8 @@ interface PlanOptions {
 }
 
 /**
- * Finds out what there is to do for some inputs: finish an unfinished journal, else check the
- * files that no earlier run has imported and begin a journal for them.
+ * hbase.planImport: finds out what there is to do for some inputs: finish an unfinished journal,
+ * else check the files that no earlier run has imported and begin a journal for them.
  */
 export async function planImport(
   context: StepContext,

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { invalidInput } from '../../../lib/errors';
 import { relocate, type FileStatus, type Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
-import type { Findings } from '../../common/findings';
+import type { CheckContext } from '../../common/context';
 import {
   identityAt,
   isHidden,
@@ -23,10 +23,9 @@ export interface FoundFile extends Location {
 
 /** Lists the inputs' files in input order, each once. Directories are read to any depth. */
 export async function walkInputs(
+  { findings, signal }: CheckContext,
   inputs: Location[],
   requireSuccess: boolean,
-  findings: Findings,
-  signal: AbortSignal,
 ): Promise<FoundFile[]> {
   const files = new Map<string, FoundFile>();
   /** Directories with files, and no marker in them or above. */

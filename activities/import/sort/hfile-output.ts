@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { Dictionary } from '../../../lib/cells/fragment';
 import { StoreWriter } from '../../../lib/cells/store-writer';
 import { isCellColumn } from '../../../lib/mapping/columns';
-import { ImportContext } from '../../common/context';
+import type { ImportContext } from '../../common/context';
 import { createSoon, endOf, LOADABLE_MODE } from '../../common/hfile-io';
 import type { ImportOutcome, ImportRules } from '../../journal';
 import { DEFAULT_FORMAT } from '../plan/family-settings';

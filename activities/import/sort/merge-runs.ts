@@ -1,12 +1,12 @@
 import { mergeSortedRows } from '../../../lib/cells/merge-rows';
 import { sizeOf } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import { ImportContext } from '../../common/context';
+import type { ImportContext } from '../../common/context';
 import type { ImportOutcome, ImportTask, WriteTask } from '../../journal';
 import { dictionaryOf } from './hfile-output';
 import { writeRun, type RowSource } from './runs';
 
-/** Merges some sorted runs into one, so that a task which writes HFiles has fewer to read. */
+/** hbase.mergeRuns: merges some runs into one, so that a task that writes has fewer to read. */
 export function mergeRuns(
   context: ImportContext,
   { runs }: Extract<ImportTask, { kind: 'mergeRuns' }>,

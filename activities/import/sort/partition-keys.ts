@@ -16,8 +16,9 @@ type Round = AnyRound<ImportTaskKind>;
 const NOTHING_LEFT = { ...NO_TOTALS, number: 0, tasks: [], more: false, blocked: [], isNew: false };
 
 /**
- * Returns the unfinished tasks of an import's last round. If there are none, it begins the next:
- * to sort, to sort again what started wrongly, to merge runs, or to write the HFiles.
+ * hbase.partitionKeys: returns the unfinished tasks of an import's last round. If there are none,
+ * it begins the next: to sort, to sort again what started wrongly, to merge runs, or to write the
+ * HFiles.
  */
 export async function partitionKeys(context: JobContext): Promise<Round> {
   return (await unlessOvertaken(context, () => nextRound(context))) ?? NOTHING_LEFT;

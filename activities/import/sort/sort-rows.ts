@@ -8,7 +8,7 @@ import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { shareEventLoop } from '../../../lib/pacing';
 import type { Batch, InputRecord } from '../../../lib/records';
 import { formatBytes } from '../../../lib/text';
-import { ImportContext } from '../../common/context';
+import type { ImportContext } from '../../common/context';
 import type { ImportOutcome, Reading, Slice, SortTask } from '../../journal';
 import { failureOf } from '../hand-over';
 import { assertUnchanged, openInput } from '../input-file';
@@ -23,7 +23,7 @@ const MAPPER_SORT_FRAGMENTS = 500_000;
 /** Each of a mapper's turns has a cost, so it waits for enough input to fill one. */
 const MAPPER_TURN_BYTES = 1024 * 1024;
 
-/** Reads a task's slices into sorted runs, or into HFiles if they are all the input and fit. */
+/** hbase.sortRows: reads slices into sorted runs, or into HFiles if they are all and fit. */
 export function sortRows(
   context: ImportContext,
   task: SortTask,

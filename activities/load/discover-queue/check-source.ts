@@ -3,8 +3,8 @@ import { posix } from 'node:path';
 import type { BulkLoadInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
-import { Findings } from '../../common/findings';
-import { OpenContext } from '../../common/job/open-job';
+import type { Findings } from '../../common/findings';
+import type { OpenContext } from '../../common/job/open-job';
 import { noteStillLoaded } from '../../common/job/repeat';
 import { MAX_LISTED_REPEATS, noteMissingMarker } from '../../common/source-files';
 import { creationNotice, type TablePlan } from '../../common/table/new-table';
@@ -42,7 +42,7 @@ export async function checkSource(
   const tableFamilies = families?.map((family) => family.name) ?? [];
   const { regionDirs } = input;
   const tree = await findings.check(() =>
-    walkSource(source, { tableFamilies, regionDirs }, findings, signal),
+    walkSource(context, source, { tableFamilies, regionDirs }),
   );
   const found = tree?.candidates ?? [];
   const known =
@@ -58,7 +58,7 @@ export async function checkSource(
     : undefined;
   const [files] = await Promise.all([
     readTails(context, source, { candidates, strays, regionDirs, descriptor }),
-    findings.check(() => checkWorkDir(context, loadDir, source, findings)),
+    findings.check(() => checkWorkDir(context, loadDir, source)),
   ]);
 
   if (tree && files.length === 0 && findings.problems.length === 0) {

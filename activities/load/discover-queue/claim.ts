@@ -10,7 +10,7 @@ import type { FileStatus, Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
 import { mapCalls, type JobContext } from '../../common/context';
 import { Findings, listProblems } from '../../common/findings';
-import { copyInto, createLoadable } from '../../common/hfile-io';
+import { copyInto, createThrottled, LOADABLE_MODE } from '../../common/hfile-io';
 import { claimJob } from '../../common/job/claim-job';
 import { identityOf } from '../../common/source-files';
 import { createLoadDir } from '../../common/work-dir/work-dir';
@@ -208,7 +208,7 @@ class Claim {
     const from = this.sourcePath(input);
     if (!(await this.isUnchanged(input))) return;
     const draft = this.context.journal.locate(`copies/${randomUUID()}`);
-    const sink = await createLoadable(this.context, draft);
+    const sink = await createThrottled(this.context, draft, LOADABLE_MODE);
     await copyInto(sink, this.source.fs.stream(from, 0, input.sizeBytes, signal));
     if (await this.isUnchanged(input)) await cluster.fs.rename(draft, target, signal);
   }

@@ -17,8 +17,8 @@ import { forecast } from './forecast';
 import { assertQuotaRoom } from './quota-forecast';
 
 /**
- * Finds out what there is to do for a source: finish an unfinished journal, else check and claim
- * the files that no receipt lists.
+ * hbase.discoverQueue: finds out what there is to do for a source: finish an unfinished journal,
+ * else check and claim the files that no receipt lists.
  *
  * @param local the source, if it is on the caller's own disk. A worker never reads its disk for a
  * workflow; it only loads what a client has claimed this way.

@@ -1,6 +1,6 @@
 import type { FileReport } from '../../../contract/types';
 import { count } from '../../../lib/text';
-import { OpenContext } from '../../common/job/open-job';
+import type { OpenContext } from '../../common/job/open-job';
 import { identityOf, type SourceFile } from '../../common/source-files';
 import type { LoadedReceipt } from '../../journal';
 

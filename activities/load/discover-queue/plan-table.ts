@@ -1,8 +1,8 @@
 import type { TableDescriptor } from '../../../lib/hbase';
-import { TablePlan } from '../../common/table/new-table';
+import type { TablePlan } from '../../common/table/new-table';
 import type { Input } from '../../journal';
 import { overlapping } from '../precedence';
-import { FileTail } from './read-tails';
+import type { FileTail } from './read-tails';
 
 /**
  * A table that takes these files as they are. A family is set up as `copied` says, or else like

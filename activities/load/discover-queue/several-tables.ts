@@ -3,7 +3,8 @@ import { posix } from 'node:path';
 import { hasCode, orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { parseTableName } from '../../../lib/table-name';
-import { CheckContext, mapCalls, TableContext } from '../../common/context';
+import type { CheckContext, TableContext } from '../../common/context';
+import { mapCalls } from '../../common/context';
 import { SUCCESS_MARKER } from '../../common/source-files';
 import { REGION_NAME, type SourceTree } from './source-tree';
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { FileStatus, Location } from '../../../lib/fs';
 import { TRAILER_BYTES } from '../../../lib/hfile/format/trailer';
-import type { Findings } from '../../common/findings';
+import type { CheckContext } from '../../common/context';
 import {
   isHidden,
   refuseTemporary,
@@ -47,10 +47,9 @@ export async function fingerprint(
 
 /** Lists `SOURCE/family/file` and notes whatever does not fit that layout. */
 export async function walkSource(
+  { findings, signal }: CheckContext,
   source: Location,
   { tableFamilies, regionDirs }: WalkOptions,
-  findings: Findings,
-  signal: AbortSignal,
 ): Promise<SourceTree | undefined> {
   const root = await source.fs.stat(source.path, signal);
   if (root?.type !== 'directory') {

@@ -7,7 +7,7 @@ import type { DiscardedReceipt } from '../../journal';
 import { withdrawClaim } from '../discover-queue/claim';
 import { listingOf, settleRound } from './settle-load';
 
-/** Ends a load's unfinished journal, and removes the files that it has not loaded. */
+/** hbase.discardLoad: ends an unfinished journal, and removes the files not yet loaded. */
 export async function discardLoad(context: JobContext): Promise<Remainder> {
   const { journal } = context;
   const nothing = { paths: [], uncertain: 0 };

@@ -4,7 +4,7 @@ import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { StepContext } from '../../common/context';
 import { journalsAt } from '../../common/work-dir/work-dir';
 
-/** A load's unfinished journal, if it has one. It must have been begun when it was asked about. */
+/** hbase.findUnfinished: the load's unfinished journal, which must be older than the request. */
 export async function findUnfinished(
   context: StepContext,
   address: LoadAddress,

@@ -6,7 +6,8 @@ import { hasCode } from '../../../lib/errors';
 import type { Family, OpenRegion } from '../../../lib/hbase';
 import { LATEST_TIMESTAMP } from '../../../lib/hfile/format/keys';
 import { count } from '../../../lib/text';
-import { mapCalls, TableContext, type StepContext } from '../../common/context';
+import type { TableContext } from '../../common/context';
+import { mapCalls, type StepContext } from '../../common/context';
 import {
   describeCell,
   hasExpired,

@@ -12,7 +12,7 @@ const MAX_PATH_CHARS = 120;
 
 type NotLoaded = Pick<DiscardedReceipt, 'paths' | 'uncertain'>;
 
-/** Fences every call that may still be under way, and says what is not loaded. */
+/** hbase.settleLoad: fences every call that may be under way, and says what is not loaded. */
 export async function settleLoad(context: JobContext): Promise<Unloaded> {
   const { journal } = context;
   const rest = await settleRound(context, await journal.lastRoundNumber());

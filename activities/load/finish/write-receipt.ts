@@ -8,12 +8,12 @@ import { reportOf, resultOf, totalsOf } from '../../common/job/results';
 import { atLeastOnceWarning } from '../../common/table/store-rules';
 import type { CommittedFile, Journal, LoadedReceipt, OutcomeRecord } from '../../journal';
 import { queuedAfter } from '../group-or-split/group-or-split';
-import { compactAfterwards } from '../try-atomic-region-load/compaction';
 import { comparisonNotices, sumComparisons } from '../verify/compare-cells';
 import { spreadSamples } from '../verify/verify-samples';
+import { compactAfterwards } from './compact-stores';
 import { findLost } from './lost-files';
 
-/** Accounts for every file, checks that the table still has it, and ends the journal. */
+/** hbase.writeReceipt: accounts for every file, checks that it is still there, and cleans up. */
 export async function writeReceipt(context: JobContext, compact: boolean): Promise<BulkLoadResult> {
   const { journal } = context;
   const receipt = await finishJob(context, () => draftReceipt(context, compact));

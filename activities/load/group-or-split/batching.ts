@@ -26,11 +26,11 @@ export function planTasks({ loads, cuts, merges }: Grouping, rules: StoreRules):
     shares.set(file, (shares.get(file) ?? 0) + n);
   for (const { file, ranges } of cuts) share(file, ranges.length);
   for (const file of merges.flatMap(({ files }) => files)) share(file, 1);
-  const sliceBytes = (file: QueuedFile): number => file.sizeBytes / shares.get(file)!;
+  const portionBytes = (file: QueuedFile): number => file.sizeBytes / shares.get(file)!;
 
-  const slices = cuts.flatMap(({ file, ranges }) => ranges.map((range) => ({ file, range })));
-  const splitTasks = pack(slices, slices, [
-    [({ file }) => sliceBytes(file), REWRITE_BYTES_PER_TASK],
+  const portions = cuts.flatMap(({ file, ranges }) => ranges.map((range) => ({ file, range })));
+  const splitTasks = pack(portions, portions, [
+    [({ file }) => portionBytes(file), REWRITE_BYTES_PER_TASK],
     [() => 1, OUTPUTS_PER_TASK],
   ]).map((batch): PlannedTask => {
     const task: SplitTask = { kind: 'split', cuts: [] };
@@ -39,12 +39,12 @@ export function planTasks({ loads, cuts, merges }: Grouping, rules: StoreRules):
       task.cuts.at(-1)!.ranges.push(range);
     }
     const regions = new Set(batch.map(({ range }) => range.startKey)).size;
-    const sizeBytes = Math.round(sum(batch, ({ file }) => sliceBytes(file)));
+    const sizeBytes = Math.round(sum(batch, ({ file }) => portionBytes(file)));
     return { task, summary: { kind: 'split', files: task.cuts.length, regions, sizeBytes } };
   });
 
   const mergeTasks = pack(merges, merges, [
-    [({ files }) => sum(files, sliceBytes), REWRITE_BYTES_PER_TASK],
+    [({ files }) => sum(files, portionBytes), REWRITE_BYTES_PER_TASK],
     [({ files }) => files.length, FILES_PER_TASK],
   ]).map((batch): PlannedTask => {
     const files = batch.flatMap((merge) => merge.files);
@@ -52,7 +52,7 @@ export function planTasks({ loads, cuts, merges }: Grouping, rules: StoreRules):
       kind: 'merge' as const,
       files: new Set(files).size,
       regions: new Set(batch.map(({ range }) => range.startKey)).size,
-      sizeBytes: Math.round(sum(files, sliceBytes)),
+      sizeBytes: Math.round(sum(files, portionBytes)),
     };
     return { task: { kind: 'merge', merges: batch }, summary };
   });

@@ -25,8 +25,8 @@ type Outcomes = (OutcomeRecord | undefined)[];
 type Plan = Pick<RoundHead, 'carried' | 'blocked' | 'compareLater'> & { tasks: PlannedTask[] };
 
 /**
- * Returns the unfinished tasks of the journal's last round. If there are none, it reads the
- * regions again and begins a round for what is still queued.
+ * hbase.groupOrSplit: returns the unfinished tasks of the journal's last round. If there are none,
+ * it reads the regions again and begins a round for what is still queued.
  */
 export async function groupOrSplit(
   context: JobContext,

@@ -15,7 +15,7 @@ export interface Grouping {
 }
 
 /** The part of a file that falls into one region. */
-interface Slice {
+interface Portion {
   file: QueuedFile;
   whole: boolean;
   estimatedBytes: number;
@@ -25,7 +25,7 @@ interface Slice {
 const MAX_MERGE_INPUTS = 256;
 const MERGE_TARGET_BYTES = 256 * 1024 * 1024;
 /** Of one family in one round. Each takes some 200 bytes of its record. */
-const MAX_SLICES = 50_000;
+const MAX_PORTIONS = 50_000;
 
 /** More files than this in one call would swamp a store, so the smallest are merged. */
 export function maxFilesPerStore(settings: Settings): number {
@@ -41,21 +41,22 @@ export function groupFiles(queue: QueuedFile[], regions: Region[], maxFiles: num
   const grouping: Grouping = { loads: [], cuts: [], merges: [], carried: [], closed: [] };
   const cuts = new Map<QueuedFile, SplitTask['cuts'][number]>();
 
-  for (const [index, slices] of sliceByRegion(queue, regions).entries()) {
-    if (slices.length === 0) continue;
+  for (const [index, portions] of portionsByRegion(queue, regions).entries()) {
+    if (portions.length === 0) continue;
     const region = regions[index]!;
     const range = { startKey: region.startKey, endKey: region.endKey };
-    const stores = region.inconsistency ? [] : groupBy(slices, ({ file }) => file.family);
+    const stores = region.inconsistency ? [] : groupBy(portions, ({ file }) => file.family);
     const merges = stores.flatMap((store) => mergesFor(store, maxFiles));
     // All of a region's files go in one call, so none goes before the last is ready.
-    if (merges.length === 0 && slices.every((slice) => slice.whole) && isOpen(region)) {
-      grouping.loads.push({ region, files: slices.map((slice) => slice.file) });
+    if (merges.length === 0 && portions.every((portion) => portion.whole) && isOpen(region)) {
+      grouping.loads.push({ region, files: portions.map((portion) => portion.file) });
       continue;
     }
     if (!isOpen(region)) grouping.closed.push(region);
-    for (const merge of merges) grouping.merges.push({ files: merge.map((s) => s.file), range });
+    for (const merge of merges)
+      grouping.merges.push({ files: merge.map((portion) => portion.file), range });
     const merged = new Set(merges.flat());
-    for (const { file, whole } of slices.filter((slice) => !merged.has(slice))) {
+    for (const { file, whole } of portions.filter((portion) => !merged.has(portion))) {
       const rows = file.part ? overlapOf(range, file.part) : range;
       if (whole) grouping.carried.push(file);
       else if (cuts.has(file)) cuts.get(file)!.ranges.push(rows);
@@ -76,14 +77,14 @@ function mergeWideFiles(
 ): Grouping | undefined {
   const span = ({ firstRow, lastRow }: QueuedFile): number =>
     regionIndexOf(regions, lastRow) - regionIndexOf(regions, firstRow) + 1;
-  const limit = Math.max(MAX_SLICES, 2 * maxFiles * regions.length);
+  const limit = Math.max(MAX_PORTIONS, 2 * maxFiles * regions.length);
   const merges = [...new Set(queue.map((file) => file.family))].flatMap((family) => {
     const wide = queue.filter(
       (file) => file.family === family && !file.part && !file.precedence && span(file) > 1,
     );
     if (sum(wide, span) <= limit) return [];
-    const slices = wide.map((file) => ({ file, whole: true, estimatedBytes: file.sizeBytes }));
-    return chooseMerges(slices, maxFiles).map((merge) => merge.map((slice) => slice.file));
+    const portions = wide.map((file) => ({ file, whole: true, estimatedBytes: file.sizeBytes }));
+    return chooseMerges(portions, maxFiles).map((merge) => merge.map((portion) => portion.file));
   });
   if (merges.length === 0) return undefined;
   const merged = new Set(merges.flat());
@@ -96,18 +97,18 @@ function mergeWideFiles(
   };
 }
 
-function sliceByRegion(queue: QueuedFile[], regions: Region[]): Slice[][] {
-  const slices = regions.map((): Slice[] => []);
+function portionsByRegion(queue: QueuedFile[], regions: Region[]): Portion[][] {
+  const portions = regions.map((): Portion[] => []);
   for (const file of queue) {
     const first = regionIndexOf(regions, file.firstRow);
     const last = regionIndexOf(regions, file.lastRow);
     const estimatedBytes = file.sizeBytes / (last - first + 1);
     for (let index = first; index <= last; index++) {
       if (file.part && isEmpty(overlapOf(regions[index]!, file.part))) continue;
-      slices[index]!.push({ file, whole: first === last && !file.part, estimatedBytes });
+      portions[index]!.push({ file, whole: first === last && !file.part, estimatedBytes });
     }
   }
-  return slices;
+  return portions;
 }
 
 function overlapOf(a: RowRange, b: RowRange): RowRange {
@@ -122,8 +123,8 @@ function isEmpty({ startKey, endKey }: RowRange): boolean {
 }
 
 /** Files whose order of precedence matters are merged first, and only with their neighbours in it. */
-function mergesFor(store: Slice[], maxFiles: number): Slice[][] {
-  const rivals = groupBy(store, (slice) => slice.file.precedence?.group ?? slice).filter(
+function mergesFor(store: Portion[], maxFiles: number): Portion[][] {
+  const rivals = groupBy(store, (portion) => portion.file.precedence?.group ?? portion).filter(
     (group) => group.length > 1,
   );
   if (rivals.length === 0)
@@ -155,12 +156,12 @@ export function limitCalls(grouping: Grouping, maxBytes: number): Grouping {
 }
 
 /** Gets down to `maxFiles` by merging the smallest. A later round merges on if that falls short. */
-function chooseMerges(slices: Slice[], maxFiles: number): Slice[][] {
-  const ascending = slices.toSorted((a, b) => a.estimatedBytes - b.estimatedBytes);
-  const totalBytes = sum(slices, (slice) => slice.estimatedBytes);
+function chooseMerges(portions: Portion[], maxFiles: number): Portion[][] {
+  const ascending = portions.toSorted((a, b) => a.estimatedBytes - b.estimatedBytes);
+  const totalBytes = sum(portions, (portion) => portion.estimatedBytes);
   const targetBytes = Math.max(MERGE_TARGET_BYTES, totalBytes / maxFiles);
-  const merges: Slice[][] = [];
-  let excess = slices.length - maxFiles;
+  const merges: Portion[][] = [];
+  let excess = portions.length - maxFiles;
   let next = 0;
   while (excess > 0 && next + 1 < ascending.length) {
     const start = next;

@@ -4,7 +4,7 @@ import type { FileStatus } from '../../../lib/fs';
 import type { ByteSink, HFileReader } from '../../../lib/hfile';
 import type { Piece } from '../../../lib/hfile/rewrite/split';
 import { mapCalls, type TaskContext } from '../../common/context';
-import { createLoadable, endOf, openQueued } from '../../common/hfile-io';
+import { createThrottled, endOf, LOADABLE_MODE, openQueued } from '../../common/hfile-io';
 import { Refusals } from '../../common/refusals';
 import type { OutcomeRecord, QueuedFile, RowRange } from '../../journal';
 import { nameInput } from '../corrupt-input';
@@ -132,7 +132,7 @@ export class Rewrite {
   private async create(relativePath: string): Promise<ByteSink> {
     const { cluster, signal, journal } = this.context;
     const path = journal.locate(relativePath);
-    const sink = await createLoadable(this.context, path + UNFINISHED);
+    const sink = await createThrottled(this.context, path + UNFINISHED, LOADABLE_MODE);
     return {
       ...sink,
       close: async () => {

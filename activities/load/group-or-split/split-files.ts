@@ -1,9 +1,10 @@
 import { splitHFile } from '../../../lib/hfile/rewrite/split';
-import { TaskContext } from '../../common/context';
+import type { TaskContext } from '../../common/context';
 import type { OutcomeRecord, SplitTask } from '../../journal';
-import { Rewrite, WritePass } from './rewrite';
+import type { WritePass } from './rewrite';
+import { Rewrite } from './rewrite';
 
-/** Cuts files at region boundaries. The pieces join the next round's queue. */
+/** hbase.splitFiles: cuts files at region boundaries, and queues the pieces. */
 export function splitFiles(context: TaskContext, { cuts }: SplitTask): Promise<OutcomeRecord> {
   const passes = cuts.map(({ file, ranges }, pass) => {
     const made = file.made ?? 'split';

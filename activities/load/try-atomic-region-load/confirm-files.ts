@@ -9,7 +9,7 @@ import { findUnreadable, openToAll } from './file-modes';
 import { TakenFileFinder, type TakenFile } from './taken-files';
 import { committedFile } from './try-atomic-region-load';
 
-/** Counts taken files as loaded on evidence, reopening a region to get it, or on an operator's word. */
+/** hbase.confirmFiles: counts taken files as loaded, on evidence or on an operator's word. */
 export async function confirmFiles(
   context: TaskContext,
   task: ConfirmTask,

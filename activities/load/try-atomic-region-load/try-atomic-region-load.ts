@@ -17,7 +17,7 @@ import { refusalOf, Refusals } from '../../common/refusals';
 import { runOnce } from '../../common/run-once';
 import { stagingPath, storeDirOf } from '../../common/table/staging';
 import type { CommittedFile, LoadTask, OutcomeRecord, QueuedFile } from '../../journal';
-import { awaitRoomInStores } from './compaction';
+import { awaitRoomInStores } from './full-stores';
 import { diagnose, findLastingCause } from './diagnosis';
 import { callBulkLoad, SlowCall } from './load-call';
 import { stagedUri, stageFiles, type TaskFile } from './stage-files';
@@ -31,9 +31,9 @@ interface Call {
 }
 
 /**
- * Offers each of a task's regions its files, in one call for all families. After anything but a
- * `true` the files are fenced and queued again: to be loaded, or for `confirmFiles` if the server
- * had taken them.
+ * hbase.tryAtomicRegionLoad: offers each of a task's regions its files, in one call for all
+ * families. After anything but a `true` the files are fenced and queued again: to be loaded, or for
+ * `confirmFiles` if the server had taken them.
  */
 export function tryAtomicRegionLoad(context: TaskContext, task: LoadTask): Promise<OutcomeRecord> {
   return new RegionLoad(context, task).run();
@@ -62,7 +62,7 @@ class RegionLoad {
   private readonly refusals = new Refusals();
   private readonly parked = new Map<OpenRegion, Refusal>();
   private readonly slow = new Set<OpenRegion>();
-  private readonly notices = new Set<string>();
+  private readonly fullStoreWarnings = new Set<string>();
 
   constructor(
     private readonly context: TaskContext,
@@ -111,7 +111,7 @@ class RegionLoad {
       refusals: queued.length > 0 ? this.refusals.all : [],
       token,
       copied: this.task.copy,
-      notices: [...this.notices],
+      notices: [...this.fullStoreWarnings],
     };
   }
 
@@ -157,9 +157,9 @@ class RegionLoad {
     if (foreseen) return foreseen;
     const startMs = Date.now();
     try {
-      const isIdle = this.notices.size > 0;
+      const isIdle = this.fullStoreWarnings.size > 0;
       const warning = await awaitRoomInStores(context, call, blockingFiles, isIdle);
-      if (warning) this.notices.add(warning);
+      if (warning) this.fullStoreWarnings.add(warning);
       const uris = taskFiles.map((taskFile) => stagedUri(token, taskFile));
       if (!(await callBulkLoad(context, call, uris))) return await diagnose(context, call);
     } catch (error) {

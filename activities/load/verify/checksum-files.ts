@@ -30,7 +30,7 @@ export function writeChecksum(out: ByteWriter, key: Buffer, value: Buffer): Byte
     .int32(crc32c(value) | 0);
 }
 
-/** Writes the checksums of every cell of some files, before any of them is loaded. */
+/** hbase.checksumFiles: writes the checksums of some files' cells, before any is loaded. */
 export async function checksumFiles(
   context: TaskContext,
   { files }: ChecksumTask,

@@ -12,7 +12,7 @@ import { CHECKSUM_BYTES, writeChecksum } from './checksum-files';
 const LIMITS =
   'Reading cells back cannot show that one is stored twice, nor see tags or what is written later.';
 
-/** Scans the rows that a file of checksums covers, and counts its cells that the table lacks. */
+/** hbase.compareCells: scans the rows of a file of checksums, and counts the missing cells. */
 export async function compareCells(
   context: JobContext,
   { checksums }: CompareTask,

@@ -26,7 +26,7 @@ export function spreadSamples(files: CommittedFile[]): CellAddress[] {
   });
 }
 
-/** Reads back the sample cells of a load's latest receipt. */
+/** hbase.verifySamples: reads back the sample cells of a load's latest receipt. */
 export async function verifySamples(
   context: StepContext,
   address: LoadAddress,

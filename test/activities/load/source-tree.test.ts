@@ -17,7 +17,7 @@ async function walkTableDir(files: Record<string, string>) {
   const findings = new Findings();
   const options = { tableFamilies: ['d'], regionDirs: true };
   const { signal } = new AbortController();
-  const tree = await walkSource(await locateLocal(`file://${dir}`), options, findings, signal);
+  const tree = await walkSource({ findings, signal }, await locateLocal(`file://${dir}`), options);
   return { paths: tree!.candidates.map((file) => file.path), problems: findings.problems };
 }
 
