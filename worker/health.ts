@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { BulkLoadError } from '../lib/errors';
-import { invalidInput, messageOf } from '../lib/errors';
+import { invalidInput, messageOf, type BulkLoadError } from '../lib/errors';
 
 export interface Health {
   state: 'starting' | 'running' | 'stopping';

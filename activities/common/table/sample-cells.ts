@@ -12,8 +12,7 @@ import {
 import type { CellKey } from '../../../lib/hfile';
 import { LATEST_TIMESTAMP, printableKey, TYPE_CODES } from '../../../lib/hfile/format/keys';
 import type { Sample } from '../../journal';
-import type { TableContext } from '../context';
-import { mapCalls, type StepContext } from '../context';
+import { mapCalls, type StepContext, type TableContext } from '../context';
 import { whyClosed } from './staging';
 
 type SampleCell = Sample & Pick<CellAddress, 'row' | 'family'>;

@@ -119,10 +119,8 @@ function createTable(
   record: InputsRecord,
   splitKeys: string[] = [],
 ): Promise<InputsRecord> {
-  const named = rules.layouts.flatMap(({ columns = [] }) =>
-    columns.filter(isCellColumn).map(familyOf),
-  );
-  const names = new Set([...named, ...record.inputs.map((input) => input.family)]);
+  const named = rules.layouts.flatMap(({ columns = [] }) => columns.filter(isCellColumn));
+  const names = new Set([...named.map(familyOf), ...record.inputs.map((input) => input.family)]);
   const newTable = { families: [...names].map((name) => ({ name, settings: {} })), splitKeys };
   const notices = [...record.notices, creationNotice(table, newTable)];
   return createTableFor(context, { ...record, notices }, newTable);

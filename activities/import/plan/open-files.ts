@@ -3,8 +3,7 @@
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
-import type { CheckContext } from '../../common/context';
-import { mapCalls, type StepContext } from '../../common/context';
+import { mapCalls, type CheckContext, type StepContext } from '../../common/context';
 import type { TextFile } from '../../journal';
 import { assertSame, sourceChanged } from '../input-file';
 import type { FoundFile } from './walk';

@@ -3,8 +3,7 @@ import { posix } from 'node:path';
 import { hasCode, orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { parseTableName } from '../../../lib/table-name';
-import type { CheckContext, TableContext } from '../../common/context';
-import { mapCalls } from '../../common/context';
+import { mapCalls, type CheckContext, type TableContext } from '../../common/context';
 import { SUCCESS_MARKER } from '../../common/source-files';
 import { REGION_NAME, type SourceTree } from './source-tree';
 

@@ -1,5 +1,5 @@
 import { BulkLoadError } from '../../../lib/errors';
-import { isOpen, regionOf, type Region } from '../../../lib/hbase';
+import { isOpen, regionOf } from '../../../lib/hbase';
 import { count } from '../../../lib/text';
 import { mapCalls, type TableContext } from '../../common/context';
 import { isCompacted } from '../../common/table/store-rules';
@@ -21,17 +21,16 @@ export async function compactAfterwards(
       return [`${region.startKey}/${family}`, { region, family }];
     }),
   );
-  // The cells are in the table, so a store that cannot be asked is no reason to hold the load up.
-  const ask = async ({ region, family }: { region: Region; family: string }): Promise<boolean> => {
-    if (!isOpen(region) || !compacted.includes(family)) return false;
+  let asked = 0;
+  await mapCalls(stores.values(), async ({ region, family }) => {
+    if (!isOpen(region) || !compacted.includes(family)) return;
     try {
       await cluster.hbase.compact(region, family, 'major', signal);
-      return true;
+      asked++;
     } catch (error) {
-      if (error instanceof BulkLoadError) return false;
-      throw error;
+      // The cells are in the table, so a store that cannot be asked must not hold the load up.
+      if (!(error instanceof BulkLoadError)) throw error;
     }
-  };
-  const asked = (await mapCalls(stores.values(), ask)).filter(Boolean).length;
+  });
   return `Asked for a major compaction of ${asked} of the ${count(stores.size, 'store')} that took files.`;
 }

@@ -6,8 +6,7 @@ import { hasCode } from '../../../lib/errors';
 import type { Family, OpenRegion } from '../../../lib/hbase';
 import { LATEST_TIMESTAMP } from '../../../lib/hfile/format/keys';
 import { count } from '../../../lib/text';
-import type { TableContext } from '../../common/context';
-import { mapCalls, type StepContext } from '../../common/context';
+import { mapCalls, type StepContext, type TableContext } from '../../common/context';
 import {
   describeCell,
   hasExpired,

@@ -1,8 +1,7 @@
 import { splitHFile } from '../../../lib/hfile/rewrite/split';
 import type { TaskContext } from '../../common/context';
 import type { OutcomeRecord, SplitTask } from '../../journal';
-import type { WritePass } from './rewrite';
-import { Rewrite } from './rewrite';
+import { Rewrite, type WritePass } from './rewrite';
 
 /** hbase.splitFiles: cuts files at region boundaries, and queues the pieces. */
 export function splitFiles(context: TaskContext, { cuts }: SplitTask): Promise<OutcomeRecord> {
