@@ -24,8 +24,9 @@ const LIBRARIES = {
   hbase: ['settings', 'kerberos'],
   fs: ['settings', 'kerberos', 'hfile'],
   cells: ['hfile'],
-  records: ['hfile'],
-  mapping: ['records', 'cells', 'hfile', 'settings'],
+  values: [],
+  records: ['values', 'hfile'],
+  mapping: ['records', 'values', 'cells', 'hfile', 'settings'],
 };
 
 /** Packages, and the only folders that may import them. */

@@ -32,7 +32,7 @@ export function isImportName(name: string): boolean {
 /** Leaves out what is absent, `false` or 0, so that a new option renames no earlier job. */
 function inName(options: Options, input: Record<string, unknown>): [string, unknown][] {
   return Object.keys(options)
-    .filter((name) => options[name]!.isInName && input[name])
+    .filter((name) => options[name]!.isInName && (input[name] || input[name] === ''))
     .map((name) => [name, input[name]]);
 }
 

@@ -57,3 +57,7 @@ export function decimal(sign: 'positive' | 'nonnegative'): Option<number> {
 export function inName<T>(option: Option<T>): Option<T> {
   return { ...option, isInName: true };
 }
+
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}

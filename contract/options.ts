@@ -20,6 +20,9 @@ import {
 } from './option-kinds';
 
 const MAX_SKIPPED_LINES = 10_000;
+const MAX_NULL_CHARS = 100;
+const MAX_INT = 2 ** 31 - 1;
+const MAX_NEW_REGIONS = 10_000;
 
 export const limitOptions = {
   /**
@@ -83,6 +86,24 @@ export const jobOptions = {
   ...limitOptions,
 };
 
+/** How `createTable` sets a table up. A table that exists stays as it is. */
+export const newTableOptions = {
+  /** With `createTable`: the families' compression. */
+  compression: choice(['none', 'gz', 'snappy', 'lz4', 'zstd'] as const),
+  /** With `createTable`: the families' data block encoding. */
+  blockEncoding: choice(['none', 'prefix', 'diff', 'fast_diff', 'row_index_v1'] as const),
+  /** With `createTable`: the families' type of Bloom filter. */
+  bloom: choice(['none', 'row', 'rowcol'] as const),
+  /** With `createTable`: how many versions of a cell the families keep. */
+  versions: integer('n', 1, MAX_INT),
+  /** With `createTable`: how long after its timestamp a cell expires. */
+  ttlSeconds: integer('n', 1, MAX_INT),
+  /** With `createTable`: how many regions of about equal size, if the keys allow so many. */
+  regions: integer('n', 1, MAX_NEW_REGIONS),
+  /** With `createTable`: a row at which a region starts, with \xNN for a byte as in HBase's shell. */
+  splitKey: list('key'),
+};
+
 export const loadOperands = {
   /** The directory that holds family/file. A bare path is on fs.defaultFS. */
   source: textWithoutFlag,
@@ -102,6 +123,7 @@ export const loadOptions = {
    * largest file, or the schema in a table's own directory, and regions start where no file is cut.
    */
   createTable: toggle,
+  ...newTableOptions,
   ...jobOptions,
 };
 
@@ -117,24 +139,24 @@ export const importOptions = {
   columns: inName(text('spec', (z) => z.string().min(1))),
   /** The first record of each file holds names. */
   header: inName(toggle),
-  /** With `header`, and in place of `columns`: the name of the row key's column. */
+  /** In place of `columns`: the name of the field that is the row key, and makes no cell. */
   rowKey: inName(text('name')),
-  /** With `rowKey`: the family of the other columns, whose names become qualifiers. */
+  /** With `row` or `rowKey`: the family in which each field makes a cell of its name. */
   family: inName(text('family')),
-  /** With `rowKey`: the columns to leave out. */
+  /** With `family`: the fields that make no cell. */
   ignore: inName(list('name')),
   /** In place of `columns`: the name of a mapper that the workers have. */
   mapper: inName(text('name')),
   /**
-   * The files' format, of which only csv has quoting.
-   * @default csv for a name that ends in .csv or .csv.gz, or else tsv
+   * The files' format.
+   * @default what each file's contents or else its name shows, or else tsv
    */
   format: inName(choice(FORMAT_NAMES)),
   /**
-   * The byte between fields, as a character or an escape such as \t or \x01.
-   * @default a tab, or a comma for csv
+   * What is between fields, as characters or escapes such as \t or \x01.
+   * @default a tab, a comma or else what fits for csv, and \x01 for hive
    */
-  separator: inName(text('byte')),
+  separator: inName(text('text')),
   /**
    * The files' encoding, such as utf-16le or windows-1252; cells get UTF-8.
    * @default UTF-8 for csv, and the bytes as they are for tsv
@@ -147,6 +169,46 @@ export const importOptions = {
   skipLines: inName(integer('n', 0, MAX_SKIPPED_LINES)),
   /** Make no cell of an empty value. */
   skipEmpty: inName(toggle),
+  /** In place of `columns`: the row key, as an expression such as concat(site, '|', id). */
+  row: inName(text('expr')),
+  /**
+   * With `row`: one cell, as FAMILY:QUALIFIER=EXPR. {EXPR} in the qualifier takes it from the
+   * record, and the qualifier * makes a cell of each entry of a map.
+   */
+  cell: inName(list('spec')),
+  /** With `row`: the timestamp of a record's cells, as an expression in milliseconds. */
+  cellTime: inName(text('expr')),
+  /** With `row`: the condition on which a record deletes its row's mapped families. */
+  deleteWhen: inName(text('expr')),
+  /**
+   * What a NULL value makes: no cell, an empty one, or a marker that deletes its column.
+   * @default skip
+   */
+  onNull: inName(choice(['skip', 'empty', 'delete'] as const)),
+  /**
+   * How a cell holds a number or a boolean: as text, or as HBase's Bytes.toBytes of its type.
+   * @default text
+   */
+  values: inName(choice(['text', 'binary'] as const)),
+  /**
+   * The zone in which times are read and written as text, such as Europe/Oslo.
+   * @default UTC
+   */
+  timeZone: inName(text('zone')),
+  /** The names of the fields in their order, as in id,name,city. They replace a file's own. */
+  fields: inName(text('names', (z) => z.string().min(1))),
+  /**
+   * The text that stands for NULL. It may be empty.
+   * @default \N for hive, and otherwise none
+   */
+  null: inName(text('text', (z) => z.string().max(MAX_NULL_CHARS))),
+  /** The character that makes the next one part of a value, as a backslash often does. */
+  escape: inName(text('char')),
+  /**
+   * What ends a record, as characters or escapes.
+   * @default LF, CRLF or CR
+   */
+  recordSeparator: inName(text('text')),
   /**
    * Let a row end after this many fields, if it has its key, timestamp and TTL.
    * @default all its fields
@@ -166,6 +228,7 @@ export const importOptions = {
   output: inName(text('dir')),
   /** Create a missing table, split by a sample of the keys. */
   createTable: toggle,
+  ...newTableOptions,
   ...jobOptions,
 };
 

@@ -1,7 +1,11 @@
 import { invalidInput } from '../lib/errors';
+import { parseCellRules } from '../lib/mapping/cell-rules';
 import { parseColumns, problemInColumns, problemInFamily, UNNAMED } from '../lib/mapping/columns';
-import { parseSeparator } from '../lib/records/text/separator';
+import { parseFieldNames } from '../lib/mapping/field-mapping';
+import { parseSyntax } from '../lib/records/text/separator';
 import { canonicalTableName } from '../lib/table-name';
+import { tableWishesOf } from './new-table';
+import { flagOf } from './option-kinds';
 import { importOperands, importOptions } from './options';
 import { parse, schemaOf } from './parse-input';
 import type { ImportInput } from './types';
@@ -19,7 +23,9 @@ export function parseImportInput(unchecked: unknown): ImportInput {
     throw invalidInput('import', reason, 'Give a directory, or a glob in quotes.');
   }
   checkMapping(input);
-  if (input.separator !== undefined) parseSeparator(input.separator);
+  parseCellRules(input);
+  parseSyntax(input);
+  tableWishesOf(input);
   encodingOf(input);
   const afterLoad = (['verify', 'compact'] as const).find((name) => input[name]);
   if (input.output !== undefined && afterLoad) {
@@ -41,18 +47,43 @@ export function encodingOf({ encoding: label }: ImportInput): string | undefined
 }
 
 function checkMapping(input: ImportInput): void {
-  const { columns, header, rowKey, family, ignore, mapper } = input;
-  const byName = rowKey ?? family ?? ignore;
-  if ([columns, byName, mapper].filter((way) => way !== undefined).length !== 1) {
-    const remedy = 'Give one of --columns, --header with --row-key and --family, or --mapper.';
+  const { columns, row, rowKey, family, mapper } = input;
+  const ways = [
+    columns,
+    row,
+    row === undefined ? (rowKey ?? family ?? input.ignore) : rowKey,
+    mapper,
+  ];
+  if (ways.filter((way) => way !== undefined).length !== 1) {
+    const remedy =
+      'Give one of --row with --cell or --family, --columns, --row-key with --family, or --mapper.';
     throw invalidInput('import', 'it needs exactly one way to turn fields into cells', remedy);
   }
-  if (byName !== undefined && !(header && rowKey && family)) {
-    const remedy = 'Give --header, --row-key and --family together.';
-    throw invalidInput('import', 'it cannot map the columns by name', remedy);
+  const refuse = (names: (keyof ImportInput)[], reason: string, remedy = 'Leave it out.'): void => {
+    const given = names.find((name) => input[name] !== undefined);
+    if (given) throw invalidInput(flagOf(given), reason, remedy);
+  };
+  if (row === undefined)
+    refuse(['cell', 'cellTime', 'deleteWhen'], 'it needs --row', 'Give the row key with --row.');
+  if (ways[2] !== undefined && !(rowKey && family)) {
+    throw invalidInput(
+      'import',
+      'it cannot map the columns by name',
+      'Give --row-key and --family together.',
+    );
   }
-  if (mapper !== undefined && input.minFields !== undefined) {
-    throw invalidInput('--min-fields', 'a mapper gets its records whole', 'Leave it out.');
+  if (row !== undefined && family === undefined) {
+    refuse(['ignore'], 'it needs --family');
+    if (!input.cell?.length) refuse(['row'], 'nothing makes a cell', 'Add --family, or --cell.');
+  }
+  if (mapper !== undefined) {
+    refuse(['minFields'], 'a mapper gets its records whole');
+    refuse(['onNull', 'values', 'timeZone'], 'a mapper makes its own cells');
+  }
+  if (columns !== undefined) refuse(['fields'], '--columns says what each field is');
+  const names = input.fields === undefined ? [] : parseFieldNames(input.fields);
+  if (names.includes('') || new Set(names).size < names.length) {
+    refuse(['fields'], 'a name is empty or comes twice', 'Give each field a name of its own.');
   }
   const badFamily = family && problemInFamily(family);
   if (badFamily) throw invalidInput('--family', badFamily, 'Give the name alone, without a colon.');

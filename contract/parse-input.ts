@@ -3,6 +3,7 @@ import { invalidInput } from '../lib/errors';
 import { canonicalTableName } from '../lib/table-name';
 import { shorten } from '../lib/text';
 import { fieldsOf, INPUT_SUBJECT } from './fields';
+import { tableWishesOf } from './new-table';
 import type { OptionalValues, Options, Values } from './option-kinds';
 import { addressOperands, loadOperands, loadOptions, locationOptions } from './options';
 import type { BulkLoadInput, LoadAddress } from './types';
@@ -31,6 +32,7 @@ export function parseAddress(address: unknown): LoadAddress {
 /** Validates what a caller sent, and spells the table canonically. */
 export function parseInput(input: unknown): BulkLoadInput {
   const data = parse(loadSchema, input);
+  tableWishesOf(data);
   return { ...data, table: canonicalTableName(data.table) };
 }
 

@@ -63,6 +63,56 @@ export type ImportReport = {
   rejects: string[];
   /** The HDFS directory that holds the HFiles, if they were not to be loaded. */
   output?: string;
+  /** In a dry run: what a sample of the input shows. */
+  preview?: ImportPreview;
+};
+
+/** What a dry run has found in a sample. Bytes are escaped as in HBase's shell, and long values are cut. */
+export type ImportPreview = {
+  /** The first few kinds of file. */
+  formats: PreviewFormat[];
+  /** The first cells, in the order of their records. */
+  cells: PreviewCell[];
+  /** How many records were sampled, from several places in the input. */
+  sampledRows: Count;
+  /** How many regions the table has. Absent if it does not exist. */
+  regions?: Count;
+  /** The regions that would get most of the sampled rows, the fullest first. */
+  spread: PreviewRegion[];
+};
+
+/** Input files that are read alike. */
+export type PreviewFormat = {
+  /** As the option `format` names it. */
+  format: string;
+  /** What is between the fields of text. */
+  separator?: string;
+  /** How many files there are of this kind. */
+  files: Count;
+  /** The first fields, each as its name and its type, and then the partition's. */
+  fields: string[];
+};
+
+/** A cell that an import would make. */
+export type PreviewCell = {
+  /** The row key. */
+  row: string;
+  /** As FAMILY:QUALIFIER. */
+  column: string;
+  /** In milliseconds, as digits, since it may be too large for a number in JSON. */
+  timestamp: string;
+  /** Put, or a kind of delete marker. */
+  type: string;
+  /** Empty for a delete marker. */
+  value: string;
+};
+
+/** A region's part of a sample. */
+export type PreviewRegion = {
+  /** The region's first row; empty for the first region. */
+  startKey: string;
+  /** How many of the sampled rows fall into it. */
+  rows: Count;
 };
 
 /** The result of the workflows `hbaseBulkLoad` and `hbaseImport`. */
@@ -86,7 +136,7 @@ export type BulkLoadResult = {
   guarantee: 'exactly-once' | 'at-least-once';
   /** With `verify`: how many distinct cells were sought in the table, and all found. */
   verifiedCells?: Count;
-  /** What an import has read. A plan has no rows. */
+  /** What an import has read. A plan counts no rows. */
   imported?: ImportReport;
   /**
    * As many files as fit in a Temporal payload, first those not loaded whole. For an import, the

@@ -13,8 +13,8 @@ type Input<Operands, Options, Both = Values<Operands> & OptionalValues<Options>>
 /** The argument of the workflow `hbaseBulkLoad`. */
 export type BulkLoadInput = Input<typeof options.loadOperands, typeof options.loadOptions>;
 /**
- * The argument of the workflow `hbaseImport`. It needs exactly one of: `columns`; `header` with
- * `rowKey` and `family`; `mapper`.
+ * The argument of the workflow `hbaseImport`. It needs exactly one of: `row` with `cell` or
+ * `family`; `columns`; `rowKey` with `family`; `mapper`.
  */
 export type ImportInput = Input<typeof options.importOperands, typeof options.importOptions>;
 /** How hard a job may work. The message `tune` changes these while it runs. */

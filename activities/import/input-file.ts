@@ -3,13 +3,14 @@ import type { FileStatus, Location } from '../../lib/fs';
 import { loadReader, type FileReader } from '../../lib/records';
 import type { JobContext, StepContext } from '../common/context';
 import { identityAt } from '../common/source-files';
-import type { Layout, TextFile } from '../journal';
+import type { Layout, ImportFile } from '../journal';
+import { fieldCountOf } from './encoder';
 
 /** Gives a file of the plan to the reader of its format. */
 export async function openInput(
-  { cluster, signal, journal }: JobContext,
+  { cluster, signal, journal }: StepContext & Partial<JobContext>,
   layouts: Layout[],
-  file: TextFile,
+  file: ImportFile,
 ): Promise<FileReader> {
   const layout = layouts[file.layout]!;
   const reader = await loadReader(layout.format);
@@ -24,18 +25,17 @@ export async function openInput(
   let location: Pick<Location, 'fs' | 'path'> | undefined;
   async function* stream(offset: number, length: number): AsyncGenerator<Buffer> {
     location ??= file.upload
-      ? { fs: cluster.fs, path: journal.locate(file.upload) }
+      ? { fs: cluster.fs, path: journal!.locate(file.upload) }
       : await cluster.fileSystems.resolve(file.name, signal);
     yield* location.fs.stream(location.path, offset, length, signal);
   }
-  const fieldCount = (layout.columns ?? layout.names)?.length;
-  return reader.open({ ...file, layout, fieldCount, stream });
+  return reader.open({ ...file, layout, fieldCount: fieldCountOf(layout), stream });
 }
 
 /** Throws `SourceChanged` unless the file is as the plan found it. An upload cannot change. */
 export async function assertUnchanged(
   { cluster, signal }: StepContext,
-  file: TextFile,
+  file: ImportFile,
 ): Promise<void> {
   if (file.upload) return;
   await assertSame(await cluster.fileSystems.resolve(file.name, signal), file, signal);
@@ -43,7 +43,7 @@ export async function assertUnchanged(
 
 export async function assertSame(
   location: Location,
-  file: Pick<TextFile, 'name' | 'identity' | 'sizeBytes' | 'modifiedMs'>,
+  file: Pick<ImportFile, 'name' | 'identity' | 'sizeBytes' | 'modifiedMs'>,
   signal: AbortSignal,
 ): Promise<void> {
   const status = await location.fs.stat(location.path, signal);
@@ -63,8 +63,13 @@ export function sourceChanged(name: string, how: string): BulkLoadError {
 
 /** As far as a file system can tell. */
 export function hasSameContents(
-  file: Pick<TextFile, 'sizeBytes' | 'modifiedMs'>,
+  file: Pick<ImportFile, 'sizeBytes' | 'modifiedMs'>,
   { sizeBytes, modifiedMs }: FileStatus,
 ): boolean {
   return sizeBytes === file.sizeBytes && modifiedMs === file.modifiedMs;
+}
+
+/** What a person counts to find a record. Only the binary formats estimate their size as text. */
+export function unitOf({ textBytes }: ImportFile): 'line' | 'record' {
+  return textBytes === undefined ? 'line' : 'record';
 }

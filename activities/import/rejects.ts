@@ -4,10 +4,12 @@ import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { ByteSink } from '../../lib/hfile';
+import { partitionDirectories } from '../../lib/mapping/partition';
+import type { InputRecord } from '../../lib/records';
 import { printable } from '../../lib/text';
 import type { JobContext, StepContext } from '../common/context';
 import { createSoon } from '../common/hfile-io';
-import type { BadRow, ImportPlan, Reading, TextFile } from '../journal';
+import type { BadRow, ImportPlan, Reading, ImportFile } from '../journal';
 import { openInput } from './input-file';
 import { linesBefore } from './sort/slices';
 
@@ -53,6 +55,9 @@ class BufferedFile {
 }
 
 export class RejectLog extends BufferedFile {
+  /** Those whose records have yet to be read whole. */
+  private readonly unread: [BadRow, () => Promise<Buffer>][] = [];
+
   constructor(
     context: JobContext,
     private readonly name = `import/rejects/${randomUUID()}`,
@@ -60,8 +65,15 @@ export class RejectLog extends BufferedFile {
     super(context, context.journal.locate(name));
   }
 
-  log(row: BadRow, record: Buffer): void {
-    this.add(Buffer.from(JSON.stringify({ ...row, record: record.toString('base64') })), NEWLINE);
+  log(row: BadRow, record: ReturnType<InputRecord['raw']>): void {
+    if (typeof record === 'function') this.unread.push([row, record]);
+    else
+      this.add(Buffer.from(JSON.stringify({ ...row, record: record.toString('base64') })), NEWLINE);
+  }
+
+  override async drain(leastBytes?: number): Promise<void> {
+    for (const [row, read] of this.unread.splice(0)) this.log(row, await read());
+    await super.drain(leastBytes);
   }
 
   async finish(): Promise<Reading['rejects']> {
@@ -70,7 +82,7 @@ export class RejectLog extends BufferedFile {
   }
 }
 
-/** Writes one file for each input with bad rows, which starts as that input does. */
+/** Writes one file for each input with bad rows, which starts as that input does and has its partition. */
 export async function writeRejects(
   context: JobContext,
   dir: string,
@@ -80,7 +92,7 @@ export async function writeRejects(
   const before = linesBefore(readings, files);
   const reasons = new BufferedFile(context, `${dir}/_reasons.tsv`);
   reasons.add(Buffer.from('input\tline\treason\n'));
-  let current: { file: TextFile; rows: BufferedFile; afterRecord: Buffer } | undefined;
+  let current: { file: ImportFile; rows: BufferedFile; afterRecord: Buffer } | undefined;
   try {
     for (const [place, { rejects, slices }] of readings.entries()) {
       if (!rejects) continue;
@@ -92,7 +104,13 @@ export async function writeRejects(
           const input = await openInput(context, rules.layouts, file);
           const { name, preamble, afterRecord } = await input.describeRejects();
           const safeName = name.replace(/[^\w.-]/g, '_').slice(-100);
-          const path = `${dir}/${String(number).padStart(5, '0')}-${safeName}`;
+          // An import passes over a directory whose name starts with _ or .
+          const partition = partitionDirectories(file.name).map((part) =>
+            part.replace(/^_/, '%5F').replace(/^\./, '%2E'),
+          );
+          const path = [dir, ...partition, `${String(number).padStart(5, '0')}-${safeName}`].join(
+            '/',
+          );
           current = { file, rows: new BufferedFile(context, path), afterRecord };
           current.rows.add(preamble);
         }

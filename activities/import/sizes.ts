@@ -1,7 +1,7 @@
 // How an import divides its work. All sizes follow from one setting, so that a small import can be
 // made to take the paths of a large one.
 import type { Settings } from '../../lib/settings';
-import type { ImportRules, Run, TextFile } from '../journal';
+import type { ImportRules, Run, ImportFile } from '../journal';
 
 const RANGE_KEY = 'hbase.bulkload.import.range.bytes';
 const MAX_RANGE_BYTES = 64 * 1024 * 1024;
@@ -15,7 +15,7 @@ const MAX_SPREAD_REGIONS = 16;
 const MAX_FAN_IN = 128;
 const MIN_FAN_IN = 4;
 const MERGE_BYTES = 64 * 1024 * 1024;
-const ASSUMED_GZIP_RATIO = 4;
+const ASSUMED_RATIO = 4;
 
 /** With more, the journal's rounds would grow too large to read at once. */
 export const MAX_RANGES = 16_384;
@@ -27,8 +27,8 @@ export function rangeBytesOf(settings: Settings): number {
 }
 
 /** About how much text a file holds. */
-export function textBytesOf({ sizeBytes, gzip }: Pick<TextFile, 'sizeBytes' | 'gzip'>): number {
-  return gzip ? sizeBytes * ASSUMED_GZIP_RATIO : sizeBytes;
+export function textBytesOf({ sizeBytes, gzip, codec, textBytes }: ImportFile): number {
+  return textBytes ?? ((gzip ?? codec) ? sizeBytes * ASSUMED_RATIO : sizeBytes);
 }
 
 export function sliceBytes({ rangeBytes }: ImportRules, textBytes: number): number {

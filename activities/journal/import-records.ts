@@ -11,16 +11,31 @@ const Layout = z.object({
   format: text,
   /** The byte between two fields, in a format that has one. */
   separator: index.optional(),
-  /** What each field means. Absent with a mapper. */
+  /** Each text has a character for each byte. Since version 2. */
+  syntax: z
+    .object({
+      separator: text.optional(),
+      recordSeparator: text.optional(),
+      escape: index.optional(),
+      null: text.optional(),
+    })
+    .optional(),
+  /** What each field means. Absent with expressions or a mapper. */
   columns: texts.optional(),
-  /** The header's. */
+  /** With expressions: the columns that are the same for every record. Since version 2. */
+  cells: texts.optional(),
+  /** The header's, the schema's, or those that were given. */
   names: texts.optional(),
+  /** With expressions, if the fields have no names. Since version 2. */
+  fieldCount: amount.optional(),
+  /** Records may have fields beyond `names`. Since version 2. */
+  isOpen: flag.optional(),
   /** How many fields a row needs, if not all. */
   minFields: amount.optional(),
 });
 
-export type TextFile = z.infer<typeof TextFile>;
-const TextFile = z.object({
+export type ImportFile = z.infer<typeof ImportFile>;
+const ImportFile = z.object({
   /** Its URI as the user knows it. */
   name: text,
   /** Tells this file from any other that has or had its name. */
@@ -28,6 +43,10 @@ const TextFile = z.object({
   sizeBytes: amount,
   modifiedMs: amount,
   gzip: flag.optional(),
+  /** Any other compression of the whole file. Since version 2. */
+  codec: text.optional(),
+  /** About how much room its records would take as text. Since version 2. */
+  textBytes: amount.optional(),
   /** A label that TextDecoder knows. */
   encoding: text.optional(),
   /** Where a local file's copy is, within the journal's `files` directory. */
@@ -57,6 +76,21 @@ const FamilyFormat = z.object({
 export type ImportRules = z.infer<typeof ImportRules>;
 export const ImportRules = z.object({
   layouts: z.array(Layout),
+  /** The options of these names, unless there is a mapper. Since version 2. */
+  cellOptions: z
+    .object({
+      row: text,
+      cell: texts,
+      family: text,
+      ignore: texts,
+      cellTime: text,
+      deleteWhen: text,
+      onNull: z.enum(['skip', 'empty', 'delete']),
+      values: z.enum(['text', 'binary']),
+      timeZone: text,
+    })
+    .partial()
+    .optional(),
   mapper: text.optional(),
   /** Absent if it declares none. The import log's copy counts, as a worker sets it. Since version 2. */
   mapperVersion: text.optional(),
@@ -67,6 +101,14 @@ export const ImportRules = z.object({
   formats: z.array(z.tuple([text, FamilyFormat])).optional(),
   /** For the families of a table that is still to be created. */
   newFormat: FamilyFormat.optional(),
+  /** What the options ask of that table. Since version 2. */
+  newTable: z
+    .object({
+      settings: z.record(text, text),
+      regions: amount.optional(),
+      splitKeys: z.array(hex).optional(),
+    })
+    .optional(),
   maxFileBytes: amount,
   /** The most text that one task sorts, by which all other sizes go. */
   rangeBytes: amount,
@@ -79,13 +121,13 @@ export type ImportPlan = z.infer<typeof ImportPlan>;
 export const ImportPlan = Opening.extend({
   rules: ImportRules,
   /** In input order. */
-  files: z.array(TextFile),
+  files: z.array(ImportFile),
 });
 
 /** The records of a file that start after `from` and not after `to`. */
 export type Slice = z.infer<typeof Slice>;
 const Slice = z.object({
-  file: TextFile,
+  file: ImportFile,
   /** The file's index in the plan. */
   number: index,
   from: amount,

@@ -2,7 +2,7 @@
 // generator has put the definitions' comments.
 import { readFileSync } from 'node:fs';
 import type { Option } from 'commander';
-import type { Options } from '../../contract/option-kinds';
+import { flagOf, type Options } from '../../contract/option-kinds';
 import { limitOptions } from '../../contract/options';
 import { packagePath } from '../../lib/package-path';
 import { collect, decimal, option, positiveInteger, wholeNumber } from './parsers';
@@ -31,10 +31,6 @@ export function flagsFor(options: Options, schema = 'bulk-load-input'): Option[]
     const help = helpOf(name, properties[name] ?? { description: '' }, syntax === 'list');
     return option(flagOf(name) + (placeholder ? ` <${placeholder}>` : ''), help, PARSERS[syntax]);
   });
-}
-
-function flagOf(name: string): string {
-  return `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
 /** The first sentence, with flags in place of fields, and the default. */

@@ -120,7 +120,9 @@ export class CellView {
   /** HBase's order within a row. 0 means the same key. */
   compareTo(other: CellView): number {
     return (
-      (this.number > 0 ? this.number - other.number : this.compareColumns(other)) ||
+      (this.number > 0 && other.number > 0
+        ? this.number - other.number
+        : this.compareColumns(other)) ||
       compareTimestamps(other.time, other.timeAt, this.time, this.timeAt) ||
       other.type - this.type
     );

@@ -14,7 +14,14 @@ import {
 } from './rpc/messages';
 import { Rpc } from './rpc/rpc';
 import { securityOf } from './rpc/security';
-import { scanStore, timeRangeOf, type StoredCell, type StoreScan } from './scan';
+import {
+  scanRows,
+  scanStore,
+  timeRangeOf,
+  type RowScan,
+  type StoredCell,
+  type StoreScan,
+} from './scan';
 import { familiesOf, toSchema, toTableNameMessage, type Family } from './schema';
 import { withinQuota } from './throttling';
 
@@ -126,16 +133,32 @@ export class HBaseClient {
       schema: toSchema(table, families, tableSettings),
       splitKeys: splitKeys.map((key) => Buffer.from(key, 'hex')),
     };
+    const subject = `table ${table}`;
     try {
       const procedure = await this.askMaster('CreateTable', request, signal);
-      await untilCreated(table, signal, () => this.hasEnded(table, procedure, signal));
+      await untilCreated(subject, signal, () => this.hasEnded(subject, procedure, signal));
     } catch (error) {
       if (!hasCode(error, 'AlreadyExists')) throw error;
     }
-    await untilCreated(table, signal, async () => {
+    await untilCreated(subject, signal, async () => {
       const state = await this.tableState(table, signal);
       return state !== undefined && state !== 'enabling';
     });
+  }
+
+  /** One that exists is kept. */
+  async createNamespace(name: string, signal: AbortSignal): Promise<void> {
+    const subject = `namespace ${name}`;
+    try {
+      const procedure = await this.askMaster(
+        'CreateNamespace',
+        { descriptor: { name: Buffer.from(name) } },
+        signal,
+      );
+      await untilCreated(subject, signal, () => this.hasEnded(subject, procedure, signal));
+    } catch (error) {
+      if (!hasCode(error, 'AlreadyExists')) throw error;
+    }
   }
 
   /** Makes a staging directory, good for any region of the table, and returns its URI. */
@@ -218,6 +241,11 @@ export class HBaseClient {
     return scanStore(this.rpc, region, scan, signal);
   }
 
+  /** Pages of what a reader sees in a region's part of some rows. A row may go on in the next page. */
+  read(region: OpenRegion, rows: RowScan, signal: AbortSignal): AsyncIterable<StoredCell[]> {
+    return scanRows(this.rpc, region, rows, signal);
+  }
+
   /** The names of the files that the region is serving for a family. */
   async storeFiles(region: OpenRegion, family: string, signal: AbortSignal): Promise<string[]> {
     const request = { region: specify(region), families: [Buffer.from(family)] };
@@ -262,7 +290,7 @@ export class HBaseClient {
 
   /** Throws the failure of a procedure that the Master accepted and then rolled back. */
   private async hasEnded(
-    table: string,
+    subject: string,
     procedure: Request<'getProcedureResult'>,
     signal: AbortSignal,
   ): Promise<boolean> {
@@ -270,7 +298,7 @@ export class HBaseClient {
     if (!failure) return state !== PROCEDURE_RUNNING;
     const { className = 'an unnamed failure', message = '' } = failure.cause ?? {};
     const stackTrace = `${className}: ${message}`;
-    throw toError(`table ${table}`, {
+    throw toError(subject, {
       className,
       stackTrace,
       doNotRetry: true,

@@ -15,6 +15,16 @@ export interface StoreScan {
   newest: bigint;
 }
 
+/** The keys are in hex. The end is not included, and is empty for none. */
+export interface RowScan {
+  startKey: string;
+  endKey: string;
+  /** Empty for all. */
+  columns: { family: Buffer; qualifiers: Buffer[] }[];
+  versions: number;
+  pageRows: number;
+}
+
 const PAGE_ROWS = 10_000;
 const PAGE_BYTES = 2 * 1024 * 1024;
 const ALL_VERSIONS = 2 ** 31 - 1;
@@ -27,26 +37,58 @@ export function timeRangeOf(oldest: bigint, newest: bigint): TimeRange | undefin
   return { from: String(oldest), to: String(newest + 1n) };
 }
 
-export async function* scanStore(
+export function scanStore(
   rpc: Rpc,
   region: OpenRegion,
   { family, firstRow, lastRow, oldest, newest }: StoreScan,
   signal: AbortSignal,
 ): AsyncGenerator<StoredCell[], void> {
-  const paging = { numberOfRows: PAGE_ROWS, handlesPartials: true, handlesHeartbeats: true };
+  const scan = {
+    columns: [{ family: Buffer.from(family) }],
+    attributes: [RAW],
+    ...boundsOf(region, firstRow, lastRow === undefined ? '' : `${lastRow}00`),
+    timeRange: timeRangeOf(oldest, newest),
+    maxVersions: ALL_VERSIONS,
+  };
+  return pagesOf(rpc, region, scan, PAGE_ROWS, signal);
+}
+
+export function scanRows(
+  rpc: Rpc,
+  region: OpenRegion,
+  { startKey, endKey, columns, versions, pageRows }: RowScan,
+  signal: AbortSignal,
+): AsyncGenerator<StoredCell[], void> {
+  const scan = {
+    columns,
+    attributes: [],
+    ...boundsOf(region, startKey, endKey),
+    maxVersions: versions,
+  };
+  return pagesOf(rpc, region, scan, Math.min(pageRows, PAGE_ROWS), signal);
+}
+
+function boundsOf(
+  region: OpenRegion,
+  startKey: string,
+  endKey: string,
+): Record<'startRow' | 'stopRow', Buffer> {
+  const startRow = Buffer.from(startKey > region.startKey ? startKey : region.startKey, 'hex');
+  return { startRow, stopRow: Buffer.from(endKey, 'hex') };
+}
+
+async function* pagesOf(
+  rpc: Rpc,
+  region: OpenRegion,
+  scan: Omit<NonNullable<Request<'Scan'>['scan']>, 'cacheBlocks' | 'maxResultSize'>,
+  numberOfRows: number,
+  signal: AbortSignal,
+): AsyncGenerator<StoredCell[], void> {
+  const paging = { numberOfRows, handlesPartials: true, handlesHeartbeats: true };
   let request: Request<'Scan'> = {
     ...paging,
     region: specify(region),
-    scan: {
-      columns: [{ family: Buffer.from(family) }],
-      attributes: [RAW],
-      startRow: Buffer.from(firstRow > region.startKey ? firstRow : region.startKey, 'hex'),
-      stopRow: Buffer.from(lastRow === undefined ? '' : `${lastRow}00`, 'hex'),
-      timeRange: timeRangeOf(oldest, newest),
-      maxVersions: ALL_VERSIONS,
-      cacheBlocks: false,
-      maxResultSize: PAGE_BYTES,
-    },
+    scan: { ...scan, cacheBlocks: false, maxResultSize: PAGE_BYTES },
     nextCallSeq: 0,
   };
   try {

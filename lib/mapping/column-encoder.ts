@@ -9,11 +9,11 @@ import {
 } from '../cells/fragment';
 import type { SortBuffer } from '../cells/sort-buffer';
 import { LATEST_TIMESTAMP, printableKey } from '../hfile/format/keys';
-import type { RecordFields } from '../records';
+import type { PlainFields } from '../records';
 import { isCellColumn, ROW_KEY, TIMESTAMP, TTL, UNNAMED } from './columns';
 import { problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
 
-/** Makes one fragment of each record, by a list of columns. */
+/** Makes one fragment of each record of plain text, by a list of columns, copying its bytes once. */
 export class ColumnEncoder implements RecordEncoder {
   private readonly rowField: number;
   private readonly timestampField: number;
@@ -40,7 +40,7 @@ export class ColumnEncoder implements RecordEncoder {
       .sort((a, b) => a.number - b.number);
   }
 
-  encode(record: RecordFields, out: SortBuffer): string | undefined {
+  encode(record: PlainFields, out: SortBuffer): string | undefined {
     const problem =
       problemInCount(record.fieldCount, this.columns.length, this.minFields) ??
       problemInRowLength(record.fieldLength(this.rowField)) ??
@@ -51,7 +51,7 @@ export class ColumnEncoder implements RecordEncoder {
     return problem;
   }
 
-  private write(record: RecordFields, out: SortBuffer): void {
+  private write(record: PlainFields, out: SortBuffer): void {
     const { bytes, words, length: start } = out;
     const { cells, timestamp, ttl } = this;
     const flags = (timestamp === undefined ? 0 : HAS_TIMESTAMP) | (ttl === undefined ? 0 : HAS_TTL);
@@ -73,7 +73,7 @@ export class ColumnEncoder implements RecordEncoder {
     if (written > 0) out.commit(at, written);
   }
 
-  private checkUnnamed(record: RecordFields): string | undefined {
+  private checkUnnamed(record: PlainFields): string | undefined {
     for (const field of this.unnamedFields) {
       if (field >= record.fieldCount || record.fieldLength(field) === 0) continue;
       return `field ${field + 1} has a value, but the header gives it no name; use --columns`;
@@ -81,7 +81,7 @@ export class ColumnEncoder implements RecordEncoder {
     return undefined;
   }
 
-  private readTimestamp(record: RecordFields): string | undefined {
+  private readTimestamp(record: PlainFields): string | undefined {
     if (this.timestampField < 0) return undefined;
     const field = record.field(this.timestampField);
     const timestamp = wholeNumber(field);
@@ -92,7 +92,7 @@ export class ColumnEncoder implements RecordEncoder {
   }
 
   /** ImportTsv knows only the binary form, and would take 86400000 for 128 million years. */
-  private readTtl(record: RecordFields): string | undefined {
+  private readTtl(record: PlainFields): string | undefined {
     if (this.ttlField < 0) return undefined;
     const field = record.field(this.ttlField);
     const isBinary = field.length === 8 && (field[0]! < 0x09 || !isUtf8(field));

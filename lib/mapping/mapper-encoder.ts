@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import {
   CELL_OVERHEAD_BYTES,
   HAS_TIMESTAMP,
@@ -14,17 +13,15 @@ import type { RecordFields } from '../records';
 import { formatBytes, shorten } from '../text';
 import { problemInFamily } from './columns';
 import { problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
-import type { ImportRecord, Mapper, Mutation } from './mapper';
+import type { Mapper, Mutation } from './mapper';
+import { recordMaker, type MapperFile } from './mapper-record';
 
 const FIELDS = ['row', 'family', 'qualifier', 'value', 'type', 'timestamp', 'ttlMs'];
 const CONTENTS = ['qualifier', 'value'] as const;
 const TYPES = ['Put', 'Delete', 'DeleteColumn', 'DeleteFamily', 'DeleteFamilyVersion'];
 const MAX_REASON_CHARS = 300;
 
-interface MapperInput {
-  file: string;
-  /** The header's. */
-  names: string[] | undefined;
+interface MapperInput extends MapperFile {
   /** Absent if the table is still to be created, with whichever come up. */
   families: string[] | undefined;
   skipEmpty: boolean;
@@ -33,12 +30,14 @@ interface MapperInput {
 /** Makes one fragment of each mutation that a mapper gives. */
 export class MapperEncoder implements RecordEncoder {
   private readonly goodFamilies: Set<string>;
+  private readonly recordOf: ReturnType<typeof recordMaker>;
 
   constructor(
     private readonly mapper: Mapper,
     private readonly input: MapperInput,
   ) {
     this.goodFamilies = new Set(input.families);
+    this.recordOf = recordMaker(input);
   }
 
   encode(record: RecordFields, out: SortBuffer): string | undefined {
@@ -66,7 +65,7 @@ export class MapperEncoder implements RecordEncoder {
   }
 
   private mutationsOf(record: RecordFields): Iterable<Mutation> {
-    const given: unknown = this.mapper(new LazyRecord(record, this.input));
+    const given: unknown = this.mapper(this.recordOf(record));
     if (Symbol.iterator in Object(given)) return given as Iterable<Mutation>;
     // An unhandled rejection would end the worker.
     Promise.resolve(given).catch(() => undefined);
@@ -104,37 +103,6 @@ export class MapperEncoder implements RecordEncoder {
     const problem = problemInFamily(shown);
     if (!problem) this.goodFamilies.add(family);
     return problem;
-  }
-}
-
-class LazyRecord implements ImportRecord {
-  readonly file: string;
-  #fields: string[] | undefined;
-  #named: Record<string, string> | undefined;
-  #bytes: Buffer[] | undefined;
-  readonly #record: RecordFields;
-  readonly #names: string[];
-
-  constructor(record: RecordFields, { file, names = [] }: MapperInput) {
-    this.file = file;
-    this.#record = record;
-    this.#names = names;
-  }
-
-  get fields(): string[] {
-    return (this.#fields ??= this.bytes.map((field, index) => {
-      if (isUtf8(field)) return field.toString();
-      throw new Error(`field ${index + 1} is not UTF-8; pass --encoding, or read record.bytes`);
-    }));
-  }
-
-  get named(): Record<string, string> {
-    return (this.#named ??= Object.fromEntries(this.#names.map((n, i) => [n, this.fields[i]!])));
-  }
-
-  get bytes(): Buffer[] {
-    const record = this.#record;
-    return (this.#bytes ??= Array.from({ length: record.fieldCount }, (_, i) => record.field(i)));
   }
 }
 

@@ -4,12 +4,18 @@
 export interface ImportRecord {
   /** The input's URI. */
   readonly file: string;
-  /** As UTF-8. Reading them makes the record a bad row if they are not. */
+  /** As text, in which NULL is empty. Reading them makes the record a bad row unless they are UTF-8. */
   readonly fields: string[];
-  /** The same, by the header's names. Empty without a header. */
+  /** The same, by the names in the header, the schema or `fields`. Empty without those. */
   readonly named: Record<string, string>;
   /** The same, as they are. */
   readonly bytes: Buffer[];
+  /**
+   * The named fields and the `name=value` directories above the file, each with its type: null, a
+   * boolean, a number, a bigint for 64 bits, a string for text and for a decimal, a Buffer, a Date,
+   * an array, a Map, or an object for a struct.
+   */
+  readonly values: Record<string, unknown>;
 }
 
 /** A put or a delete. Strings are stored as UTF-8. */

@@ -1,4 +1,5 @@
 // Reads records from a file in any format of the table.
+import { readAt } from './binary/input';
 import { FORMATS, type Format } from './formats';
 import type { FieldNeeds, FileHead, FormatReader, InputBytes, ReadOptions } from './types';
 
@@ -21,17 +22,11 @@ export async function readHead(
   options: Partial<ReadOptions>,
   needs: FieldNeeds,
 ): Promise<FileHead | undefined> {
-  const length = Math.min(FIRST_BYTES, file.sizeBytes);
-  const chunks: Buffer[] = [];
-  if (length > 0) for await (const chunk of file.stream(0, length)) chunks.push(chunk);
-  const firstBytes = Buffer.concat(chunks);
-  const format = options.format ?? (await recognise(file, firstBytes));
-  return (await loadReader(format))!.readHead(file, firstBytes, { ...options, format }, needs);
-}
-
-async function recognise(file: InputBytes, firstBytes: Buffer): Promise<string> {
-  for (const [name, format] of Object.entries<Format>(FORMATS).reverse()) {
-    if (await format.recognises?.(file, firstBytes)) return name;
+  const firstBytes = await readAt(file, 0, Math.min(FIRST_BYTES, file.sizeBytes));
+  let { format } = options;
+  for (const [name, candidate] of Object.entries<Format>(FORMATS).reverse()) {
+    if (!format && (await candidate.recognises?.(file, firstBytes, options, needs))) format = name;
   }
-  return 'tsv';
+  format ??= 'tsv';
+  return (await loadReader(format))!.readHead(file, firstBytes, { ...options, format }, needs);
 }

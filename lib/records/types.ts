@@ -7,7 +7,10 @@
  *   openSlice    in each task, and again in each retry. It must give the same records every time.
  *
  * A reader throws `InvalidInput` from `readHead`, and `BadRows` for damage that it finds later.
+ * For a binary format with a schema, `binary/typed-reader.ts` does all of that but the decoding.
  */
+import type { ByteString } from '../values/byte-string';
+import type { Field, Value } from '../values/types';
 
 /** No reader gives a larger record, since whoever takes one keeps room for only this much. */
 export const MAX_RECORD_BYTES = 32 * 1024 * 1024;
@@ -36,6 +39,9 @@ export interface InputBytes {
 export interface ReadOptions {
   format: string;
   separator?: string;
+  recordSeparator?: string;
+  escape?: string;
+  null?: string;
   /** As TextDecoder spells it. Absent for UTF-8. */
   encoding?: string;
   /** The fields must have names. */
@@ -48,6 +54,8 @@ export interface ReadOptions {
 export interface FieldNeeds {
   /** It takes fields by their position, whatever their names. */
   isByPosition: boolean;
+  /** The names that it asks for, unless it has code of its own or a list of columns. */
+  names: string[] | undefined;
   problemIn(fieldCount: number, names: string[] | undefined): string | undefined;
   /** Whether these values are what it calls the fields. */
   looksLikeHeader(values: string[]): boolean;
@@ -58,21 +66,39 @@ export interface FileHead {
   layout: RecordLayout;
   /** Stored for each file. */
   framing: Framing;
-  /** What is legal and seldom meant: a clause about the file, with a remedy. */
+  /** With their types. Text without a header has as many as most of its first rows. */
+  fields: Field[];
+  /** What a person should know or seldom means: a clause about the file, with any remedy. */
   doubt?: string;
 }
 
 export interface RecordLayout {
   format: string;
   separator?: number;
+  /** Only for text that is more than fields between single bytes, on lines. */
+  syntax?: TextSyntax;
   /** Of the fields, if the file names them. */
   names?: string[];
+  /** The names are those of the first records, and other records may have more. */
+  isOpen?: boolean;
+}
+
+export interface TextSyntax {
+  /** In place of the layout's single byte. */
+  separator?: ByteString;
+  recordSeparator?: ByteString;
+  escape?: number;
+  null?: ByteString;
 }
 
 /** What lies around a file's records. */
 export interface Framing {
   gzip?: boolean;
+  /** Any other compression of the whole file. */
+  codec?: string;
   encoding?: string;
+  /** About how much room the records would take as text, if the format can tell. */
+  textBytes?: number;
   /** The unpacked bytes and the lines that precede the records. */
   preambleBytes: number;
   preambleLines: number;
@@ -85,9 +111,12 @@ export interface InputFile extends InputBytes, Framing {
 }
 
 export interface FileReader {
+  /** Absent for text, whose fields are all strings. */
+  fields?(): Promise<Field[]>;
   /** The rising byte offsets that cut the file into slices of about this size. May be empty. */
   divide(sliceBytes: number): Promise<number[]>;
-  openSlice(range: SliceRange): Promise<SliceReader>;
+  /** @param wanted the indexes of the only fields that will be asked for */
+  openSlice(range: SliceRange, wanted?: number[]): Promise<SliceReader>;
   /** How to make a file of rejected records that can be imported with the same options. */
   describeRejects(): Promise<{ name: string; preamble: Buffer; afterRecord: Buffer }>;
 }
@@ -130,6 +159,14 @@ export interface Batch {
 /** All that the mapping sees of a record. */
 export interface RecordFields {
   readonly fieldCount: number;
+  /** Of the field's type. NULL past the last field. */
+  value(index: number): Value;
+  /** In an open layout: the fields that it does not name, which have the type `json`. */
+  otherFields?(): [name: ByteString, value: Value][];
+}
+
+/** A record of a layout with a `separator` and no `syntax`, whose fields can be copied as they are. */
+export interface PlainFields extends RecordFields {
   fieldLength(index: number): number;
   /** Returns where the copy ends. */
   copyField(index: number, to: DataView, at: number): number;
@@ -145,6 +182,9 @@ export interface InputRecord extends RecordFields {
   readonly problem: string | undefined;
   /** The problem hides where it ends, so reading cannot go on. */
   readonly isFatal: boolean;
-  /** As it goes into a file of rejected records. */
-  raw(): Buffer;
+  /**
+   * As it goes into a file of rejected records. A reader that has left fields out gives a function
+   * that reads them. Those are called one after another, in the order of their records.
+   */
+  raw(): Buffer | (() => Promise<Buffer>);
 }

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import type { Discovery, LoadRef } from '../../../contract/activities';
 import { BulkLoadError, hasCode } from '../../../lib/errors';
 import { sum } from '../../../lib/lists';
-import { familyOf, isCellColumn } from '../../../lib/mapping/columns';
 import { mapCalls, type JobContext, type StepContext } from '../../common/context';
 import { queueOf } from '../../common/job/open-job';
 import { createTableFor, creationNotice } from '../../common/table/new-table';
 import type { ClaimRecord, Failure, ImportPlan, InputsRecord, Journal } from '../../journal';
+import { familiesOf, fixedColumnsOf } from '../encoder';
 import { claimOf, decideImport, failureOf, unlessOvertaken } from '../hand-over';
 import { assertStillFinished } from '../plan/open-files';
 import { writeRejects } from '../rejects';
@@ -117,11 +117,12 @@ function createTable(
   context: JobContext,
   { table, rules }: ImportPlan,
   record: InputsRecord,
-  splitKeys: string[] = [],
+  splitKeys = rules.newTable?.splitKeys ?? [],
 ): Promise<InputsRecord> {
-  const named = rules.layouts.flatMap(({ columns = [] }) => columns.filter(isCellColumn));
-  const names = new Set([...named.map(familyOf), ...record.inputs.map((input) => input.family)]);
-  const newTable = { families: [...names].map((name) => ({ name, settings: {} })), splitKeys };
+  const named = familiesOf({ ...rules.cellOptions, columns: fixedColumnsOf(rules) });
+  const names = new Set([...named, ...record.inputs.map((input) => input.family)]);
+  const settings = rules.newTable?.settings ?? {};
+  const newTable = { families: [...names].map((name) => ({ name, settings })), splitKeys };
   const notices = [...record.notices, creationNotice(table, newTable)];
   return createTableFor(context, { ...record, notices }, newTable);
 }

@@ -1,18 +1,21 @@
 import { posix } from 'node:path';
 import { sourceOf } from '../../../contract/names';
+import { tableWishesOf } from '../../../contract/new-table';
 import type { ImportInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
 import type { Family } from '../../../lib/hbase';
 import { sum } from '../../../lib/lists';
-import { familyOf, isCellColumn, parseColumns } from '../../../lib/mapping/columns';
+import { parseColumns } from '../../../lib/mapping/columns';
 import { formatBytes } from '../../../lib/text';
 import type { Findings } from '../../common/findings';
 import type { FinishedRun, OpenContext } from '../../common/job/open-job';
 import { noteStillLoaded } from '../../common/job/repeat';
 import { MAX_LISTED_REPEATS } from '../../common/source-files';
+import { noteKeptTable } from '../../common/table/new-table';
 import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
 import type { ImportPlan, ImportRules } from '../../journal';
+import { familiesOf } from '../encoder';
 import { checkOutput } from '../finish/output';
 import { versionOf, type KnownMapper } from '../mapper-version';
 import { MAX_RANGES, rangeBytesOf, textBytesOf } from '../sizes';
@@ -20,7 +23,11 @@ import { formatOf, maxFileBytesOf, newFormatOf } from './family-settings';
 import { comparedNotices, setAsideImported } from './imported-before';
 import { onlyFinished } from './open-files';
 import { readHeads } from './read-heads';
+import { refuseTables } from './table-formats';
 import { walkInputs } from './walk';
+
+const DELETES_WIN =
+  'All cells get one timestamp, so a delete hides the puts to its row wherever they come in the input. --cell-time puts them in order.';
 
 /** Finds the files to import and runs every check. Without new ones, it gives the run that took them. */
 export async function checkInputs(
@@ -36,7 +43,7 @@ export async function checkInputs(
   if (!families && findings.problems.length === 0 && !input.createTable)
     noteMissingTable(table, findings);
 
-  const listed = await walkInputs(context, locations, requireSuccess);
+  const listed = await refuseTables(context, await walkInputs(context, locations, requireSuccess));
   const found = await onlyFinished(context, listed);
   const { fresh, repeats, earlierRun } = await setAsideImported(context, found, output, mapper);
   const { files, layouts } = await readHeads(context, input, fresh);
@@ -81,14 +88,22 @@ export async function checkInputs(
     );
   await findings.check(() => checkWorkDir(context, loadDir, around(loadDir)));
   if (output) await findings.check(() => checkOutput(context, output, around(output.path)));
+  const wishes = tableWishesOf(input);
+  if (families) noteKeptTable(context, families, wishes);
+  const newTable = families ? undefined : wishes;
+  const { row, cell, family, ignore, cellTime, deleteWhen, onNull, values, timeZone } = input;
+  if ((deleteWhen !== undefined || onNull === 'delete') && cellTime === undefined)
+    findings.notices.push(DELETES_WIN);
   const rules: ImportRules = {
     layouts,
+    cellOptions: { row, cell, family, ignore, cellTime, deleteWhen, onNull, values, timeZone },
     mapper: input.mapper,
     mapperVersion: mapper && versionOf(mapper),
     timestamp: input.timestamp ?? Date.now(),
     skipEmpty: input.skipEmpty ?? false,
     maxBadRows: input.maxBadRows ?? 0,
-    newFormat: newFormatOf(cluster.settings),
+    newFormat: newFormatOf(cluster.settings, newTable?.settings),
+    newTable,
     formats: used?.map((family) => [
       family.name,
       formatOf(table, family, cluster.settings, findings),
@@ -117,17 +132,19 @@ export async function checkInputs(
 
 /** A mapper may use any. */
 function familiesUsed(
-  { table, columns, family }: ImportInput,
+  { table, columns, family, cell, mapper }: ImportInput,
   families: Family[],
   findings: Findings,
 ): Family[] {
-  const named = columns
-    ? parseColumns(columns).filter(isCellColumn).map(familyOf)
-    : family && [family];
-  if (!named) return families;
+  if (mapper !== undefined) return families;
+  const named = familiesOf({
+    columns: columns === undefined ? [] : parseColumns(columns),
+    family,
+    cell,
+  });
   const names = families.map(({ name }) => name);
-  for (const name of new Set(named.filter((name) => !names.includes(name)))) {
-    const remedy = `Check ${columns ? '--columns, where each is FAMILY:QUALIFIER' : '--family'}; the table has ${names.join(', ')}.`;
+  for (const name of named.filter((name) => !names.includes(name))) {
+    const remedy = `Check ${columns ? '--columns, where each is FAMILY:QUALIFIER' : name === family ? '--family' : '--cell'}; the table has ${names.join(', ')}.`;
     findings.problem(`table ${table}`, `it has no column family "${name}"`, remedy);
   }
   return families.filter(({ name }) => named.includes(name));

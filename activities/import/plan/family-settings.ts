@@ -16,9 +16,9 @@ const ENCODING_KEY = 'hbase.mapreduce.hfileoutputformat.datablock.encoding';
 /** HBase's defaults, which a table that an import creates has. */
 export const DEFAULT_FORMAT: FamilyFormat = { bloom: { type: 'ROW' } };
 
-/** What the site's settings make of HBase's defaults. */
-export function newFormatOf(site: Settings): FamilyFormat {
-  const format = formatBy({}, site);
+/** What the site's settings make of those that a new table's families will have. */
+export function newFormatOf(site: Settings, settings: Family['settings'] = {}): FamilyFormat {
+  const format = formatBy(settings, site);
   if (!isCompression(format.compression!))
     throw site.invalid(COMPRESSION_KEY, 'a codec that we can write');
   if (!isEncoding(format.encoding!))

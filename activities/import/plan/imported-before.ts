@@ -5,13 +5,13 @@ import { count } from '../../../lib/text';
 import { mapCalls, type StepContext } from '../../common/context';
 import type { FinishedRun, OpenContext } from '../../common/job/open-job';
 import { identityAt, liveUri } from '../../common/source-files';
-import type { ImportPlan, TextFile } from '../../journal';
+import type { ImportPlan, ImportFile } from '../../journal';
 import { hasSameContents } from '../input-file';
 import { versionOf, type KnownMapper } from '../mapper-version';
 import type { FoundFile } from './walk';
 
 interface Taken {
-  file: TextFile;
+  file: ImportFile;
   by: FinishedRun;
 }
 
@@ -115,7 +115,7 @@ async function findTaken(
 /** A file has one place outside snapshots. So if it is still there, its ID at `uri` is another's. */
 async function isAnother(
   { cluster, signal }: StepContext,
-  { name, identity }: TextFile,
+  { name, identity }: ImportFile,
   uri: string,
 ): Promise<boolean> {
   if (name === uri || [name, uri].some((one) => liveUri(one) !== one)) return false;

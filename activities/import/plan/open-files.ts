@@ -4,7 +4,7 @@ import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
 import { mapCalls, type CheckContext, type StepContext } from '../../common/context';
-import type { TextFile } from '../../journal';
+import type { ImportFile } from '../../journal';
 import { assertSame, sourceChanged } from '../input-file';
 import type { FoundFile } from './walk';
 
@@ -35,7 +35,7 @@ export async function onlyFinished(
 /** Throws `SourceChanged` if a file of the plan has changed, or is open for an append. */
 export async function assertStillFinished(
   { cluster, signal }: StepContext,
-  file: TextFile,
+  file: ImportFile,
 ): Promise<void> {
   if (file.upload) return;
   const location = await cluster.fileSystems.resolve(file.name, signal);

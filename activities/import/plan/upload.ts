@@ -6,7 +6,7 @@ import { sizeOf } from '../../../lib/lists';
 import { formatBytes } from '../../../lib/text';
 import type { JobContext } from '../../common/context';
 import { copyInto, createThrottled } from '../../common/hfile-io';
-import type { TextFile } from '../../journal';
+import type { ImportFile } from '../../journal';
 import { assertUnchanged, hasSameContents } from '../input-file';
 
 const UPLOADS = { concurrency: 4 };
@@ -15,8 +15,8 @@ const UPLOADS = { concurrency: 4 };
 export async function uploadLocalFiles(
   context: JobContext,
   folder: string,
-  files: TextFile[],
-): Promise<TextFile[]> {
+  files: ImportFile[],
+): Promise<ImportFile[]> {
   const { cluster, signal, journal } = context;
   const total = formatBytes(sizeOf(files.filter(({ name }) => isLocalSpelling(name))));
   let sentBytes = 0;
@@ -27,7 +27,7 @@ export async function uploadLocalFiles(
     }
   }
 
-  async function send(file: TextFile, index: number): Promise<TextFile> {
+  async function send(file: ImportFile, index: number): Promise<ImportFile> {
     if (!isLocalSpelling(file.name)) return file;
     const { fs, path } = await cluster.fileSystems.resolve(file.name, signal);
     const upload = `${folder}/${index}`;
@@ -50,7 +50,7 @@ export async function uploadLocalFiles(
 /** A changed local file may be the fixed form of its upload or the next day's, and only a person knows. */
 export async function assertUploadsCurrent(
   { cluster, signal, journal }: JobContext,
-  files: TextFile[],
+  files: ImportFile[],
 ): Promise<void> {
   for (const file of files.filter(({ upload }) => upload)) {
     const { fs, path } = await cluster.fileSystems.resolve(file.name, signal);

@@ -1,6 +1,7 @@
 import { sum } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import type { BadRow, Failure, ImportOutcome, Journal, Reading, TextFile } from '../../journal';
+import type { BadRow, Failure, ImportOutcome, Journal, Reading, ImportFile } from '../../journal';
+import { unitOf } from '../input-file';
 import { linesBefore } from './slices';
 
 const NOTHING_LOADED = 'Nothing was loaded.';
@@ -31,28 +32,33 @@ export async function findFailure(
 }
 
 /** For an import that has read all its rows and made no cell. */
-export function noCells(source: string, files: TextFile[], readings: Reading[]): Failure {
+export function noCells(source: string, files: ImportFile[], readings: Reading[]): Failure {
   if (readings.some((reading) => reading.rowsRejected > 0)) {
     const remedy = `No other row made a cell. ${NOTHING_LOADED} Check the options.`;
     return firstBadRow(files, readings, remedy);
   }
-  const remedy = 'Check the files, and --skip-empty or the mapper.';
+  const remedy = 'Check the files, and --skip-empty, --on-null or the mapper.';
   return { code: 'NoFiles', subject: source, reason: 'none of its rows makes a cell', remedy };
 }
 
-function firstBadRow(files: TextFile[], readings: Reading[], remedy: string): Failure {
+function firstBadRow(files: ImportFile[], readings: Reading[], remedy: string): Failure {
   const place = readings.findIndex((reading) => reading.firstBadRow);
   return badRows(files, readings, place, readings[place]!.firstBadRow!, remedy);
 }
 
 function badRows(
-  files: TextFile[],
+  files: ImportFile[],
   readings: Reading[],
   place: number,
   row: BadRow,
   remedy: string,
 ): Failure {
-  const { name } = files[readings[place]!.slices[row.slice]!.number]!;
+  const file = files[readings[place]!.slices[row.slice]!.number]!;
   const line = linesBefore(readings, files)[place]![row.slice]! + row.line + 1;
-  return { code: 'BadRows', subject: `${name}, line ${line}`, reason: row.reason, remedy };
+  return {
+    code: 'BadRows',
+    subject: `${file.name}, ${unitOf(file)} ${line}`,
+    reason: row.reason,
+    remedy,
+  };
 }

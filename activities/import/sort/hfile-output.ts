@@ -2,18 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { Dictionary } from '../../../lib/cells/fragment';
 import { StoreWriter } from '../../../lib/cells/store-writer';
-import { isCellColumn } from '../../../lib/mapping/columns';
 import type { ImportContext } from '../../common/context';
 import { createSoon, endOf, LOADABLE_MODE } from '../../common/hfile-io';
 import type { ImportOutcome, ImportRules } from '../../journal';
+import { fixedColumnsOf } from '../encoder';
 import { DEFAULT_FORMAT } from '../plan/family-settings';
 import type { RowSource } from './runs';
 
 export const OUTPUT_FILE_MODE = 0o644;
 
-export function dictionaryOf({ layouts, timestamp }: ImportRules): Dictionary {
-  const columns = layouts.flatMap((layout) => layout.columns ?? []);
-  return new Dictionary(columns.filter(isCellColumn), timestamp);
+export function dictionaryOf(rules: ImportRules): Dictionary {
+  return new Dictionary(fixedColumnsOf(rules), rules.timestamp);
 }
 
 /** Writes sorted rows to a folder of this attempt's own. Only an outcome makes the files count. */

@@ -45,8 +45,13 @@ async function planSorts(context: JobContext): Promise<PlannedRound> {
   const groups = await sliceFiles(files, taskBytes, (file) =>
     openInput(context, rules.layouts, file),
   );
-  const isSmall = groups.length === 1 && textBytes <= taskBytes;
-  const cuts = !isSmall ? undefined : rules.formats ? await regionStarts(context) : [];
+  // A number of regions takes the sample of keys that comes with a run.
+  const isSmall = groups.length === 1 && textBytes <= taskBytes && !rules.newTable?.regions;
+  const cuts = !isSmall
+    ? undefined
+    : rules.formats
+      ? await regionStarts(context)
+      : (rules.newTable?.splitKeys ?? []);
   return sortRound(groups.map((slices) => ({ kind: 'sort', slices, cuts })));
 }
 

@@ -44,7 +44,8 @@ export async function planWrites(context: JobContext, runs: Run[]): Promise<Plan
     mapCalls(runs, (run) => readIndex(context, run)),
   ]);
   const [samples, runBytes] = [samplesOf(indexes), sizeOf(runs)];
-  const splitKeys = rules.formats ? undefined : quantiles(samples, newRegions(rules, runBytes));
+  const { regions = newRegions(rules, runBytes), splitKeys: given } = rules.newTable ?? {};
+  const splitKeys = rules.formats ? undefined : (given ?? quantiles(samples, regions));
   const starts = splitKeys ?? (await regionStarts(context));
   const round: PlannedRound = { head: { tasks: [], splitKeys }, tasks: [] };
   const ranges = partition(samples, starts, partitionBytes(rules, runBytes), MAX_PIECES_PER_REGION);

@@ -5,7 +5,7 @@
 // that every record was read once. A task that guessed wrongly is done again.
 import { sum } from '../../../lib/lists';
 import type { FileReader } from '../../../lib/records';
-import type { Reading, Slice, TextFile } from '../../journal';
+import type { Reading, Slice, ImportFile } from '../../journal';
 import { textBytesOf } from '../sizes';
 
 /** Each costs its task a few calls, however small it is. */
@@ -13,15 +13,16 @@ const MAX_FILES_PER_TASK = 256;
 
 /** The slices of each task, in input order: a part of one large file, or several whole ones. */
 export async function sliceFiles(
-  files: TextFile[],
+  files: ImportFile[],
   sliceBytes: number,
-  open: (file: TextFile) => Promise<FileReader>,
+  open: (file: ImportFile) => Promise<FileReader>,
 ): Promise<Slice[][]> {
   const tasks: Slice[][] = [];
   let roomBytes = 0;
   for (const [number, file] of files.entries()) {
     const top = file.preambleBytes;
-    const cuts = file.sizeBytes > sliceBytes ? await (await open(file)).divide(sliceBytes) : [];
+    const storedBytes = Math.ceil(sliceBytes * (file.sizeBytes / textBytesOf(file)));
+    const cuts = file.sizeBytes > storedBytes ? await (await open(file)).divide(storedBytes) : [];
     if (cuts.length > 0) {
       for (const [i, from] of [top, ...cuts].entries()) {
         tasks.push([{ file, number, from, to: cuts[i], start: i === 0 ? top : undefined }]);
@@ -71,7 +72,7 @@ export function checkChain(readings: (Reading | undefined)[]): Chain {
 }
 
 /** For each slice of each reading, how many lines of its file precede it. */
-export function linesBefore(readings: Reading[], files: TextFile[]): number[][] {
+export function linesBefore(readings: Reading[], files: ImportFile[]): number[][] {
   let [file, lines] = [-1, 0];
   return readings.map(({ slices }) =>
     slices.map((slice) => {

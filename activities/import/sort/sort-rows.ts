@@ -1,23 +1,22 @@
 import type { Dictionary } from '../../../lib/cells/fragment';
 import { SortBuffer } from '../../../lib/cells/sort-buffer';
 import { hasCode } from '../../../lib/errors';
-import { ColumnEncoder } from '../../../lib/mapping/column-encoder';
 import type { RecordEncoder } from '../../../lib/mapping/encoder';
-import { MapperEncoder } from '../../../lib/mapping/mapper-encoder';
 import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { shareEventLoop } from '../../../lib/pacing';
 import type { Batch, InputRecord } from '../../../lib/records';
 import { formatBytes } from '../../../lib/text';
 import type { ImportContext } from '../../common/context';
 import type { ImportOutcome, Reading, Slice, SortTask } from '../../journal';
+import { chooseEncoder } from '../encoder';
 import { failureOf } from '../hand-over';
-import { assertUnchanged, openInput } from '../input-file';
+import { assertUnchanged, openInput, unitOf } from '../input-file';
 import { RejectLog } from '../rejects';
 import { sortBufferBytes } from '../sizes';
 import { dictionaryOf, writeRowsAsHFiles } from './hfile-output';
 import { writeRun, type RowSource } from './runs';
 
-const RECORDS_PER_TURN = 1 << 16;
+const RECORDS_PER_TURN = 4096;
 /** A mapper shares its thread with the worker, so its sorts come in short turns. */
 const MAPPER_SORT_FRAGMENTS = 500_000;
 /** Each of a mapper's turns has a cost, so it waits for enough input to fill one. */
@@ -84,21 +83,23 @@ class Sort {
     const { file, number, from } = slice;
     context.report(`Reading ${file.name} from byte ${from}`);
     const input = await openInput(context, context.rules.layouts, file);
-    const reader = await input.openSlice(slice);
-    const encoder = this.encoderFor(slice);
+    const tools = { dictionary: this.dictionary, mapper: this.runner?.mapper };
+    const { encoder, wanted } = await chooseEncoder(context.rules, file, input, tools);
+    const reader = await input.openSlice(slice, wanted);
 
     for await (const batch of reader.batches(this.runner ? MAPPER_TURN_BYTES : 0)) {
       const encode = (records: number): boolean => this.encodeSome(batch, encoder, records);
       // Only a slice at the top of its file knows how many lines precede it.
       const where = (): string =>
         from === file.preambleBytes
-          ? `line ${file.preambleLines + batch.record.line + 1} of ${file.name}`
+          ? `${unitOf(file)} ${file.preambleLines + batch.record.line + 1} of ${file.name}`
           : `${reader.describeRecord()} of ${file.name}`;
       while (this.takeTurn(encode, where)) {
         if (this.buffer.isFull) await this.spill();
         await this.rejects.drain();
         await shareEventLoop();
       }
+      await this.rejects.drain();
       if (reading.stop) break;
     }
     const { start, end, lines } = reader;
@@ -108,8 +109,8 @@ class Sort {
   /** False at the end of a batch. */
   private takeTurn(encode: (records: number) => boolean, where: () => string): boolean {
     const { runner, buffer, context } = this;
-    if (!runner) return encode(RECORDS_PER_TURN);
     context.signal.throwIfAborted();
+    if (!runner) return encode(RECORDS_PER_TURN);
     let hasMore = true;
     runner.takeTurn(context.cluster.settings, () => (hasMore = encode(1)) && !buffer.isFull, where);
     return hasMore;
@@ -143,14 +144,6 @@ class Sort {
     reading.firstBadRow ??= row;
     if (++reading.rowsRejected > this.context.rules.maxBadRows) reading.stop = {};
     else this.rejects.log(row, record.raw());
-  }
-
-  private encoderFor({ file }: Slice): RecordEncoder {
-    const { layouts, skipEmpty, formats } = this.context.rules;
-    const { columns, names, minFields } = layouts[file.layout]!;
-    if (!this.runner) return new ColumnEncoder(columns!, this.dictionary, skipEmpty, minFields);
-    const families = formats?.map(([family]) => family);
-    return new MapperEncoder(this.runner.mapper, { file: file.name, names, families, skipEmpty });
   }
 
   /** With cuts it writes HFiles, and otherwise a run. */

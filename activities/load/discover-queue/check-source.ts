@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
+import { tableWishesOf } from '../../../contract/new-table';
 import type { BulkLoadInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
@@ -7,7 +8,7 @@ import type { Findings } from '../../common/findings';
 import type { OpenContext } from '../../common/job/open-job';
 import { noteStillLoaded } from '../../common/job/repeat';
 import { MAX_LISTED_REPEATS, noteMissingMarker } from '../../common/source-files';
-import { creationNotice, type TablePlan } from '../../common/table/new-table';
+import { creationNotice, noteKeptTable, type TablePlan } from '../../common/table/new-table';
 import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
 import type { InputsRecord } from '../../journal';
@@ -93,7 +94,9 @@ export async function checkSource(
   const sourceFamilies = [...tree!.familyIds.keys()].map((dir) => posix.basename(dir));
   if (families) noteFewerVersions(descriptor, families, findings);
   const schema = !families && regionDirs ? schemaToCopy(descriptor, findings) : undefined;
-  const newTable = families ? undefined : planTable(sourceFamilies, files, schema);
+  const wishes = tableWishesOf(input);
+  if (families) noteKeptTable(context, families, wishes);
+  const newTable = families ? undefined : planTable(sourceFamilies, files, schema, wishes);
   if (newTable) findings.notices.push(creationNotice(input.table, newTable));
   const record = {
     table: input.table,

@@ -138,6 +138,8 @@ export interface Messages {
   GetTableStateResponse: { tableState: { state: number } | null };
   CreateTableRequest: { schema: TableSchema; splitKeys: Bytes[] };
   CreateTableResponse: { procId: Long };
+  CreateNamespaceRequest: { descriptor: { name: Bytes } };
+  CreateNamespaceResponse: { procId: Long };
   GetProcedureResultRequest: { procId: Long };
   GetProcedureResultResponse: {
     state: number;
@@ -166,6 +168,7 @@ export const METHODS = {
   ],
   GetTableState: ['MasterService', 'GetTableStateRequest', 'GetTableStateResponse'],
   CreateTable: ['MasterService', 'CreateTableRequest', 'CreateTableResponse'],
+  CreateNamespace: ['MasterService', 'CreateNamespaceRequest', 'CreateNamespaceResponse'],
   // HBase spells this one with a small letter.
   getProcedureResult: ['MasterService', 'GetProcedureResultRequest', 'GetProcedureResultResponse'],
 } as const satisfies Record<string, readonly [string, keyof Messages, keyof Messages]>;

@@ -34,6 +34,12 @@ export function printableKey(bytes: Buffer): string {
     );
 }
 
+/** Undoes `printableKey`, and takes other characters as UTF-8. */
+export function parsePrintableKey(text: string): Buffer {
+  const parts = text.split(/\\x([\da-f]{2})/i);
+  return Buffer.concat(parts.map((part, i) => Buffer.from(part, i % 2 ? 'hex' : 'utf8')));
+}
+
 /** A setting's name as a file gives it, made safe to show. */
 export function printableName(name: Buffer | string): string {
   return printableKey(Buffer.from(name).subarray(0, MAX_NAME_BYTES));

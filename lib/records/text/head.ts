@@ -1,19 +1,24 @@
 // Reads the top of an input, up to its first rows.
 import { invalidInput } from '../../errors';
 import { formatBytes } from '../../text';
+import { toBuffer } from '../../values/byte-string';
 import { MAX_RECORD_BYTES, type InputBytes } from '../types';
-import { refuseBinary } from './binary-formats';
-import { LINES, scannerOver, type Dialect } from './scanner';
+import { codecIn } from './binary-formats';
+import { LINES, type Dialect } from './scanner';
+import { scannerOver } from './syntax-scanner';
 import { MARGIN_BYTES, TextSource } from './text-source';
-import { isGzip, isPacked, type Packing } from './unpack';
+import { codecOf, isPacked, type Packing } from './unpack';
 
 export const BYTE_ORDER_MARK = Buffer.from('\ufeff');
-const NOT_TEXT =
-  /\.(bz2|zst|snappy|lz4|lzo|deflate|xz|zip|7z|tar|tgz|xlsx?|ods|parquet|orc|avro)(\.gz)?$/i;
+const NOT_TEXT = /\.(lzo|xz|zip|7z|tar|tgz|xlsx?|ods|parquet|orc|avro)(\.gz)?$/i;
+const PACKED = /\.(bz2|zst|snappy|lz4|deflate)$/i;
 const SNIFFED_BYTES = 512;
 
 export interface HeadRecord {
+  /** NULL is empty here. */
   fields: Buffer[];
+  /** As it is in the file. */
+  raw: Buffer;
   problem: string | undefined;
   /** How many lines of the file precede it, and how many precede the next. */
   line: number;
@@ -33,11 +38,12 @@ export class Head {
   static async read(file: InputBytes, firstBytes: Buffer, encoding?: string): Promise<Head> {
     const open = (packing: Packing): Promise<Head> =>
       new Head(new TextSource(file, packing)).grow();
-    const head = isGzip(firstBytes)
-      ? await open({ gzip: true })
-      : new Head(new TextSource(file, {}), firstBytes);
-    await refuseBinary(head.source, head.bytes);
-    checkEnding(file.name);
+    const stored = new Head(new TextSource(file, {}), firstBytes);
+    const isGzip = firstBytes[0] === 0x1f && firstBytes[1] === 0x8b;
+    const codec = isGzip ? 'gzip' : await codecIn(stored.source, firstBytes);
+    const head = codec ? await open(isGzip ? { gzip: true } : { codec }) : stored;
+    if (codec) await codecIn(head.source, head.bytes);
+    checkEnding(head.source);
     checkEncoding(file.name, head.bytes, encoding);
     return encoding ? open({ ...head.source.packing, encoding }) : head;
   }
@@ -68,7 +74,10 @@ export class Head {
       while (records.length < most && scanner.next()) {
         if (scanner.isBlank) continue;
         records.push({
-          fields: Array.from({ length: scanner.fieldCount }, (_, i) => scanner.field(i)),
+          fields: Array.from({ length: scanner.fieldCount }, (_, i) =>
+            toBuffer((scanner.value(i) as string | null) ?? ''),
+          ),
+          raw: scanner.raw(),
           problem: scanner.problem,
           line: top.nextLine + scanner.line,
           nextLine: top.nextLine + scanner.nextLine,
@@ -96,11 +105,16 @@ export class Head {
 }
 
 /** For a file that is damaged, or in a variant of its format that we do not know. */
-function checkEnding(name: string): void {
-  const ending = NOT_TEXT.exec(name)?.[1];
-  if (!ending) return;
-  const remedy = 'Unpack it, or export it as CSV or TSV. If it is text, rename it.';
-  throw invalidInput(name, `a .${ending} file is neither text nor gzipped text`, remedy);
+function checkEnding({ file: { name, sizeBytes }, packing }: TextSource): void {
+  const ending = (NOT_TEXT.exec(name) ?? (codecOf(packing) ? null : PACKED.exec(name)))?.[1];
+  if (!ending || sizeBytes === 0) return;
+  const remedy =
+    'If it is damaged, restore it. If it is text, rename it. Otherwise unpack it, or export it as CSV or TSV.';
+  throw invalidInput(
+    name,
+    `it is named like a .${ending} file, and is not one that can be read`,
+    remedy,
+  );
 }
 
 /** Read in the wrong encoding, these would give cells of nonsense instead of an error. */

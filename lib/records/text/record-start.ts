@@ -1,4 +1,5 @@
-import { LINES, scannerOver, type Dialect, type RecordScanner } from './scanner';
+import { LINES, type Dialect, type RecordScanner } from './scanner';
+import { scannerOver } from './syntax-scanner';
 
 const QUOTE = Buffer.from('"');
 /** With this much to go by, the better guess is taken however poor it is. */
@@ -15,10 +16,11 @@ export function guessRecordStart(
   bytes: Buffer,
   ended: boolean,
 ): number | undefined {
-  const lines = scannerOver(LINES, bytes, ended);
+  const { recordSeparator, escape } = dialect.syntax ?? {};
+  const lines = scannerOver({ ...LINES, syntax: { recordSeparator, escape } }, bytes, ended);
   if (!lines.next()) return undefined;
   const ifOutside = lines.offset;
-  if (dialect.format === 'tsv') return ifOutside;
+  if (dialect.format !== 'csv') return ifOutside;
 
   const quoted = scannerOver(dialect, Buffer.concat([QUOTE, bytes.subarray(ifOutside)]), ended);
   const ifInside = quoted.next() && !quoted.problem ? ifOutside + quoted.offset - 1 : undefined;

@@ -1,11 +1,19 @@
 import { isUtf8 } from 'node:buffer';
 import { Window } from '../../bytes/window';
 import { copyWords } from '../../bytes/words';
-import { MAX_FIELDS, MAX_RECORD_BYTES, type InputRecord } from '../types';
+import type { ByteString } from '../../values/byte-string';
+import type { Value } from '../../values/types';
+import {
+  MAX_FIELDS,
+  MAX_RECORD_BYTES,
+  type InputRecord,
+  type PlainFields,
+  type TextSyntax,
+} from '../types';
 
-const LF = 0x0a;
-const CR = 0x0d;
-const QUOTE = 0x22;
+export const LF = 0x0a;
+export const CR = 0x0d;
+export const QUOTE = 0x22;
 
 // What a byte means to the scanner. Most mean nothing.
 const SEPARATOR = 1;
@@ -18,9 +26,10 @@ const EACH = 0x01010101;
 const HIGH_BITS = 0x80808080 | 0;
 
 export interface Dialect {
-  /** `tsv` has no quoting, and any bytes. `csv` is RFC 4180 in UTF-8, with bare quotes. */
-  format: 'tsv' | 'csv';
+  /** `csv` is RFC 4180 in UTF-8, with bare quotes. The others have no quoting, and any bytes. */
+  format: string;
   separator: number;
+  syntax?: TextSyntax;
 }
 
 /** For finding lines, whatever they hold. */
@@ -30,7 +39,7 @@ export const LINES: Dialect = { format: 'tsv', separator: 0x09 };
  * Finds records and fields in bytes, and makes no object for either. As in Hadoop's LineReader, a
  * line ends with LF, CR or both. The fields hold until the next call of `next` or `append`.
  */
-export class RecordScanner extends Window implements InputRecord {
+export class RecordScanner extends Window implements InputRecord, PlainFields {
   fieldCount = 0;
   /** Without the line end. */
   recordStart = 0;
@@ -46,17 +55,21 @@ export class RecordScanner extends Window implements InputRecord {
   ended = false;
 
   /** Start, end and number of doubled quotes for each field. The quotes around one are left out. */
-  private fields = new Int32Array(3 * 64);
+  protected fields = new Int32Array(3 * 64);
   private readonly kinds = new Uint8Array(256);
   /** An unfinished record is scanned again only when it has doubled, to keep the cost linear. */
   private retryAtBytes = 0;
-  private innerLines = 0;
-  private isAscii = true;
+  protected innerLines = 0;
+  protected isAscii = true;
+  /** The record's bytes, once a value has been asked for. */
+  private text: ByteString | undefined;
+  private readonly nullText: ByteString | undefined;
   private readonly separators: number;
-  private readonly isCsv: boolean;
+  protected readonly isCsv: boolean;
 
-  constructor({ format, separator }: Dialect) {
+  constructor({ format, separator, syntax }: Dialect) {
     super();
+    this.nullText = syntax?.null;
     const { kinds } = this;
     this.separators = Math.imul(separator, EACH);
     this.isCsv = format === 'csv';
@@ -89,8 +102,12 @@ export class RecordScanner extends Window implements InputRecord {
     const available = end - position;
     if (available === 0 || (available < this.retryAtBytes && !ended)) return false;
     bytes[end] = LF;
+    this.fieldCount = this.innerLines = 0;
+    this.problem = this.text = undefined;
+    this.isAscii = true;
+    this.isFatal = this.hasBareQuote = false;
     const recordEnd = this.scanFields(position);
-    const after = recordEnd + (bytes[recordEnd] === CR && bytes[recordEnd + 1] === LF ? 2 : 1);
+    const after = recordEnd + this.terminatorLength(recordEnd);
     if ((after > end && !ended) || recordEnd - position > MAX_RECORD_BYTES) {
       this.retryAtBytes = Math.min(2 * available, MAX_RECORD_BYTES + 1);
       return false;
@@ -137,13 +154,29 @@ export class RecordScanner extends Window implements InputRecord {
     return this.bytes.subarray(this.recordStart, this.recordEnd);
   }
 
+  /** A field in quotes is never NULL. */
+  value(index: number): Value {
+    if (index >= this.fieldCount) return null;
+    const { fields, bytes, recordStart } = this;
+    const start = fields[3 * index]!;
+    this.text ??= bytes.toString('latin1', recordStart, this.recordEnd);
+    const written = this.text.slice(start - recordStart, fields[3 * index + 1]! - recordStart);
+    const isQuoted = this.isCsv && start > recordStart && bytes[start - 1] === QUOTE;
+    if (written === this.nullText && !isQuoted) return null;
+    return fields[3 * index + 2] === 0 ? written : this.decode(written, isQuoted);
+  }
+
+  protected decode(written: ByteString, isQuoted: boolean): ByteString {
+    return isQuoted ? written.replaceAll('""', '"') : written;
+  }
+
+  protected terminatorLength(at: number): number {
+    return this.bytes[at] === CR && this.bytes[at + 1] === LF ? 2 : 1;
+  }
+
   /** Returns where the line end is, which may be the sentinel. */
-  private scanFields(recordStart: number): number {
+  protected scanFields(recordStart: number): number {
     const { bytes, kinds } = this;
-    this.fieldCount = this.innerLines = 0;
-    this.problem = undefined;
-    this.isAscii = true;
-    this.isFatal = this.hasBareQuote = false;
     for (let at = recordStart; ; at++) {
       let kind = kinds[bytes[at]!]!;
       const start = at;
@@ -204,7 +237,7 @@ export class RecordScanner extends Window implements InputRecord {
     }
   }
 
-  private addField(start: number, end: number, doubled: number): void {
+  protected addField(start: number, end: number, doubled: number): void {
     const at = 3 * this.fieldCount;
     if (at === this.fields.length) {
       if (this.fieldCount === MAX_FIELDS) {
@@ -226,12 +259,4 @@ export class RecordScanner extends Window implements InputRecord {
 /** Sets the high bit of the lowest byte that is below `limit`, and perhaps of higher ones. */
 function markBelow(word: number, limit: number): number {
   return (word - limit * EACH) & ~word & HIGH_BITS;
-}
-
-/** A scanner over bytes that are all at hand. */
-export function scannerOver(dialect: Dialect, bytes: Buffer, ended: boolean): RecordScanner {
-  const scanner = new RecordScanner(dialect);
-  scanner.append(bytes);
-  scanner.ended = ended;
-  return scanner;
 }

@@ -7,37 +7,37 @@ import {
   type SliceReader,
 } from '../types';
 import { guessRecordStart } from './record-start';
-import { RecordScanner, type Dialect } from './scanner';
+import type { Dialect, RecordScanner } from './scanner';
 import { MARGIN_BYTES, type TextSource } from './text-source';
 
 /** The records that start after `from` and not after `to`, without the blank ones. */
 export class TextSlice implements SliceReader, Batch {
-  readonly record: RecordScanner;
   /** As the scanner counts, from `start`. */
   private readonly lastOffset: number;
 
   private constructor(
     private readonly source: TextSource,
     private readonly dialect: Dialect,
+    readonly record: RecordScanner,
     readonly start: number,
     private readonly to: number,
   ) {
-    this.record = new RecordScanner(dialect);
     this.lastOffset = to - start;
   }
 
   static async open(
     source: TextSource,
-    { layout, fieldCount, sizeBytes }: InputFile,
+    { fieldCount, sizeBytes }: InputFile,
+    dialect: Dialect,
+    scanner: RecordScanner,
     { from, to = Infinity, start }: SliceRange,
   ): Promise<TextSlice> {
-    const dialect = layout as Dialect;
     for (let length = MARGIN_BYTES; start === undefined; length *= 8) {
       const bytes = await source.read(from, length);
       const guess = guessRecordStart(dialect, fieldCount, bytes, from + bytes.length === sizeBytes);
       if (guess !== undefined || length >= MAX_RECORD_BYTES) start = from + (guess ?? bytes.length);
     }
-    return new TextSlice(source, dialect, start, to);
+    return new TextSlice(source, dialect, scanner, start, to);
   }
 
   get end(): number {

@@ -1,39 +1,136 @@
-import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
-import { BulkLoadError, messageOf } from '../../errors';
+// Undoes the compression and the encoding of a whole file of text.
+import { pipeline, type Transform } from 'node:stream';
+import { createGunzip, createInflate, type Zlib } from 'node:zlib';
+import { BulkLoadError } from '../../errors';
+import { lazily } from '../../hfile/codecs/codec';
+import { CODECS, type Decompress } from '../binary/codecs';
+import { blameFile, checkSize, damaged, parsing } from '../binary/damage';
+import { Input } from '../binary/input';
 import type { Framing } from '../types';
 
-export type Packing = Pick<Framing, 'gzip' | 'encoding'>;
+export type Packing = Pick<Framing, 'gzip' | 'codec' | 'encoding'>;
+type Chunks = AsyncGenerator<Buffer, void>;
+
+/** Hadoop's codecs have a buffer of 256 KiB, unless configured otherwise. */
+export const MAX_CHUNK_BYTES = 16 * 1024 * 1024;
+const ZLIB_OPTIONS = { chunkSize: 256 * 1024 };
+const ZSTD_STEP_BYTES = 16 * 1024;
+
+/** The keys are stored in journals. */
+const UNPACKERS: Record<string, (stored: Chunks) => Chunks> = {
+  gzip: (stored) => throughZlib(stored, createGunzip(ZLIB_OPTIONS)),
+  async *deflate(stored) {
+    const inflate = createInflate(ZLIB_OPTIONS);
+    let sizeBytes = 0;
+    async function* counted(): Chunks {
+      for await (const chunk of stored) yield chunk.subarray(0, (sizeBytes += chunk.length));
+    }
+    yield* throughZlib(counted(), inflate);
+    // Node passes over whatever follows a stream, such as a second file joined to the first.
+    if (inflate.bytesWritten < sizeBytes || !(await stored.next()).done)
+      damaged('it goes on after its end');
+  },
+  async *bzip2(stored) {
+    yield* (await import('../binary/bzip2.js')).unpackBzip2(inputOf(stored));
+  },
+  zstd: unpackZstd,
+  snappy: (stored) => unpackBlocks(inputOf(stored), CODECS.snappy),
+  lz4: (stored) => unpackBlocks(inputOf(stored), CODECS.lz4),
+};
 
 /** Such a file can be read only from its start. */
-export function isPacked({ gzip, encoding }: Packing): boolean {
-  return gzip === true || encoding !== undefined;
+export function isPacked(packing: Packing): boolean {
+  return codecOf(packing) !== undefined || packing.encoding !== undefined;
 }
 
-export function isGzip(head: Buffer): boolean {
-  return head[0] === 0x1f && head[1] === 0x8b;
+export function codecOf({ gzip, codec }: Packing): string | undefined {
+  return gzip ? 'gzip' : codec;
 }
 
 /** A file's bytes, decompressed, and in UTF-8 if they have another encoding. */
-export async function* unpack(
-  name: string,
-  { gzip, encoding }: Packing,
-  stored: AsyncIterable<Buffer>,
-): AsyncGenerator<Buffer, void> {
-  const chunks: AsyncIterable<Buffer> = gzip
-    ? pipeline(stored, createGunzip({ chunkSize: 256 * 1024 }), () => undefined)
-    : stored;
+export async function* unpack(name: string, packing: Packing, stored: Chunks): Chunks {
+  const [codec, { encoding }] = [codecOf(packing), packing];
+  const chunks = codec === undefined ? stored : UNPACKERS[codec]!(stored);
   try {
     if (encoding === undefined) return void (yield* chunks);
     const decoder = new TextDecoder(encoding, { fatal: true });
     for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
     yield Buffer.from(decoder.decode());
   } catch (cause) {
-    const { code = '' } = cause as NodeJS.ErrnoException;
-    if (!/^(Z_|ERR_ENCODING_)/.test(code)) throw cause;
-    const [reason, remedy] = code.startsWith('Z_')
-      ? [`its gzip data is damaged (${messageOf(cause)})`, 'Restore it or produce it again.']
-      : [`it is not text in the encoding ${encoding}`, 'Check --encoding.'];
-    throw new BulkLoadError('BadRows', { subject: name, reason, remedy, cause });
+    if (!/^ERR_ENCODING_/.test((cause as NodeJS.ErrnoException).code ?? ''))
+      throw codec ? blameFile(name, codec, cause) : cause;
+    const reason = `it is not text in the encoding ${encoding}`;
+    throw new BulkLoadError('BadRows', {
+      subject: name,
+      reason,
+      remedy: 'Check --encoding.',
+      cause,
+    });
+  } finally {
+    await stored.return();
+  }
+}
+
+function inputOf(chunks: Chunks): Input {
+  return new Input(async () => (await chunks.next()).value ?? undefined);
+}
+
+async function* throughZlib(stored: Chunks, zlib: Transform & Zlib): Chunks {
+  yield* pipeline(stored, zlib, () => undefined) as AsyncIterable<Buffer>;
+}
+
+/** Hadoop's BlockCompressorStream: groups of a raw length, then length-prefixed chunks. */
+async function* unpackBlocks(input: Input, decompress: Decompress): Chunks {
+  const readLength = async (): Promise<number> => (await input.take(4)).readUInt32BE();
+  while (await input.fill(1)) {
+    for (let left = await readLength(); left > 0;) {
+      const stored = await input.take(checkSize('a block', await readLength(), MAX_CHUNK_BYTES));
+      const chunk = await decompress(stored, Math.min(left, MAX_CHUNK_BYTES));
+      left -= chunk.length || damaged('a block is empty');
+      yield chunk;
+    }
+  }
+}
+
+const loadZstd = lazily(async () => {
+  const decoder = new (await import('zstddec/stream')).ZSTDDecoder();
+  await decoder.init();
+  return decoder;
+});
+
+/**
+ * The library pulls its input without waiting, so one piece is always kept ready. After an error it
+ * gives nothing for ever, and it frees its memory only if it is run to its end.
+ */
+async function* unpackZstd(stored: Chunks): Chunks {
+  const input = inputOf(stored);
+  let [idleSteps, isAbandoned] = [0, false];
+  function* pieces(): Generator<Buffer> {
+    while (input.available > 0 && !isAbandoned) {
+      idleSteps = 0;
+      yield input.bytes.subarray(
+        input.at,
+        (input.at += Math.min(input.available, ZSTD_STEP_BYTES)),
+      );
+    }
+  }
+  const outputs = (await loadZstd()).decodeStreaming(pieces());
+  function step(): Uint8Array | undefined {
+    const output = parsing('a frame', () => outputs.next().value as Uint8Array | undefined);
+    if (output?.length === 0 && ++idleSteps > ZSTD_STEP_BYTES)
+      damaged('a frame does not decompress');
+    return output;
+  }
+  try {
+    for (let output; await input.fill(1), (output = step());) {
+      if (output.length > 0) yield Buffer.from(output.buffer, output.byteOffset, output.length);
+    }
+  } finally {
+    isAbandoned = true;
+    try {
+      while (step());
+    } catch {
+      // It complains of the input that it was not given.
+    }
   }
 }

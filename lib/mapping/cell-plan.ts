@@ -1,0 +1,277 @@
+// Fits the rules to the fields of one file. What fails here fails the checks, before any row is read.
+import { invalidInput } from '../errors';
+import { toByteString, type ByteString } from '../values/byte-string';
+import { floorDivide, NANOS_PER_MILLI } from '../values/calendar';
+import { unquote } from '../values/json';
+import { fail, parserOf } from '../values/parse';
+import {
+  describeType,
+  isTime,
+  TYPES,
+  type Conversion,
+  type DataType,
+  type Entry,
+  type Field,
+  type Value,
+} from '../values/types';
+import {
+  blaming,
+  fixedColumnOf,
+  type CellOptions,
+  type CellRule,
+  type CellRules,
+  type Rule,
+} from './cell-rules';
+import {
+  familyOf,
+  IGNORED,
+  indexOfName,
+  isCellColumn,
+  qualifierOf,
+  ROW_KEY,
+  TIMESTAMP,
+  TTL,
+  UNNAMED,
+} from './columns';
+import { TO_BYTES } from './expressions/bytes';
+import { Compiler, membersIn, noSuchField, type Partition } from './expressions/compile';
+import { BadRecord, cast, converted, Scope, type Expression } from './expressions/expression';
+import { ExpressionError } from './expressions/syntax';
+
+type Bytes = () => ByteString | null;
+export type NamedValue = [qualifier: ByteString, value: ByteString | null];
+
+/** The functions give their values for the scope's record, and throw `BadRecord`. */
+export interface CellPlan {
+  scope: Scope;
+  /** The indexes of the fields that are read. */
+  used: number[];
+  row: Bytes;
+  time?: () => bigint | null;
+  ttl?: () => bigint | null;
+  deleteWhen?: () => Value;
+  /** Those whose column, as `family:qualifier`, is the same for every record. */
+  fixed: { column: string; value: Bytes }[];
+  varying: { family: string; cells: () => NamedValue[] }[];
+  /** The fields that a header leaves without a name. They must stay empty. */
+  unnamed: number[];
+}
+
+export interface FileShape {
+  fields: Field[];
+  partition: Partition;
+  /** What each field means, if the options list that in place of expressions. */
+  columns?: string[];
+  /** Records may have further fields. */
+  isOpen?: boolean;
+}
+
+const MAX_TIMESTAMP = 2n ** 63n - 2n;
+const parseLong = parserOf(TYPES.bigint);
+const parseDouble = parserOf(TYPES.double);
+
+export function planCells(options: CellOptions, rules: CellRules, shape: FileShape): CellPlan {
+  return new Planner(options, rules, shape).plan();
+}
+
+class Planner {
+  private readonly scope: Scope;
+  private readonly compiler: Compiler;
+  private readonly fixed: CellPlan['fixed'] = [];
+  private readonly varying: CellPlan['varying'] = [];
+
+  constructor(
+    private readonly options: CellOptions,
+    private readonly rules: CellRules,
+    private readonly shape: FileShape,
+  ) {
+    this.scope = new Scope(rules.zone);
+    this.compiler = new Compiler(this.scope, shape.fields, shape.partition);
+  }
+
+  plan(): CellPlan {
+    const {
+      rules,
+      scope,
+      compiler,
+      fixed,
+      varying,
+      options: { family },
+    } = this;
+    for (const rule of rules.cells) blaming(rule.option, () => this.addCell(rule));
+    const columns =
+      this.shape.columns ?? blaming(`--family ${family}`, () => this.columnsOfFamily());
+    for (const [index, column] of columns.entries()) {
+      if (isCellColumn(column))
+        fixed.push({
+          column,
+          value: blaming('--values binary', () => this.stored(compiler.field(index))),
+        });
+    }
+    if (family !== undefined && this.shape.isOpen) this.addOtherFields(family);
+    const seen = new Set<string>();
+    const twice = fixed.find(({ column }) => seen.size === seen.add(column).size);
+    if (twice)
+      throw invalidInput(
+        `column ${twice.column}`,
+        'two fields or options give it a value',
+        'Leave one of them out.',
+      );
+    if (fixed.length + varying.length === 0 && !rules.deleteWhen) {
+      throw invalidInput(
+        `--family ${family}`,
+        'no field is left to make a cell',
+        'Check --ignore, or give a --cell.',
+      );
+    }
+
+    /** From an option, or else from the field that has this meaning. */
+    const from = <T>(
+      rule: Rule | undefined,
+      column: string | undefined,
+      use: (e: Expression) => T,
+    ): T | undefined => {
+      if (rule) return blaming(rule.option, () => use(compiler.compile(rule.node)));
+      const index = column === undefined ? -1 : columns.indexOf(column);
+      return index < 0 ? undefined : blaming(column!, () => use(compiler.field(index)));
+    };
+    const unnamed = [...columns.keys()].filter((index) => columns[index] === UNNAMED);
+    for (const index of unnamed) compiler.field(index);
+    const plan = {
+      row: from(rules.row, ROW_KEY, (row) => this.bytes(row))!,
+      time: from(rules.time, TIMESTAMP, (time) => this.milliseconds(time)),
+      ttl: from(undefined, TTL, (ttl) =>
+        this.milliseconds({ ...ttl, run: () => ttl.run() || null }),
+      ),
+      deleteWhen: from(rules.deleteWhen, undefined, (test) => cast(test, TYPES.boolean, scope).run),
+    };
+    return {
+      ...plan,
+      scope,
+      used: [...compiler.used].sort((a, b) => a - b),
+      fixed,
+      varying,
+      unnamed,
+    };
+  }
+
+  private addCell(rule: CellRule): void {
+    const { family, qualifier } = rule;
+    const expression = this.compiler.compile(rule.node);
+    if (qualifier === '*')
+      return void this.varying.push({ family, cells: this.entriesOf(expression) });
+    const [column, value] = [fixedColumnOf(rule), this.stored(expression)];
+    if (column !== undefined) return void this.fixed.push({ column, value });
+    const parts = qualifier.map((part): (() => ByteString) => {
+      if (typeof part === 'string') return constant(toByteString(part));
+      const text = this.bytes(this.compiler.compile(part));
+      return () => text() ?? isNull(`${part.source}, in a qualifier,`);
+    });
+    this.varying.push({
+      family,
+      cells: () => [[parts.reduce((all, part) => all + part(), ''), value()]],
+    });
+  }
+
+  /** What each field means with `family`: a cell, unless a cell has its name or it is ignored. */
+  private columnsOfFamily(): string[] {
+    const { family, ignore = [] } = this.options;
+    if (family === undefined) return [];
+    const names = this.shape.fields.map(({ name }) => name);
+    const lacking = ignore.find(
+      (name) => indexOfName([...names, ...this.shape.partition.keys()], name) < 0,
+    );
+    if (lacking !== undefined || !(this.shape.isOpen || names.some(Boolean)))
+      throw noSuchField(lacking, names);
+    const named = this.fixed
+      .filter(({ column }) => familyOf(column) === family)
+      .map(({ column }) => qualifierOf(column));
+    const left = new Set([...ignore, ...named].map((name) => indexOfName(names, name)));
+    return names.map((name, index) => (left.has(index) ? IGNORED : name && `${family}:${name}`));
+  }
+
+  private addOtherFields(family: string): void {
+    const own = this.fixed.filter(({ column }) => familyOf(column) === family);
+    const named = new Set(own.map(({ column }) => toByteString(qualifierOf(column))));
+    const others = (): Value =>
+      this.scope.record.otherFields!().filter(([name]) => !named.has(name));
+    const type: DataType = { kind: 'map', key: TYPES.string, value: TYPES.json };
+    this.varying.push({ family, cells: this.entriesOf({ type, source: 'a field', run: others }) });
+  }
+
+  /** A cell for each entry of a map, or for each member of a struct or of an object in JSON. */
+  private entriesOf(whole: Expression): () => NamedValue[] {
+    const { type, source } = whole;
+    let entry: Entry;
+    const part = (partType: DataType, at: 0 | 1): Expression => ({
+      type: partType,
+      source: `an entry of ${source}`,
+      run: () => entry[at],
+    });
+    if (type.kind === 'struct') {
+      const names = type.fields.map(({ name }) => toByteString(name));
+      const values = type.fields.map((field) => this.stored(part(field.type, 1)));
+      const cellOf = (value: Value, i: number): NamedValue => {
+        entry = [null, value];
+        return [names[i]!, values[i]!()];
+      };
+      return () => (whole.run() as Value[] | null)?.map(cellOf) ?? [];
+    }
+    if (type.kind === 'json')
+      return this.entriesOf(
+        converted(whole, { kind: 'map', key: TYPES.string, value: type }, membersIn),
+      );
+    if (type.kind !== 'map')
+      throw new ExpressionError(
+        `${source} has the type ${describeType(type)}, where * needs a map`,
+      );
+    const [key, value] = [this.bytes(part(type.key, 0)), this.stored(part(type.value, 1))];
+    const cellOf = (own: Entry): NamedValue => {
+      entry = own;
+      return [key() ?? isNull(`a key of ${source}`), value()];
+    };
+    return () => (whole.run() as Entry[] | null)?.map(cellOf) ?? [];
+  }
+
+  private bytes(expression: Expression): Bytes {
+    return cast(expression, TYPES.binary, this.scope).run as Bytes;
+  }
+
+  /** A cell's value. */
+  private stored(expression: Expression): Bytes {
+    const { kind } = expression.type;
+    if (this.options.values !== 'binary') return this.bytes(expression);
+    if (kind === 'number') {
+      const reason = `${expression.source} is a number whose type is not known, so --values binary cannot store it`;
+      throw new ExpressionError(reason, 'Put long_bytes or decimal_bytes around it.');
+    }
+    const convert = kind === 'json' ? jsonBytes : (TO_BYTES as Record<string, Conversion>)[kind];
+    return this.bytes(convert ? converted(expression, TYPES.binary, convert) : expression);
+  }
+
+  private milliseconds(time: Expression): () => bigint | null {
+    const check = (ms: bigint): bigint =>
+      ms >= 0n && ms <= MAX_TIMESTAMP ? ms : fail('is not a timestamp that HBase can store');
+    const { run } = isTime(time.type)
+      ? converted(cast(time, TYPES.timestamp, this.scope), TYPES.bigint, (instant: bigint) =>
+          check(floorDivide(instant, NANOS_PER_MILLI)),
+        )
+      : converted(cast(time, TYPES.bigint, this.scope), TYPES.bigint, check);
+    return run as () => bigint | null;
+  }
+}
+
+/** JSON has one kind of number, so how it is written decides between a long and a double. */
+function jsonBytes(json: ByteString): ByteString {
+  if (json === 'true' || json === 'false') return TO_BYTES.boolean(json === 'true');
+  if (/^-?\d+$/.test(json)) return TO_BYTES.bigint(parseLong(json) as bigint);
+  return /^-?\d/.test(json) ? TO_BYTES.double(parseDouble(json) as number) : unquote(json);
+}
+
+function constant<T>(value: T): () => T {
+  return () => value;
+}
+
+export function isNull(what: string): never {
+  throw new BadRecord(`${what} is NULL`);
+}

@@ -1,0 +1,138 @@
+// Integers are computed in 64 bits and decimals exactly. Text counts as the exact number that it spells.
+import { Decimal, tenTo } from '../../values/decimal';
+import { fail, fitInteger } from '../../values/parse';
+import { isFloating, isInteger, isText, TYPES, type DataType } from '../../values/types';
+import { apply, type Call, type Definition } from './definition';
+import { cast, commonType, digitsOf, type Expression } from './expression';
+
+/** The most digits that Spark gives a quotient, and the decimals that it keeps in any case. */
+const [QUOTIENT_DIGITS, QUOTIENT_SCALE] = [38, 6];
+
+interface Operator {
+  integers: (a: bigint, b: bigint) => bigint;
+  doubles: (a: number, b: number) => number;
+  /** The scales of its operands add up. Otherwise they are made equal first. */
+  isProduct?: boolean;
+}
+
+const divisor = <T extends number | bigint>(b: T): T =>
+  Number(b) === 0 ? fail('divides by zero') : b;
+
+export const ARITHMETIC: Record<string, Definition> = {
+  '+': operator({ integers: (a, b) => a + b, doubles: (a, b) => a + b }),
+  '-': operator({ integers: (a, b) => a - b, doubles: (a, b) => a - b }),
+  '*': operator({ integers: (a, b) => a * b, doubles: (a, b) => a * b, isProduct: true }),
+  '%': operator({ integers: (a, b) => a % divisor(b), doubles: (a, b) => a % divisor(b) }),
+  pmod: operator({
+    integers: (a, b) => (a % divisor(b) < 0n ? ((a % b) + b) % b : a % b),
+    doubles: (a, b) => (a % divisor(b) < 0 ? ((a % b) + b) % b : a % b),
+  }),
+  '/': { arity: [2, 2], build: divide },
+  div: {
+    arity: [2, 2],
+    build: (call) =>
+      apply(call, [TYPES.number], TYPES.bigint, (a: Decimal, b: Decimal) => {
+        const scale = Math.max(a.scale, b.scale);
+        return fitInteger(a.at(scale) / divisor(b.at(scale)), 64);
+      }),
+  },
+  negative: unary(
+    (a) => -a,
+    (a) => -a,
+  ),
+  abs: unary((a) => (a < 0n ? -a : a), Math.abs),
+};
+
+/** Text becomes an exact number, and an integer literal beside a decimal has only its own digits. */
+function numericTypes({ args }: Call): DataType[] {
+  const hasDecimal = args.some(({ type }) => type.kind === 'decimal');
+  return args.map(({ type, isLiteral, source }) => {
+    if (isText(type)) return TYPES.number;
+    if (!hasDecimal || !isLiteral || type.kind !== 'int') return type;
+    return { kind: 'decimal', precision: source.replace(/\D/g, '').length, scale: 0 };
+  });
+}
+
+function operator({ integers, doubles, isProduct }: Operator): Definition {
+  function build(call: Call): Expression {
+    const [a, b] = numericTypes(call) as [DataType, DataType];
+    const type = commonType(a, b) ?? TYPES.number;
+    if (isFloating(type)) {
+      const narrow = type.kind === 'float' ? Math.fround : Number;
+      return apply(call, [type], type, (x: number, y: number) => {
+        const result = narrow(doubles(x, y));
+        const hasOverflown = !Number.isFinite(result) && Number.isFinite(x) && Number.isFinite(y);
+        return hasOverflown ? fail(`is out of the range of a ${type.kind}`) : result;
+      });
+    }
+    if (isInteger(type) || type.kind === 'void') {
+      return apply(call, [TYPES.bigint], TYPES.bigint, (x: bigint, y: bigint) =>
+        fitInteger(integers(x, y), 64),
+      );
+    }
+    const resultType = type.kind === 'decimal' ? decimalResult(a, b, isProduct) : TYPES.number;
+    return apply(call, [TYPES.number], resultType, (x: Decimal, y: Decimal) => {
+      const scale = isProduct ? x.scale + y.scale : Math.max(x.scale, y.scale);
+      const result = isProduct
+        ? integers(x.unscaled, y.unscaled)
+        : integers(x.at(scale), y.at(scale));
+      return new Decimal(
+        scale === 0 && type.kind === 'number' ? fitInteger(result, 64) : result,
+        scale,
+      );
+    });
+  }
+  return { arity: [2, 2], build };
+}
+
+function decimalResult(a: DataType, b: DataType, isProduct = false): DataType {
+  const [x, y] = [digitsOf(a), digitsOf(b)];
+  const scale = isProduct ? x.scale + y.scale : Math.max(x.scale, y.scale);
+  const whole = 1 + (isProduct ? x.whole + y.whole : Math.max(x.whole, y.whole));
+  return { kind: 'decimal', precision: whole + scale, scale };
+}
+
+/** As in Spark, the quotient is a double, except that of decimals, which is rounded half up. */
+function divide(call: Call): Expression {
+  const [a, b] = numericTypes(call) as [DataType, DataType];
+  if (commonType(a, b)?.kind !== 'decimal') {
+    return apply(call, [TYPES.double], TYPES.double, (x: number, y: number) => {
+      const result = x / divisor(y);
+      return Number.isFinite(result) || !Number.isFinite(x + y)
+        ? result
+        : fail('is out of the range of a double');
+    });
+  }
+  const [x, y] = [digitsOf(a), digitsOf(b)];
+  const whole = x.whole + y.scale;
+  const wanted = x.scale + y.whole + y.scale + 1;
+  const scale = Math.max(QUOTIENT_SCALE, Math.min(wanted, QUOTIENT_DIGITS - whole));
+  const type = { kind: 'decimal', precision: whole + scale, scale } as const;
+  return apply(call, [TYPES.number], type, (top: Decimal, bottom: Decimal) => {
+    const doubled =
+      (2n * top.unscaled * tenTo(scale + bottom.scale)) /
+      (divisor(bottom.unscaled) * tenTo(top.scale));
+    return new Decimal((doubled + (doubled < 0n ? -1n : 1n)) / 2n, scale);
+  });
+}
+
+function unary(integer: (a: bigint) => bigint, double: (a: number) => number): Definition {
+  function build(call: Call): Expression {
+    const [type] = numericTypes(call) as [DataType];
+    if (isFloating(type)) return apply(call, [type], type, double);
+    if (isInteger(type))
+      return cast(
+        apply(call, [type], TYPES.bigint, (a: bigint) => fitInteger(integer(a), 64)),
+        type,
+        call.scope,
+      );
+    const resultType = type.kind === 'decimal' ? type : TYPES.number;
+    return apply(
+      call,
+      [TYPES.number],
+      resultType,
+      (a: Decimal) => new Decimal(integer(a.unscaled), a.scale),
+    );
+  }
+  return { arity: [1, 1], build };
+}

@@ -1,0 +1,47 @@
+import { loadSync } from 'protobufjs';
+import { packagePath } from '../../package-path';
+import { parsing } from '../binary/damage';
+
+const root = loadSync(packagePath('proto/orc.proto'));
+
+export interface OrcType {
+  kind: number;
+  subtypes: number[];
+  fieldNames: string[];
+  precision: number;
+  scale: number;
+}
+
+export interface Messages {
+  PostScript: {
+    footerLength: number;
+    compression: number;
+    compressionBlockSize: number;
+    version: number[];
+  };
+  Footer: {
+    stripes: Record<
+      'offset' | 'indexLength' | 'dataLength' | 'footerLength' | 'numberOfRows',
+      number
+    >[];
+    types: OrcType[];
+    numberOfRows: number;
+    writer: number;
+    encryption: Buffer;
+    calendar: number;
+  };
+  StripeFooter: {
+    streams: { kind: number; column: number; length: number }[];
+    columns: { kind: number; dictionarySize: number }[];
+    writerTimezone: string;
+  };
+}
+
+export function decode<Name extends keyof Messages>(name: Name, bytes: Buffer): Messages[Name] {
+  const type = root.lookupType(name);
+  const options = { longs: Number, defaults: true };
+  return parsing(
+    'its metadata',
+    () => type.toObject(type.decode(bytes), options) as Messages[Name],
+  );
+}
