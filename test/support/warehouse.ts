@@ -3,7 +3,15 @@ import path from 'node:path';
 import { succeed } from './command';
 import { pythonWith } from './python';
 
-const PACKAGES = ['pyarrow==27.0.0', 'fastavro==1.14.0', 'cramjam', 'zstandard', 'lz4', 'tzdata'];
+const PACKAGES = [
+  'pyarrow==27.0.0',
+  'fastavro==1.14.0',
+  'cramjam',
+  'zstandard',
+  'backports.zstd; python_version < "3.14"',
+  'lz4',
+  'tzdata',
+];
 
 export interface ConvertOptions {
   format: 'parquet' | 'orc' | 'avro';
