@@ -108,7 +108,7 @@ export function createActivities(
     planImport: checked(parseImportInput, async (context, input) => {
       await assertInputAllowed(context, input);
       const runner = input.mapper === undefined ? undefined : threadPool.mapperNamed(input.mapper);
-      const discovery = await planImport(context, input, { mapper: runner?.mapper });
+      const discovery = await planImport(context, input, { runner });
       return remembered(context, input, discovery);
     }),
     partitionKeys: (load) => onJournal(load, partitionKeys),

@@ -6,7 +6,7 @@ import { chartOf } from './chart';
 import { FAULTS, measureFaults } from './datanodes';
 import { type Measured, tableOf } from './report';
 import { Rig, type Tool } from './rig';
-import { type Workload, WORKLOADS } from './workloads';
+import { hasStockRival, type Workload, WORKLOADS } from './workloads';
 
 /** Has both the cutting and the loading code of the servers and the worker compiled. */
 const WARM_UP: Workload = { name: 'warm-up', title: 'Warm-up', regions: 64, rows: 640_000 };
@@ -46,11 +46,8 @@ program
       for (const workload of WORKLOADS.filter(
         (w) => names.length === 0 || names.includes(w.name),
       )) {
-        const { memoryOnly, text } = workload;
-        const isAlone = memoryOnly || text === 'csv';
-        measured.push(
-          await measure(rig, workload, isAlone ? ['ours'] : tools, memoryOnly ? 1 : runs),
-        );
+        const own: Tool[] = hasStockRival(workload) ? tools : ['ours'];
+        measured.push(await measure(rig, workload, own, workload.memoryOnly ? 1 : runs));
       }
       return measured;
     });

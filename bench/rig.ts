@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import pMap from 'p-map';
@@ -9,10 +10,12 @@ import type { Mode } from '../sandbox';
 import type { Sandbox } from '../test/support/sandbox-controls';
 import { loadSettings } from '../lib/settings';
 import { type Running, startCommand } from '../test/support/command';
-import { type Digest, JavaTool, rowKey, type StockRun, TIMESTAMP } from '../test/support/java-tool';
+import { type Digest, JavaTool, type StockRun, TIMESTAMP } from '../test/support/java-tool';
 import { startServers } from '../test/support/servers';
+import { convertTsv } from '../test/support/warehouse';
+import { SAMPLE_SCHEMA } from '../test/support/warehouse-files';
 import { peakDuring, resetPeak } from './memory';
-import { filesOf, type Workload } from './workloads';
+import { COLUMNS, filesOf, mappingOf, splitKeysOf, type Workload } from './workloads';
 
 export type Tool = 'ours' | 'stock';
 
@@ -36,7 +39,6 @@ interface Trial {
 }
 
 const COPIES_AT_ONCE = 8;
-const COLUMNS = 'HBASE_ROW_KEY,f:q0,f:q1,f:q2,f:q3';
 
 /** A cluster, a Temporal server and a standing worker, on which either tool can be timed. */
 export class Rig {
@@ -70,12 +72,13 @@ export class Rig {
   }
 
   async withInputs<T>(workload: Workload, work: (inputs: Inputs) => Promise<T>): Promise<T> {
-    const { text, rows } = workload;
+    const { text, rows, numbers, columnar } = workload;
     const dir = `/user/loader/bench-${randomUUID()}`;
     try {
       const digest = await (text
-        ? this.java.writeText({ path: `${dir}/f/in.${text}`, rows, csv: text === 'csv' })
+        ? this.java.writeText({ path: `${dir}/f/in.${text}`, rows, csv: text === 'csv', numbers })
         : this.java.writeHFiles(filesOf(workload, dir)));
+      if (columnar) await this.convert(`${dir}/f/in.${text}`, `${dir}/f/000000_0`, columnar);
       const sizeBytes = (await this.hdfs.list(`${dir}/f`)).reduce((sum, f) => sum + f.sizeBytes, 0);
       return await work({ dir, digest, sizeBytes });
     } finally {
@@ -92,13 +95,13 @@ export class Rig {
   }
 
   async prepare(tool: Tool, workload: Workload, inputs: Inputs): Promise<Trial> {
-    const { regions, rows, format } = workload;
+    const { format } = workload;
     const table = `bench_${randomUUID().slice(0, 8)}`;
     const source = `/user/loader/${table}`;
     await this.java.createTable({
       table,
       families: [{ name: 'f', ...format }],
-      splitKeys: Array.from({ length: regions - 1 }, (_, i) => rowKey(((i + 1) * rows) / regions)),
+      splitKeys: splitKeysOf(workload),
     });
     const [copySeconds] = await timed(() => this.copy(inputs.dir, source));
 
@@ -123,17 +126,14 @@ export class Rig {
     return { time, check };
   }
 
-  private async runOurs(
-    { embedded, text }: Workload,
-    source: string,
-    table: string,
-  ): Promise<number> {
+  private async runOurs(workload: Workload, source: string, table: string): Promise<number> {
+    const { embedded, text } = workload;
     const temporal = embedded
       ? { HBASE_BULKLOAD_HOME: this.home }
       : { TEMPORAL_ADDRESS: this.temporalAddress };
     resetPeak(this.worker.child.pid!);
     const args = text
-      ? ['import', source, table, '--columns', COLUMNS, '--timestamp', `${TIMESTAMP}`]
+      ? ['import', source, table, ...mappingOf(workload), '--timestamp', `${TIMESTAMP}`]
       : ['load', source, table];
     const command = startCommand(args, {
       env: { ...this.sandbox.env, ...temporal },
@@ -153,6 +153,19 @@ export class Rig {
       await peakOf(await java.startStockImporter(`${source}/f`, table, this.home, options)),
       await peakOf(await java.startStockLoader(output, table)),
     );
+  }
+
+  private async convert(from: string, to: string, options: Workload['columnar']): Promise<void> {
+    const [tsv, converted] = [path.join(this.home, 'in.tsv'), path.join(this.home, 'converted')];
+    const { sizeBytes } = await this.hdfs.stat(from);
+    await writeFile(tsv, this.hdfs.stream(from, 0, sizeBytes));
+    await this.hdfs.remove(from);
+    await convertTsv(tsv, converted, { ...options, schema: SAMPLE_SCHEMA });
+    await rm(tsv);
+    const sink = await this.hdfs.create(to, 0o644);
+    for await (const chunk of createReadStream(converted)) await sink.write([chunk]);
+    await sink.close();
+    await rm(converted);
   }
 
   /** Streams each file out of WebHDFS and back in, which no cutting of it can beat by much. */

@@ -50,15 +50,25 @@ export function createProgram(setExitCode: (code: number) => void): Command {
 
   const loading = [...flagsFor(loadOptions), ...own.start];
   const importing = [...flagsFor(importOptions, 'import-input'), own.mappers, ...own.start];
-  add('load', 'load the HFiles in SOURCE/family/ into TABLE; safe to repeat', loading)
-    .argument('<source>', 'a directory on HDFS, or a local one as ./dir or file:///dir')
-    .argument('<table>', 'NAME or NAMESPACE:NAME');
-  add('import', 'sort TSV or CSV into HFiles and load them into TABLE; safe to repeat', importing)
+  add('load', 'load the HFiles in SOURCE/family/ into TABLE; safe to repeat', own.job, loading)
+    .usage('[options] <source> <table>')
+    .argument('[source]', 'a directory on HDFS, or a local one as ./dir or file:///dir')
+    .argument('[table]', 'NAME or NAMESPACE:NAME');
+  add(
+    'import',
+    'load text, JSON Lines, Parquet, ORC or Avro into TABLE; safe to repeat',
+    own.job,
+    importing,
+  )
     .usage('[options] <input...> <table>')
-    .argument('<input...>', 'files, directories or quoted globs, and last the table');
+    .argument('[input...]', 'files, directories or quoted globs, and last the table');
   addStock('completebulkload', 'load', loading, '<dir> <table> [-loadTable]');
-  const keys = '-Dimporttsv.columns=SPEC -Dimporttsv.bulk.output=DIR';
-  addStock('importtsv', 'write HFiles', importing, `${keys} <table> <input>`);
+  const keys = '-Dimporttsv.columns=SPEC [-Dimporttsv.bulk.output=DIR]';
+  addStock('importtsv', 'import, or only write HFiles', importing, `${keys} <table> <input>`);
+  add('rows', "print a table's rows, by key, prefix or range", own.rows).argument(
+    '<table>',
+    'NAME or NAMESPACE:NAME',
+  );
 
   const [cluster, workDir] = flagsFor(locationOptions) as [Option, Option];
   const id = new Argument('<id>', 'as printed by load or import');

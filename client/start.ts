@@ -4,7 +4,6 @@ import {
   WorkflowExecutionAlreadyStartedError,
   type Client,
 } from '@temporalio/client';
-import type { KnownMapper } from '../activities/import/mapper-version';
 import type { AnyInput, Discovery } from '../contract/activities';
 import { combineResults, loadedBefore, meansNoNewFiles } from '../contract/combine-results';
 import { bulkLoadMessages } from '../contract/messages';
@@ -19,6 +18,7 @@ import {
 import { loadSummary } from '../contract/summaries';
 import type { BulkLoadResult } from '../contract/types';
 import { BulkLoadError, invalidSettings, orElse } from '../lib/errors';
+import type { Mapper } from '../lib/mapping/mapper';
 import { ask, describeLoad, findLoad, isOpen, send } from './describe';
 import type { IdentifiedLoad } from './identify';
 import type { BulkLoadHandle, ClientContext } from './types';
@@ -26,7 +26,7 @@ import { waitFor, type Handle } from './wait';
 
 export interface LoadToStart extends IdentifiedLoad {
   /** Those of the worker, if it runs in this process. */
-  mappers?: Record<string, KnownMapper>;
+  mappers?: Record<string, Mapper>;
 }
 
 export async function startLoad(
@@ -87,7 +87,9 @@ async function discoverLocally(
   if (isImport(input)) {
     const { planImport } = await import('../activities/import/plan/plan-import.js');
     const mapper = input.mapper === undefined ? undefined : mappers?.[input.mapper];
-    return planImport(step, input, { mayReadDisk: true, mapper });
+    const { MapperRunner } = await import('../lib/mapping/mapper-runner.js');
+    const runner = mapper && new MapperRunner(input.mapper!, mapper);
+    return planImport(step, input, { mayReadDisk: true, runner });
   }
   const { discoverQueue } = await import('../activities/load/discover-queue/discover-queue.js');
   return discoverQueue(step, input, upload.source);

@@ -1,13 +1,21 @@
 import { importOptions } from '../../contract/options';
+import type { ImportInput } from '../../contract/types';
 import { invalidInput } from '../../lib/errors';
 import { valuesOf } from '../options/flags';
+import { readJobFile } from '../options/job-file';
 import { runJob, type StartFlags } from '../session/run-job';
 
-export function run(operands: string[], flags: StartFlags): Promise<number> {
-  const [inputs, table] = [operands.slice(0, -1), operands.at(-1)!];
-  if (inputs.length === 0) {
+export function run(words: string[], flags: StartFlags): Promise<number> {
+  const isInFile = words.length === 0 && flags.job !== undefined;
+  if (words.length < 2 && !isInFile) {
     const reason = 'it needs at least one input, and then the table';
     throw invalidInput('import', reason, 'Add --help for the usage.');
   }
-  return runJob({ inputs, table, ...valuesOf(importOptions, flags) }, flags);
+  const input = {
+    inputs: [],
+    ...readJobFile(flags.job, 'import'),
+    ...(!isInFile && { inputs: words.slice(0, -1), table: words.at(-1) }),
+    ...valuesOf(importOptions, flags),
+  };
+  return runJob(input as ImportInput, flags);
 }

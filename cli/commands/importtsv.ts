@@ -1,4 +1,5 @@
 // The arguments and keys of HBase's ImportTsv.
+import { flagOf } from '../../contract/option-kinds';
 import { importOptions } from '../../contract/options';
 import type { ImportInput } from '../../contract/types';
 import {
@@ -33,6 +34,8 @@ const TEXT_MAPPER = 'org.apache.hadoop.hbase.mapreduce.TsvImporterTextMapper';
 /** A line without a separator is bad. */
 const LEAST_FIELDS = 2;
 
+const NO_PUTS = `Without ${OUTPUT} the stock tool sends Puts. This one bulk loads, so replication and coprocessors see no Puts.`;
+
 const FROM_TABLE = "files follow their family's settings, as the stock tool's do";
 const ANY_ROW = 'rows of any size are sorted without MapReduce';
 const UNNECESSARY = {
@@ -62,9 +65,9 @@ const NOT_DONE = {
 
 type Problem = [reason: string, remedy: string];
 
-const OWN_LINES: Problem = [
-  'every line is read, and ends with LF, CRLF or CR',
-  'Convert the files first, and leave it out.',
+const ALL_LINES: Problem = [
+  'no line is passed over for its length',
+  'Take the long lines out first, and leave it out.',
 ];
 const ALL_FILES: Problem = [
   'all files below the input are read, but for names that start with _ or .',
@@ -72,9 +75,8 @@ const ALL_FILES: Problem = [
 ];
 /** With any value. Each would change which cells there are. */
 const REFUSED: Record<string, Problem> = {
-  'textinputformat.record.delimiter': OWN_LINES,
-  'mapreduce.input.linerecordreader.line.maxlength': OWN_LINES,
-  'mapred.linerecordreader.maxlength': OWN_LINES,
+  'mapreduce.input.linerecordreader.line.maxlength': ALL_LINES,
+  'mapred.linerecordreader.maxlength': ALL_LINES,
   'mapreduce.input.pathFilter.class': ALL_FILES,
   'mapred.input.pathFilter.class': ALL_FILES,
   credentials_location: [
@@ -128,6 +130,7 @@ export function toImportInput(
     ...mappingOf(keys, flags),
     format: 'tsv',
     separator: separatorOf(keys),
+    recordSeparator: recordSeparatorOf(keys),
     timestamp: keys.wholeNumber('importtsv.timestamp', 0),
     maxBadRows: skipsBadLines ? Number.MAX_SAFE_INTEGER : 0,
     createTable: keys.yes('create.table', true),
@@ -137,13 +140,9 @@ export function toImportInput(
 
 function outputOf(keys: StockKeys, flags: Partial<ImportInput>): string | undefined {
   const output = keys.text(OUTPUT);
-  if (output === undefined && flags.output === undefined) {
-    keys.refuse(
-      OUTPUT,
-      'without it ImportTsv sends Puts to the live table, and this tool only bulk loads',
-      'Set it, or use hbase-bulkload import, which writes the HFiles and loads them.',
-    );
-  }
+  if (output === undefined && flags.output === undefined) keys.say(NO_PUTS);
+  if (output === '')
+    keys.refuse(OUTPUT, 'it is empty', 'Name a directory, or leave it out to load.');
   return output && hadoopPath(output);
 }
 
@@ -151,8 +150,9 @@ function mappingOf(
   keys: StockKeys,
   flags: Partial<ImportInput>,
 ): Pick<ImportInput, 'columns' | 'minFields' | 'skipEmpty'> {
-  if (flags.mapper ?? flags.rowKey) {
-    const reason = `--${flags.mapper ? 'mapper' : 'row-key'} takes its place`;
+  const ours = (['mapper', 'rowKey', 'row'] as const).find((name) => flags[name]);
+  if (ours) {
+    const reason = `${flagOf(ours)} takes its place`;
     keys.unnecessary({ [COLUMNS]: reason, [MAPPER]: reason });
     return { skipEmpty: keys.flag(SKIP_EMPTY) };
   }
@@ -197,15 +197,21 @@ function separatorOf(keys: StockKeys): string | undefined {
   return separator;
 }
 
+/** Hadoop knows no escapes in it, so each byte is spelled out. */
+function recordSeparatorOf(keys: StockKeys): string | undefined {
+  const bytes = Buffer.from(keys.verbatim('textinputformat.record.delimiter') ?? '');
+  return bytes.toString('hex').replace(/../g, '\\x$&') || undefined;
+}
+
 function isDryRun(keys: StockKeys, skipsBadLines: boolean): boolean {
   if (!keys.flag(DRY_RUN)) return false;
   if (skipsBadLines) {
-    keys.note(DRY_RUN, 'reads only the top of each file here, and so counts no bad lines');
+    keys.note(DRY_RUN, 'reads only a sample here, and so does not count the bad lines');
   } else {
     keys.refuse(
       DRY_RUN,
-      'a dry run reads only the top of each file, so it would pass bad lines further down',
-      'Leave it out: a real run writes HFiles and loads nothing.',
+      'a dry run reads only a sample, so it would pass bad lines elsewhere',
+      `Leave it out: with ${OUTPUT}, a real run writes HFiles and loads nothing.`,
     );
   }
   return true;

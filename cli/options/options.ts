@@ -15,6 +15,10 @@ export const mappers = option(
   '--mappers <file>',
   'a JavaScript module that exports mappers by name',
 );
+export const job = option(
+  '--job <file>',
+  "the workflow's input as JSON; operands and flags override it",
+);
 export const profile = option('--profile <name>', 'Temporal profile, as for the temporal command');
 
 export const settings = [
@@ -72,6 +76,27 @@ export const worker = [
   ...settings,
   ...temporal,
   logLevel('info'),
+];
+
+export const rows = [
+  option('--key <key>', 'only this row; here and below, \\xNN is a byte').conflicts([
+    'prefix',
+    'from',
+    'to',
+  ]),
+  option('--prefix <key>', 'only the rows that start so'),
+  option('--from <key>', 'the first row'),
+  option('--to <key>', 'the first row to leave out'),
+  option('--limit <n>', 'most rows', positiveInteger).default(10),
+  option('--column <column>', 'only this FAMILY or FAMILY:QUALIFIER; repeatable', collect),
+  option('--versions <n>', 'most versions of a cell', positiveInteger).default(1),
+  option(
+    '--as <column=type>',
+    'show a column or family as short, int, long, float, double, decimal, boolean or text; repeatable',
+    collect,
+  ),
+  ...settings,
+  json,
 ];
 
 /** What kind of cluster `sandbox up` and `demo` start. */

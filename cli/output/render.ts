@@ -8,6 +8,7 @@ import type {
   ImportReport,
 } from '../../contract/types';
 import { count, formatBytes } from '../../lib/text';
+import { previewLines } from './describe-preview';
 import { columns } from './output';
 
 /** A finished load lists this many files; a plan and `--json` list all that the result has. */
@@ -57,6 +58,7 @@ function describeImport(result: BulkLoadResult, imported: ImportReport): string[
     headlines[outcome],
     ...columns(skipped.map((file) => ['', file.outcome, file.path, file.reason!])),
     ...(hidden > 0 ? [`  and ${count(hidden, 'more file')}`] : []),
+    ...(imported.preview ? previewLines(imported.preview) : []),
     ...(rowsRejected > 0 ? [rejected] : []),
     ...(duplicates > 0 ? [`Dropped ${count(duplicates, 'cell')} whose key came again later.`] : []),
   ];

@@ -17,6 +17,7 @@ const ATTACHED_AND_LEAVING =
   'This load was started before and has not finished. Files added since it began wait for the next load.';
 
 export interface StartFlags extends Flags {
+  job?: string;
   detach?: boolean;
   searchAttributes?: boolean;
 }

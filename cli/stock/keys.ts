@@ -113,6 +113,10 @@ export class StockKeys {
     this.notes.push(`${this.settings.describe(this.take(key))} ${remark}.`);
   }
 
+  say(sentence: string): void {
+    this.notes.push(sentence);
+  }
+
   refuse(key: string, reason: string, remedy: string): void {
     this.problems.push(`${this.settings.describe(this.take(key))}: ${reason}. ${remedy}`);
   }

@@ -337,7 +337,7 @@ export class HBaseClient {
 }
 
 async function untilCreated(
-  table: string,
+  subject: string,
   signal: AbortSignal,
   isDone: () => Promise<boolean>,
 ): Promise<void> {
@@ -345,7 +345,7 @@ async function untilCreated(
   while (!(await isDone())) {
     if (Date.now() > deadline) {
       throw new BulkLoadError('Unavailable', {
-        subject: `table ${table}`,
+        subject,
         reason: `it is still being created after ${CREATION_TIMEOUT_MS} ms`,
         remedy: "See the Master's list of procedures.",
       });

@@ -67,7 +67,7 @@ export function regionOf(regions: readonly Region[], row: string): Region {
 }
 
 /** The index of the region holding `row`, in a chain. */
-export function regionIndexOf(regions: readonly Region[], row: string): number {
+export function regionIndexOf(regions: readonly { startKey: string }[], row: string): number {
   let low = 0;
   let high = regions.length - 1;
   while (low < high) {

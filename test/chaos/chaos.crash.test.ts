@@ -26,11 +26,13 @@ test('a short chaos run on three DataNodes, seed 5', async () => {
     seed: 5,
     loads: kinds.length,
     kinds,
-    commands: ['load', 'import'],
+    commands: ['load', 'import', 'columnar'],
     log: () => undefined,
   });
 
-  expect(kinds.map((kind) => hits[kind].load + hits[kind].import)).toEqual(kinds.map(() => 1));
+  expect(kinds.map((kind) => hits[kind].load + hits[kind].import + hits[kind].columnar)).toEqual(
+    kinds.map(() => 1),
+  );
   expect(application.reads).toBeGreaterThan(kinds.length);
 }, 900_000);
 

@@ -10,7 +10,7 @@ import { type Fault, type FaultKind, FAULTS } from './faults';
 import { diceOf, pick, planOf } from './plan';
 import { Rig } from './rig';
 import { checkFiles, discard, type Outcome, runTrial, workDirOf } from './trial';
-import { prepare, prepareImport, type Workload } from './workload';
+import { prepare, prepareColumnar, prepareImport, type Workload } from './workload';
 
 export interface ChaosOptions {
   seed: number;
@@ -39,6 +39,14 @@ export const CHAOS_MODE: Mode = {
   site: { 'hbase.master.hfilecleaner.ttl': String(60 * 60_000) },
 };
 
+const IMPORT_MOMENTS = [
+  /Reading the tops/,
+  /from byte [1-9]/,
+  /Sorting/,
+  /Writing HFiles/,
+  /Loading region 1 /,
+];
+
 /** With what the workers log as it gets to each step. The calls, being the riskiest, count most. */
 export const COMMANDS = {
   load: {
@@ -52,16 +60,8 @@ export const COMMANDS = {
       /Loading region 3 /,
     ],
   },
-  import: {
-    prepare: prepareImport,
-    moments: [
-      /Reading the tops/,
-      /from byte [1-9]/,
-      /Sorting/,
-      /Writing HFiles/,
-      /Loading region 1 /,
-    ],
-  },
+  import: { prepare: prepareImport, moments: IMPORT_MOMENTS },
+  columnar: { prepare: prepareColumnar, moments: IMPORT_MOMENTS },
 };
 type Command = keyof typeof COMMANDS;
 
@@ -105,7 +105,7 @@ class Chaos {
       const { kind, command } = planOf(this.options, number);
       const startMs = Date.now();
       for (let misses = 0; !(await this.load(number, misses)); misses++) this.report.missed++;
-      (this.report.hits[kind] ??= { load: 0, import: 0 })[command]++;
+      (this.report.hits[kind] ??= { load: 0, import: 0, columnar: 0 })[command]++;
       const seconds = Math.round((Date.now() - startMs) / 1000);
       log(`${number} of ${from + loads - 1}: the ${command} came through "${kind}" (${seconds} s)`);
     }

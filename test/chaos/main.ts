@@ -22,7 +22,7 @@ program
   .addOption(
     new Option('--commands <commands...>', 'what to run')
       .choices(Object.keys(COMMANDS))
-      .default(Object.keys(COMMANDS), 'both'),
+      .default(Object.keys(COMMANDS), 'all'),
   )
   .option('--stock-waits', "HBase's, HDFS's and the loader's own timeouts")
   .action(async ({ stockWaits, ...options }) => {

@@ -7,6 +7,7 @@ import {
   rowKey,
   TIMESTAMP,
 } from '../support/java-tool';
+import { convertedBytes, SAMPLE_SCHEMA } from '../support/warehouse-files';
 
 export const REGIONS = 12;
 export const ROWS_PER_REGION = 1000;
@@ -59,6 +60,23 @@ export async function prepareImport(java: JavaTool, seed: number): Promise<Workl
   });
   const options = ['--columns', COLUMNS, '--timestamp', `${TIMESTAMP}`];
   return { table, source, written, args: ['import', path, table, ...options] };
+}
+
+/** Parquet or ORC in a partition, mapped by expressions, with row groups or stripes for several tasks. */
+export async function prepareColumnar(java: JavaTool, seed: number): Promise<Workload> {
+  const { table, source } = await createTable(java);
+  const [path, rows] = [`${source}/in.tsv`, REGIONS * ROWS_PER_REGION];
+  const written = await java.writeText({ path, rows, seed, families: ['a', 'b', 'a', 'b'] });
+  const bytes = await convertedBytes(await java.readFile(path), {
+    format: seed % 2 ? 'parquet' : 'orc',
+    schema: SAMPLE_SCHEMA,
+    rowGroupRows: ROWS_PER_REGION,
+  });
+  const partition = `${source}/time=${TIMESTAMP}`;
+  await java.writeFile(`${partition}/000000_0`, bytes);
+  const cells = ['a:q0=q0', 'b:q1=q1', 'a:q2=q2', 'b:q3=q3'].flatMap((cell) => ['--cell', cell]);
+  const options = ['--row', 'k', ...cells, '--cell-time', 'time'];
+  return { table, source, written, args: ['import', partition, table, ...options] };
 }
 
 /** With compaction on. */

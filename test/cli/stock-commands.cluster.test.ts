@@ -202,6 +202,27 @@ describe('completebulkload', () => {
   );
 });
 
+test("importtsv without an output gives the cells of the stock tool's Puts", async () => {
+  const twins = new Twins();
+  await twins.each(async (target) => {
+    await tables.create([], ['d'], target);
+    await tables.java.writeFile(`${target.source}/in`, 'a\t1\n2###b\t3###');
+  });
+  const keys = [
+    ...localJobKeys(await scratchDir()),
+    '-Dimporttsv.columns=HBASE_ROW_KEY,d:v',
+    `-Dimporttsv.timestamp=${TIMESTAMP}`,
+    '-Dtextinputformat.record.delimiter=###',
+  ];
+
+  const { stderr } = await twins.run('importtsv', ({ table, source }) => [...keys, table, source]);
+  await tables.java.operate(twins.stock.table, { action: 'flush' });
+
+  const { cells } = await twins.expectEqual();
+  expect(cells).toEqual([stored('a', 'd:v', '1\n2'), stored('b', 'd:v', '3')]);
+  expect(stderr).toContain('replication and coprocessors see no Puts');
+});
+
 describe('importtsv', LONG, () => {
   const out = ({ source }: Target) => `${source}/out`;
 

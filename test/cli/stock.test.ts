@@ -5,6 +5,7 @@ import { hadoopPath, parseStockArguments } from '../../cli/stock/arguments';
 import { LOADER_SYNTAX, toLoadInput } from '../../cli/commands/completebulkload';
 import { IMPORTER_SYNTAX, toImportInput } from '../../cli/commands/importtsv';
 import { StockKeys } from '../../cli/stock/keys';
+import { parseSyntax } from '../../lib/records/text/separator';
 import { runCommand } from '../support/command';
 import { scratchDir } from '../support/tables';
 
@@ -59,9 +60,7 @@ describe('arguments', () => {
     const { code, stdout } = await runCommand(['importtsv', '-D', 'a=b', '--json', 't', '/in']);
 
     expect(code).toBe(2);
-    expect(JSON.parse(stdout).error.message).toMatch(
-      /2 problems.*\n.*bulk.output: .*Puts.*hbase-bulkload import.*\n.*columns: it is missing/,
-    );
+    expect(JSON.parse(stdout).error.message).toMatch(/1 problem.*\n.*columns: it is missing/);
   });
 });
 
@@ -171,6 +170,23 @@ describe('importtsv', () => {
     });
   });
 
+  test('without an output it loads, and says what that means', () => {
+    const { input, notes } = importing([NEEDED[0]]);
+
+    expect(input.output).toBeUndefined();
+    expect(notes).toEqual([expect.stringContaining('replication and coprocessors see no Puts')]);
+  });
+
+  test.each(['\n', '\\n', 'tab', '§'])('the record delimiter %j is taken as it is', (text) => {
+    const { input } = importing([
+      ...NEEDED,
+      '-Dimporttsv.separator=;',
+      `-Dtextinputformat.record.delimiter=${text}`,
+    ]);
+
+    expect(parseSyntax(input).recordSeparator).toBe(Buffer.from(text).toString('latin1'));
+  });
+
   test.each([' ', '\t', '='])('the separator %j is taken as it is', (separator) => {
     expect(importing([...NEEDED, `-Dimporttsv.separator=${separator}`]).input.separator).toBe(
       separator,
@@ -183,7 +199,8 @@ describe('importtsv', () => {
     [['importtsv.timestamp=9223372036854775807'], 'is not a whole number from 0'],
     [['importtsv.columns=HBASE_ROW_KEY,d:a,HBASE_CELL_VISIBILITY'], 'visibility labels'],
     [['importtsv.separator='], 'it is empty'],
-    [['textinputformat.record.delimiter=\n'], 'ends with LF, CRLF or CR'],
+    [['mapreduce.input.linerecordreader.line.maxlength=9'], 'for its length'],
+    [['importtsv.bulk.output='], 'leave it out to load'],
     [['hbase.mapreduce.hfileoutputformat.compaction.exclude=true'], 'minor compactions'],
     [['importtsv.dry.run=true', 'importtsv.skip.bad.lines=false'], 'would pass bad lines'],
   ])('%j is refused', (pairs, reason) => {

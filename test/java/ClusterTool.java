@@ -124,6 +124,7 @@ public final class ClusterTool extends JsonLines {
           case "tableExists" -> admin.tableExists(name);
           case "describeTable" -> table.describe();
           case "regions" -> table.regions();
+          case "increment" -> table.increment(fromHex(text(args, "row")), text(args, "family"), text(args, "qualifier"));
           case "get" -> table.get(fromHex(text(args, "row")));
           case "digestScan" -> table.digestScan(false).toJson();
           case "digestReverseScan" -> table.digestScan(true).toJson();

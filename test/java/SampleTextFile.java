@@ -6,6 +6,7 @@ import java.util.stream.IntStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hbase.KeyValue;
 import org.apache.hadoop.hbase.util.Bytes;
+import org.apache.hadoop.hbase.util.MD5Hash;
 
 /** Numbered rows in random order, each a key and four values. Gson fills it from a TextSpec. */
 final class SampleTextFile {
@@ -18,6 +19,8 @@ final class SampleTextFile {
   String[] families = {"f", "f", "f", "f"};
   /** Quotes every field, and puts a comma, a quote and a line break into one row in eight. */
   boolean csv;
+  /** Makes the first two values numbers. With "built", the digest has them as longs, under a hashed key. */
+  String numbers;
   long seed;
   long timestamp = 1_700_000_000_000L;
 
@@ -30,6 +33,9 @@ final class SampleTextFile {
       for (int number : shuffledRows()) {
         byte[] row = SampleHFile.numberedRow(number);
         writeField(out, row);
+        boolean isBuilt = "built".equals(numbers);
+        long[] longs = {timestamp + number, CellDigest.scramble(seed + number) % 100_000};
+        byte[] key = isBuilt ? builtKey(row, longs[0]) : row;
         for (int i = 0; i < VALUES; i++) {
           SampleText.fill(value, CellDigest.scramble(seed + (long) number * VALUES + i));
           if (csv && i == 1 && number % 8 == 0) {
@@ -38,13 +44,21 @@ final class SampleTextFile {
             value[17] = '\n';
           }
           out.write(csv ? ',' : '\t');
-          writeField(out, value);
-          digest.add(new KeyValue(row, Bytes.toBytes(families[i]), Bytes.toBytes("q" + i), timestamp, value));
+          boolean isNumber = numbers != null && i < longs.length;
+          byte[] field = isNumber ? Bytes.toBytes(Long.toString(longs[i])) : value;
+          writeField(out, field);
+          byte[] stored = isNumber && isBuilt ? Bytes.toBytes(longs[i]) : field;
+          digest.add(new KeyValue(key, Bytes.toBytes(families[i]), Bytes.toBytes("q" + i), timestamp, stored));
         }
         out.write('\n');
       }
     }
     return digest;
+  }
+
+  private static byte[] builtKey(byte[] row, long time) {
+    String salted = MD5Hash.getMD5AsHex(row).substring(0, 4) + "|" + Bytes.toString(row) + "|";
+    return Bytes.add(Bytes.toBytes(salted), Bytes.toBytes(Long.MAX_VALUE - time));
   }
 
   private void writeField(OutputStream out, byte[] field) throws IOException {

@@ -138,6 +138,12 @@ final class TableOperations {
     }
   }
 
+  long increment(byte[] row, String family, String qualifier) throws IOException {
+    try (Table table = connection.getTable(name)) {
+      return table.incrementColumnValue(row, Bytes.toBytes(family), Bytes.toBytes(qualifier), 1);
+    }
+  }
+
   private HRegionLocation locate(byte[] row) throws IOException {
     try (RegionLocator locator = connection.getRegionLocator(name)) {
       return locator.getRegionLocation(row, true);

@@ -4,6 +4,7 @@ import type { Cell } from '../../lib/hfile';
 import { type BulkLoadResult, hbaseBulkLoad, hbaseImport } from '../../workflows';
 import { readCells } from '../support/hfile-memory';
 import { rowKey } from '../support/java-tool';
+import { convertedBytes } from '../support/warehouse-files';
 import { rowsFile } from './files';
 import type { ModelHdfs } from './hdfs';
 import type { Trial } from './trial';
@@ -87,6 +88,46 @@ export const IMPORT: Scenario = {
     const names = trial.model.hdfs.list(imported.rejects[0]).map(({ name }) => name);
     expect(names, where).toEqual(['00000-in.csv', '_reasons.tsv']);
     expect(String(trial.model.hdfs.readFile(`${imported.rejects[0]}/${names[0]}`))).toBe(BAD_ROW);
+  },
+};
+
+const COLUMNAR = {
+  ...COMMON,
+  inputs: [`${SOURCE}/day=7`],
+  row: 'k',
+  cell: ['a:x=n + day', "b:{concat('y', n)}=substr(filler, 1, 2)"],
+  maxBadRows: 1,
+};
+const NUMBERS = [27, 3, 15, 22, 8, 11];
+const keyOf = (number: number) => Buffer.from(rowKey(number), 'hex').toString();
+let parquet: Promise<Buffer> | undefined;
+
+/** Row groups go to several tasks. A bad row is read again, for the field that the mapping leaves out. */
+export const COLUMNAR_IMPORT: Scenario = {
+  async write(hdfs) {
+    const rows = NUMBERS.map((n) => `${keyOf(n)}\t${n}\t${`${n}-`.repeat(60)}\tunused\n`);
+    parquet ??= convertedBytes(`${rows.join('')}\t0\tno key\tkept\n`, {
+      format: 'parquet',
+      schema: { k: 'string', n: 'int64', filler: 'string', other: 'string' },
+      rowGroupRows: 4,
+    });
+    hdfs.writeFile(`${COLUMNAR.inputs[0]}/000000_0`, await parquet, 0o644);
+    const cellsOf = (n) => [
+      `${keyOf(n)}/a:x=${n + 7}`,
+      `${keyOf(n)}/b:y${n}=${`${n}-`.slice(0, 2)}`,
+    ];
+    return NUMBERS.flatMap(cellsOf).sort();
+  },
+  run: () => hbaseImport(COLUMNAR),
+  async judge(trial, outcomes, where) {
+    await judgeTable(trial, outcomes, where);
+    const { imported } = await COLUMNAR_IMPORT.run();
+    expect(imported, where).toMatchObject({ rowsRead: 7, rowsRejected: 1 });
+    const rejects = trial.model.hdfs.readFile(`${imported.rejects[0]}/day=7/00000-000000_0.jsonl`);
+    expect(String(rejects).split('\n').slice(1), where).toEqual([
+      '{"k":"","n":0,"filler":"no key","other":"kept"}',
+      '',
+    ]);
   },
 };
 

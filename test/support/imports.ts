@@ -17,7 +17,7 @@ export function binary(text: string | Buffer): string {
 }
 
 /** A put at the tests' timestamp, as `storedCells` spells it. */
-export function stored(row: string, column: string, value: string): string {
+export function stored(row: string, column: string, value: string | Buffer): string {
   return `${binary(row)}/${binary(column)}/${TIMESTAMP}/Put=${binary(value)}`;
 }
 

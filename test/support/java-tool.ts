@@ -45,6 +45,11 @@ export interface TextSpec {
   families?: string[];
   /** Quoted, with commas, quotes and line breaks in some values. @default false */
   csv?: boolean;
+  /**
+   * Makes the first two values numbers. The digest has them as they are, or as `BUILT_KEY` in
+   * bench/workloads.ts maps them.
+   */
+  numbers?: 'plain' | 'built';
   /** @default 0 */
   seed?: number;
 }
@@ -251,6 +256,11 @@ export class JavaTool {
 
   get(table: string, row: string): Promise<StoredCell[]> {
     return this.call('get', { table, row });
+  }
+
+  /** Adds 1 with HBase's Increment, and returns the sum. */
+  increment(table: string, row: string, family: string, qualifier: string): Promise<number> {
+    return this.call('increment', { table, row, family, qualifier });
   }
 
   createTable(spec: TableSpec): Promise<void> {

@@ -5,6 +5,7 @@ import { importName, sourceName } from '../../../contract/load-name';
 import type { BulkLoadResult, ImportInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
 import { isLocalSpelling } from '../../../lib/fs/spelling';
+import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { mapCalls, type JobContext, type StepContext } from '../../common/context';
 import { claimJob } from '../../common/job/claim-job';
 import { discarded } from '../../common/job/finish-job';
@@ -13,17 +14,18 @@ import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
 import { createLoadDir } from '../../common/work-dir/work-dir';
 import type { ImportPlan, Receipt } from '../../journal';
 import { isHandedOver, unlessOvertaken } from '../hand-over';
-import { assertSameVersion, versionOf, type KnownMapper } from '../mapper-version';
+import { assertSameVersion, versionOf } from '../mapper-version';
 import { plannedResult, writtenResult } from '../results';
 import { checkInputs } from './check-inputs';
 import { comparedNotices } from './imported-before';
+import { previewImport } from './preview';
 import { assertUploadsCurrent, uploadLocalFiles } from './upload';
 
 interface PlanOptions {
   /** Only for a client. A worker imports the local files that one has uploaded. */
   mayReadDisk?: boolean;
-  /** The input's. Absent for a client whose workers run elsewhere. */
-  mapper?: KnownMapper;
+  /** For the input's mapper. Absent for a client whose workers run elsewhere. */
+  runner?: MapperRunner;
 }
 
 /**
@@ -33,9 +35,10 @@ interface PlanOptions {
 export async function planImport(
   context: StepContext,
   input: ImportInput,
-  { mayReadDisk = false, mapper }: PlanOptions = {},
+  { mayReadDisk = false, runner }: PlanOptions = {},
 ): Promise<Discovery> {
   const { cluster, signal } = context;
+  const mapper = runner?.mapper;
   await cluster.assertIs(input.clusterId, signal);
   const resolve = (spelling: string): Promise<Location> =>
     cluster.fileSystems.resolve(spelling, signal);
@@ -89,7 +92,7 @@ export async function planImport(
         ? checkInputs(checking, input, readable, { output, mapper })
         : checking.history.at(-1),
 
-    dryRun: plannedResult,
+    dryRun: (plan) => previewImport(context, plan, runner),
 
     async begin(job, found) {
       const { journal } = job;

@@ -79,7 +79,7 @@ const REMEDIES: Remedy[] = [
     exceptions: ['NamespaceNotFoundException'],
   },
   { code: 'NotFound', exceptions: ['NoSuchColumnFamilyException'] },
-  { code: 'AlreadyExists', exceptions: ['TableExistsException'] },
+  { code: 'AlreadyExists', exceptions: ['TableExistsException', 'NamespaceExistException'] },
   {
     code: 'InvalidSettings',
     remedy: "Use the cluster's own hbase-site.xml.",

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test, vi } from 'vitest';
-import { IMPORT, IMPORT_TO_DIRECTORY } from '../../model/scenarios';
+import { COLUMNAR_IMPORT, IMPORT, IMPORT_TO_DIRECTORY } from '../../model/scenarios';
 import { callsOf, sweep, sweepOptions } from '../../model/sweep';
 import { MODES } from '../../model/trial';
 
@@ -18,11 +18,22 @@ test('the swept import sorts a range twice, and writes from runs', async () => {
   expect(times('writeHFiles')).toBeGreaterThan(1);
 });
 
+test('the swept Parquet file is divided by row group', async () => {
+  const calls = await callsOf(COLUMNAR_IMPORT);
+  expect(calls.filter((call) => call === 'sortRows')).toHaveLength(2);
+});
+
 for (const mode of MODES) {
   const options = sweepOptions(mode, ['frozen']);
 
   test(`every row is imported once with a fault "${mode}" at each call in turn`, options, () =>
     sweep(IMPORT, mode, { until: 'groupOrSplit' }),
+  );
+
+  test(
+    `every Parquet row is imported once with a fault "${mode}" at each call in turn`,
+    options,
+    () => sweep(COLUMNAR_IMPORT, mode, { until: 'groupOrSplit' }),
   );
 
   test(

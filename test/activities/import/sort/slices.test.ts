@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { guessRecordStart } from '../../../../lib/records/text/record-start';
 import { open } from '../../../../lib/records/text/reader';
-import { scannerOver } from '../../../../lib/records/text/scanner';
+import { scannerOver } from '../../../../lib/records/text/syntax-scanner';
 import { checkChain, sizeOfSlices, sliceFiles } from '../../../../activities/import/sort/slices';
 
 const CSV = { format: 'csv', separator: 0x2c } as const;
