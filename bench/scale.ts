@@ -51,7 +51,11 @@ function connect(kind: Kind, { sandbox }: Servers, table: string) {
   return { cluster, finish };
 }
 
-async function prepare({ hbase, hdfs }: Cluster, table: string, regions: number): Promise<string> {
+async function prepare(
+  { hbase, fs: hdfs }: Cluster,
+  table: string,
+  regions: number,
+): Promise<string> {
   const source = `${await hdfs.home()}/${table}`;
   const splitKeys = Array.from({ length: regions - 1 }, (_, i) =>
     rowKey((i + 1) * FILES_PER_REGION * ROWS_PER_FILE),

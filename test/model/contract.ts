@@ -19,7 +19,7 @@ const code = (value: string) => ({ code: value });
 
 export function contractTests(connect: () => Servers): void {
   async function inDirectory() {
-    const { hdfs } = connect().cluster;
+    const { fs: hdfs } = connect().cluster;
     const dir = `${await hdfs.home()}/${randomUUID()}`;
     await hdfs.writeFile(`${dir}/a`, BYTES, 0o644);
     return { hdfs, dir };
@@ -28,7 +28,7 @@ export function contractTests(connect: () => Servers): void {
   /** A table split at row 100, and a token for it. */
   async function withToken() {
     const { cluster, createTable, split } = connect();
-    const { hdfs, hbase } = cluster;
+    const { fs: hdfs, hbase } = cluster;
     const table = `t${randomUUID().slice(0, 8)}`;
     await createTable(table, 100);
     const [region] = await hbase.regions(table, signal);

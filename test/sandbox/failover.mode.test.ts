@@ -113,7 +113,7 @@ describe('a secure cluster with high availability', { tags: 'long' }, () => {
   });
 
   test('through HttpFS, a load and an import reach no DataNode', async () => {
-    const { transport } = loads.clusters.gateway.hdfs;
+    const { transport } = loads.clusters.gateway.fs;
     const transfers = ['transfer', 'stream'].map((pace) => vi.spyOn(transport, pace));
     const { target, written } = await prepare();
     const sample = await prepareSample(
@@ -154,7 +154,7 @@ describe('a secure cluster with high availability', { tags: 'long' }, () => {
     await sandbox.restart('namenode');
 
     expect(await connect().fs.stat('/hbase')).toMatchObject({ owner: 'hbase' });
-    const { hdfs } = connect({ 'dfs.ha.namenodes.sandbox': 'namenode' });
+    const { fs: hdfs } = connect({ 'dfs.ha.namenodes.sandbox': 'namenode' });
     for (const call of [
       hdfs.stat('/absent'),
       hdfs.readFile('/absent'),

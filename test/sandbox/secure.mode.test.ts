@@ -360,7 +360,7 @@ describe('delegation tokens', () => {
     { tags: 'long' },
     async () => {
       const { sandbox } = tables;
-      const { hdfs } = connect();
+      const { fs: hdfs } = connect();
       const first = await hdfs.leaseToken();
       await sleep(TOKEN_LIFE_MS / 2);
       const second = await hdfs.leaseToken();
@@ -375,7 +375,7 @@ describe('delegation tokens', () => {
   );
 
   test('one that HDFS has dropped is replaced', async () => {
-    const { hdfs } = connect();
+    const { fs: hdfs } = connect();
     const file = `/user/guest/${randomUUID()}`;
     await hdfs.writeFile(file, Buffer.from('x'), 0o600);
     const { token } = await hdfs.leaseToken();

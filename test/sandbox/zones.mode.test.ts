@@ -56,7 +56,7 @@ describe('an HDFS with encryption zones and a gateway', { tags: 'long' }, () => 
   test("a gateway's URL may have a path, and a gateway tells an open file", async () => {
     const proxy = await mockWebHdfs(passTo(tables.sandbox.ports.httpfs, '/edge/prod'));
     const url = `http://${proxy.address}/edge/prod/webhdfs/v1/`;
-    const { hdfs } = connect({ 'hbase.bulkload.httpfs.url': url });
+    const { fs: hdfs } = connect({ 'hbase.bulkload.httpfs.url': url });
     const file = `${tables.name().source}/file`;
 
     const sink = await hdfs.create(file, 0o644);
@@ -76,7 +76,7 @@ describe('an HDFS with encryption zones and a gateway', { tags: 'long' }, () => 
         ? remoteException(400, 'UnsupportedOperationException', 'GETTRASHROOT is not supported')
         : passTo(tables.sandbox.ports.namenodeHttp))(response, request),
     );
-    const { hdfs } = connect({ 'dfs.namenode.http-address': proxy.address });
+    const { fs: hdfs } = connect({ 'dfs.namenode.http-address': proxy.address });
     expect(await hdfs.zoneOf(`${zone}/a/b`)).toBe(`encryption zone ${zone}`);
   });
 

@@ -47,7 +47,7 @@ export async function isAccepted(cluster: Sandbox, token: string): Promise<boole
 }
 
 /** A server makes a family's staging directory as the caller; without a fitting token, as itself. */
-export async function whoServerActsAs(tables: Tables, { hbase, hdfs, fileSystems }: Cluster) {
+export async function whoServerActsAs(tables: Tables, { hbase, fs, fileSystems }: Cluster) {
   const { signal } = new AbortController();
   const { table } = await tables.create();
   const [region] = await hbase.regions(table, signal);
@@ -58,5 +58,5 @@ export async function whoServerActsAs(tables: Tables, { hbase, hdfs, fileSystems
   await fileSystems.withToken(signal, (fsToken) =>
     hbase.bulkLoad(region, token, { files, copy: false, fsToken }, signal),
   );
-  return (await hdfs.stat(`${stagingPath(token)}/a`))?.owner;
+  return (await fs.stat(`${stagingPath(token)}/a`))?.owner;
 }

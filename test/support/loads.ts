@@ -30,7 +30,7 @@ export interface Loads {
   clusters: Record<string, Cluster>;
   /** Those of the default cluster. */
   hbase: Cluster['hbase'];
-  hdfs: Cluster['hdfs'];
+  hdfs: Cluster['fs'];
   /** Runs `fault` once, just before the next activity of this name. */
   before(activity: string, fault: () => Promise<unknown>): void;
   /** Starts a load and holds it just before an activity. */

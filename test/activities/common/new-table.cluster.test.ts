@@ -56,12 +56,11 @@ test('a load creates the table with given split keys, and leaves one that exists
 
   await loads.client.load({ source, table, ...WISHES, splitKey });
   await tables.write(`${source}-more`, { 'a/1': { rows: [100, 101] } });
-  const again = await loads.client.load({
+  const again = await loads.client.plan({
     source: `${source}-more`,
     table,
     ...WISHES,
     versions: 9,
-    dryRun: true,
   });
 
   expect(await tables.java.describeTable(table)).toMatchObject({

@@ -17,7 +17,7 @@ const loads = useLoads({ dropping });
 const QUARTERS = { splitKeys: ['4', '8', 'c'].map((key) => Buffer.from(key).toString('hex')) };
 const lines = (length: number, line: (i: number) => string) =>
   Array.from({ length }, (_, i) => `${line(i)}\n`).join('');
-const plan = (request) => loads.client.import({ ...request, dryRun: true });
+const plan = (request) => loads.client.plan(request);
 
 test('shows the format, the fields, the first cells and the spread, and changes nothing', async () => {
   const bytes = await convertedBytes(

@@ -210,7 +210,7 @@ test('a CSV file with semicolons is read so, and the plan says it', async () => 
   const { table, request } = await prepareFiles(tables, { 'in.csv': 'id;price\na;1,5\n' });
   const options = { ...request, header: true, rowKey: 'id', family: 'd' };
 
-  const plan = await loads.client.import({ ...options, dryRun: true });
+  const plan = await loads.client.plan(options);
   await loads.client.import(options);
 
   expect(plan.imported.preview.formats).toMatchObject([{ format: 'csv', separator: ';' }]);

@@ -1,7 +1,7 @@
 // HDFS quotas on the work directory, and HBase's own quotas on the table.
 import { expect, test } from 'vitest';
 import { loadSettings } from '../../../lib/settings';
-import { HBaseClient } from '../../../lib/hbase';
+import { type HBase, HBaseClient } from '../../../lib/hbase';
 import { failureOf, useLoads } from '../../support/loads';
 import { useTables } from '../../support/tables';
 

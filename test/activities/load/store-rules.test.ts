@@ -4,7 +4,7 @@ import { loadSettings } from '../../../lib/settings';
 
 const site = (overrides = {}) => ({
   settings: loadSettings({ confDirs: [], overrides: { any: 'x', ...overrides } }),
-  hdfs: { capabilities: { renameIntoTable: true } },
+  fs: { capabilities: { renameIntoTable: true } },
 });
 const family = (settings, name = 'a') => ({ name, settings });
 
