@@ -35,7 +35,8 @@ import {
 } from './columns';
 import { TO_BYTES } from './expressions/bytes';
 import { Compiler, membersIn, noSuchField, type Partition } from './expressions/compile';
-import { BadRecord, cast, converted, Scope, type Expression } from './expressions/expression';
+import { BadRecord, cast, converted, type Expression } from './expressions/expression';
+import { Scope } from './expressions/scope';
 import { ExpressionError } from './expressions/syntax';
 
 type Bytes = () => ByteString | null;
@@ -53,6 +54,8 @@ export interface CellPlan {
   /** Those whose column, as `family:qualifier`, is the same for every record. */
   fixed: { column: string; value: Bytes }[];
   varying: { family: string; cells: () => NamedValue[] }[];
+  /** Those that `deleteWhen` deletes. */
+  families: string[];
   /** The fields that a header leaves without a name. They must stay empty. */
   unnamed: number[];
 }
@@ -90,40 +93,18 @@ class Planner {
   }
 
   plan(): CellPlan {
-    const {
-      rules,
-      scope,
-      compiler,
-      fixed,
-      varying,
-      options: { family },
-    } = this;
+    const { rules, scope, compiler, fixed, varying } = this;
+    const { family } = this.options;
     for (const rule of rules.cells) blaming(rule.option, () => this.addCell(rule));
     const columns =
       this.shape.columns ?? blaming(`--family ${family}`, () => this.columnsOfFamily());
     for (const [index, column] of columns.entries()) {
-      if (isCellColumn(column))
-        fixed.push({
-          column,
-          value: blaming('--values binary', () => this.stored(compiler.field(index))),
-        });
+      if (!isCellColumn(column)) continue;
+      const value = blaming('--values binary', () => this.stored(compiler.field(index)));
+      fixed.push({ column, value });
     }
     if (family !== undefined && this.shape.isOpen) this.addOtherFields(family);
-    const seen = new Set<string>();
-    const twice = fixed.find(({ column }) => seen.size === seen.add(column).size);
-    if (twice)
-      throw invalidInput(
-        `column ${twice.column}`,
-        'two fields or options give it a value',
-        'Leave one of them out.',
-      );
-    if (fixed.length + varying.length === 0 && !rules.deleteWhen) {
-      throw invalidInput(
-        `--family ${family}`,
-        'no field is left to make a cell',
-        'Check --ignore, or give a --cell.',
-      );
-    }
+    this.checkColumns();
 
     /** From an option, or else from the field that has this meaning. */
     const from = <T>(
@@ -135,24 +116,31 @@ class Planner {
       const index = column === undefined ? -1 : columns.indexOf(column);
       return index < 0 ? undefined : blaming(column!, () => use(compiler.field(index)));
     };
+    const row = from(rules.row, ROW_KEY, (key) => this.bytes(key))!;
+    const time = from(rules.time, TIMESTAMP, (ms) => this.milliseconds(ms));
+    const ttl = from(undefined, TTL, (ms) =>
+      this.milliseconds({ ...ms, run: () => ms.run() || null }),
+    );
+    const deleteWhen = from(rules.deleteWhen, undefined, (e) => cast(e, TYPES.boolean, scope).run);
     const unnamed = [...columns.keys()].filter((index) => columns[index] === UNNAMED);
-    for (const index of unnamed) compiler.field(index);
-    const plan = {
-      row: from(rules.row, ROW_KEY, (row) => this.bytes(row))!,
-      time: from(rules.time, TIMESTAMP, (time) => this.milliseconds(time)),
-      ttl: from(undefined, TTL, (ttl) =>
-        this.milliseconds({ ...ttl, run: () => ttl.run() || null }),
-      ),
-      deleteWhen: from(rules.deleteWhen, undefined, (test) => cast(test, TYPES.boolean, scope).run),
-    };
-    return {
-      ...plan,
-      scope,
-      used: [...compiler.used].sort((a, b) => a - b),
-      fixed,
-      varying,
-      unnamed,
-    };
+    const used = [...new Set([...scope.used, ...unnamed])].sort((a, b) => a - b);
+    const families = [...new Set([family ?? [], rules.cells.map((rule) => rule.family)].flat())];
+    return { scope, used, row, time, ttl, deleteWhen, fixed, varying, families, unnamed };
+  }
+
+  private checkColumns(): void {
+    const { fixed, varying } = this;
+    const seen = new Set<string>();
+    const twice = fixed.find(({ column }) => seen.size === seen.add(column).size);
+    if (twice) {
+      const reason = 'two fields or options give it a value';
+      throw invalidInput(`column ${twice.column}`, reason, 'Leave one of them out.');
+    }
+    if (fixed.length + varying.length === 0 && !this.rules.deleteWhen) {
+      const reason = 'no field is left to make a cell';
+      const remedy = 'Check --ignore, or give a --cell.';
+      throw invalidInput(`--family ${this.options.family}`, reason, remedy);
+    }
   }
 
   private addCell(rule: CellRule): void {

@@ -1,11 +1,13 @@
 // A record as a mapper sees it. Each of its forms is made only if the mapper asks for it.
 import { isUtf8 } from 'node:buffer';
 import type { PlainFields, RecordFields } from '../records';
-import { fromByteString, toBuffer, type ByteString } from '../values/byte-string';
+import { fromByteString, isAscii, toBuffer, type ByteString } from '../values/byte-string';
 import { floorDivide, NANOS_PER_MILLI } from '../values/calendar';
 import { shortestFloat, textOf } from '../values/format';
 import { membersOf, partsOf, unquote } from '../values/json';
+import { fail } from '../values/parse';
 import {
+  BadValue,
   orNull,
   TYPES,
   type Conversion,
@@ -14,7 +16,6 @@ import {
   type Field,
   type Value,
 } from '../values/types';
-import { decode } from './expressions/strings';
 import type { ImportRecord } from './mapper';
 import { partitionOf } from './partition';
 
@@ -30,77 +31,93 @@ export interface MapperFile {
 
 const MS_PER_DAY = 86_400_000;
 
-export function recordMaker({
-  file,
-  names = [],
-  fields,
-  isPlain,
-}: MapperFile): (record: RecordFields) => ImportRecord {
-  const texts = (fields ?? []).map(({ type }) => orNull(textOf(type)));
-  const natives = names.map((_, i) => orNull(nativeOf(fields?.[i]!.type ?? TYPES.string)));
-  const partition = [...partitionOf(file)].map(
-    ([name, value]) => [name, value && fromByteString(value)] as const,
-  );
-  const bytesAt = (record: RecordFields, i: number): Buffer => {
-    if (isPlain) return (record as PlainFields).field(i);
-    return toBuffer(
-      (fields ? texts[i]!(record.value(i)) : (record.value(i) as ByteString | null)) ?? '',
-    );
+/** What the records of one file share. */
+interface Shape {
+  file: string;
+  names: string[];
+  partition: [name: string, value: string | null][];
+  bytesAt(record: RecordFields, index: number): Buffer;
+  natives: ((value: Value) => unknown)[];
+}
+
+export function recordMaker(input: MapperFile): (record: RecordFields) => ImportRecord {
+  const { file, names = [], fields } = input;
+  const shape: Shape = {
+    file,
+    names,
+    partition: [...partitionOf(file)].map(([name, value]) => [
+      name,
+      value && fromByteString(value),
+    ]),
+    bytesAt: bytesReader(input),
+    natives: names.map((_, i) => orNull(nativeOf(fields?.[i]?.type ?? TYPES.string))),
   };
-  const others = (
-    record: RecordFields,
-    convert: (json: ByteString | null) => unknown,
-  ): [string, unknown][] =>
-    record
-      .otherFields?.()
-      .map(([name, json]) => [fromByteString(name), convert(json as ByteString | null)]) ?? [];
+  return (record) => new LazyRecord(record, shape);
+}
 
-  class LazyRecord implements ImportRecord {
-    readonly file = file;
-    #fields: string[] | undefined;
-    #named: Record<string, string> | undefined;
-    #bytes: Buffer[] | undefined;
-    #values: Record<string, unknown> | undefined;
-    readonly #record: RecordFields;
+function bytesReader({ fields, isPlain }: MapperFile): Shape['bytesAt'] {
+  if (isPlain) return (record, i) => (record as PlainFields).field(i);
+  if (!fields) return (record, i) => toBuffer((record.value(i) as ByteString | null) ?? '');
+  const texts = fields.map(({ type }) => orNull(textOf(type)));
+  return (record, i) => toBuffer(texts[i]!(record.value(i)) ?? '');
+}
 
-    constructor(record: RecordFields) {
-      this.#record = record;
+class LazyRecord implements ImportRecord {
+  readonly file: string;
+  #fields: string[] | undefined;
+  #named: Record<string, string> | undefined;
+  #bytes: Buffer[] | undefined;
+  #values: Record<string, unknown> | undefined;
+  readonly #record: RecordFields;
+  readonly #shape: Shape;
+
+  constructor(record: RecordFields, shape: Shape) {
+    this.file = shape.file;
+    this.#record = record;
+    this.#shape = shape;
+  }
+
+  get fields(): string[] {
+    return (this.#fields ??= this.bytes.map((field, index) => {
+      if (isUtf8(field)) return field.toString();
+      throw new Error(`field ${index + 1} is not UTF-8; pass --encoding, or read record.bytes`);
+    }));
+  }
+
+  get named(): Record<string, string> {
+    if (this.#named) return this.#named;
+    const entries = this.#shape.names.map((name, i): [string, string] => [name, this.fields[i]!]);
+    this.#addOthers(entries, (json) => fromByteString(unquote(json ?? '')));
+    return (this.#named = Object.fromEntries(entries));
+  }
+
+  get bytes(): Buffer[] {
+    const record = this.#record;
+    return (this.#bytes ??= Array.from({ length: record.fieldCount }, (_, i) =>
+      this.#shape.bytesAt(record, i),
+    ));
+  }
+
+  get values(): Record<string, unknown> {
+    if (this.#values) return this.#values;
+    const { names, natives, partition } = this.#shape;
+    const entries: [string, unknown][] = [...partition];
+    for (const [i, name] of names.entries()) {
+      try {
+        entries.push([name, natives[i]!(this.#record.value(i))]);
+      } catch (error) {
+        throw error instanceof BadValue ? new Error(`field "${name}" ${error.message}`) : error;
+      }
     }
+    this.#addOthers(entries, nativeJson);
+    return (this.#values = Object.fromEntries(entries));
+  }
 
-    get fields(): string[] {
-      return (this.#fields ??= this.bytes.map((field, index) => {
-        if (isUtf8(field)) return field.toString();
-        throw new Error(`field ${index + 1} is not UTF-8; pass --encoding, or read record.bytes`);
-      }));
-    }
-
-    get named(): Record<string, string> {
-      return (this.#named ??= Object.fromEntries([
-        ...names.map((name, i) => [name, this.fields[i]!]),
-        ...others(this.#record, (json) => fromByteString(unquote(json ?? ''))),
-      ]) as Record<string, string>);
-    }
-
-    get bytes(): Buffer[] {
-      const record = this.#record;
-      return (this.#bytes ??= Array.from({ length: record.fieldCount }, (_, i) =>
-        bytesAt(record, i),
-      ));
-    }
-
-    get values(): Record<string, unknown> {
-      const own = (name: string, i: number): [string, unknown] => [
-        name,
-        natives[i]!(this.#record.value(i)),
-      ];
-      return (this.#values ??= Object.fromEntries([
-        ...partition,
-        ...names.map(own),
-        ...others(this.#record, nativeJson),
-      ]));
+  #addOthers<T>(entries: [string, T][], convert: (json: ByteString | null) => T): void {
+    for (const [name, json] of this.#record.otherFields?.() ?? []) {
+      entries.push([fromByteString(name), convert(json as ByteString | null)]);
     }
   }
-  return (record) => new LazyRecord(record);
 }
 
 function nativeOf(type: DataType): Conversion<unknown> {
@@ -115,7 +132,7 @@ function nativeOf(type: DataType): Conversion<unknown> {
     case 'number':
       return String;
     case 'string':
-      return decode;
+      return nativeText;
     case 'binary':
       return toBuffer;
     case 'json':
@@ -141,6 +158,11 @@ function nativeOf(type: DataType): Conversion<unknown> {
     default:
       return (value) => value;
   }
+}
+
+function nativeText(text: ByteString): string {
+  if (isAscii(text) || isUtf8(toBuffer(text))) return fromByteString(text);
+  return fail('is not UTF-8; pass --encoding, or read record.bytes');
 }
 
 /** As JSON.parse would give it, except that an integer too large for a number is a bigint. */

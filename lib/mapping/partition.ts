@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { toByteString } from '../values/byte-string';
 import type { Partition } from './expressions/compile';
 
@@ -25,9 +26,10 @@ export function partitionOf(file: string): Partition {
   );
 }
 
-/** Hive writes a character as % and two digits, and leaves all beyond ASCII as it is. Arrow escapes UTF-8. */
+/** Hive writes a character as % and two digits. Arrow does so with each byte of its UTF-8. */
 function unescape(text: string): string {
-  return text.replace(/(%[\da-f]{2})+/gi, (escapes) =>
-    Buffer.from(escapes.replaceAll('%', ''), 'hex').toString(),
-  );
+  return text.replace(/(%[\da-f]{2})+/gi, (escapes) => {
+    const bytes = Buffer.from(escapes.replaceAll('%', ''), 'hex');
+    return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
+  });
 }

@@ -63,7 +63,7 @@ export class PlanEncoder implements RecordEncoder {
       family: toByteString(family),
       cells,
     }));
-    this.families = [...new Set([...this.fixed, ...this.varying].map(({ family }) => family))];
+    this.families = plan.families.map(toByteString);
   }
 
   encode(record: RecordFields, out: SortBuffer): string | undefined {

@@ -5,7 +5,9 @@ export const MAX_DIGITS = 76;
 /** Enough for the shortest form of any double. */
 export const MAX_SCALE = 400;
 
-const LIMIT = 10n ** BigInt(MAX_DIGITS + 1);
+const HIGHEST = 10n ** BigInt(MAX_DIGITS) - 1n;
+const LOWEST = -HIGHEST;
+const POWERS = Array.from({ length: MAX_DIGITS + 1 }, (_, power) => 10n ** BigInt(power));
 const SYNTAX = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
 
 /** An exact number: `unscaled` divided by ten to the power of `scale`, which is not negative. */
@@ -14,7 +16,7 @@ export class Decimal {
     readonly unscaled: bigint,
     readonly scale: number,
   ) {
-    if (scale > MAX_SCALE || unscaled >= LIMIT || unscaled <= -LIMIT) throw tooLong();
+    if (scale > MAX_SCALE || unscaled > HIGHEST || unscaled < LOWEST) throw tooLong();
   }
 
   static parse(text: string): Decimal {
@@ -49,7 +51,7 @@ export class Decimal {
 }
 
 export function tenTo(power: number): bigint {
-  return 10n ** BigInt(power);
+  return POWERS[power] ?? 10n ** BigInt(power);
 }
 
 function tooLong(): BadValue {

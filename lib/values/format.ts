@@ -1,6 +1,6 @@
 // Values as text, as Spark's CAST(x AS STRING) gives them, and as JSON.
 import { toBuffer, toByteString, type ByteString } from './byte-string';
-import { civilOf, splitTime } from './calendar';
+import { civilOf, splitTime, type Clock } from './calendar';
 import { unquote } from './json';
 import {
   isFloating,
@@ -74,10 +74,16 @@ function presentJsonOf(type: DataType, zone: Zone): Conversion<ByteString> {
 /** The double with the fewest digits that is still the same float. */
 export function shortestFloat(value: number): number {
   if (value === 0 || !Number.isFinite(value)) return value;
+  const isSame = (other: number): boolean => Math.fround(other) === value || other === value;
   // Java writes at least two digits, and takes the nearest of those.
   for (let digits = 2; ; digits++) {
-    const shorter = Number(value.toPrecision(digits));
-    if (Math.fround(shorter) === value || shorter === value) return shorter;
+    const nearest = Number(value.toPrecision(digits));
+    if (!isSame(nearest)) continue;
+    // Halfway between two, JavaScript takes the larger and Java the even one.
+    const longer = value.toExponential(digits);
+    if (!/[02468]5e/.test(longer) || Number(longer) !== value) return nearest;
+    const even = Number(longer.replace('5e', 'e'));
+    return isSame(even) ? even : nearest;
   }
 }
 
@@ -98,11 +104,15 @@ function dateText(days: number): ByteString {
 }
 
 function timestampText(clock: bigint): ByteString {
-  return `${dateText(splitTime(clock).days)} ${timeOfDayText(clock)}`;
+  const time = splitTime(clock);
+  return `${dateText(time.days)} ${clockText(time)}`;
 }
 
 export function timeOfDayText(clock: bigint): ByteString {
-  const { hour, minute, second, nanos } = splitTime(clock);
+  return clockText(splitTime(clock));
+}
+
+function clockText({ hour, minute, second, nanos }: Clock): ByteString {
   const fraction = nanos === 0 ? '' : `.${padded(nanos, 9)}`.replace(/0+$/, '');
   return `${padded(hour, 2)}:${padded(minute, 2)}:${padded(second, 2)}${fraction}`;
 }

@@ -6,10 +6,12 @@ import { membersOf, partsOf, unquote } from './json';
 import { BadValue, INTEGER_BITS, isNested, type DataType, type Value } from './types';
 import { parseOffset, Zone } from './zone';
 
-const SHORT_INTEGER = /^-?\d{1,15}$/;
+/** A double holds every integer with so many digits. */
+const SHORT_DIGITS = 15;
+const [MINUS, ZERO] = [0x2d, 0x30];
 const FLOATING = /^[+-]?(\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const TIME =
-  /^([+-]?\d{4,7})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d?)(?::(\d\d?)(?:\.(\d{1,9}))?)? ?(\S*))?$/;
+  /^([+-]?\d{4,9})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d?)(?::(\d\d?)(?:\.(\d{1,9}))?)? ?(\S*))?$/;
 const BOOLEANS = new Map([
   ...['true', 't', 'yes', 'y', '1'].map((word) => [word, true] as const),
   ...['false', 'f', 'no', 'n', '0'].map((word) => [word, false] as const),
@@ -27,8 +29,7 @@ export function parserOf(type: DataType, zone = Zone.UTC): (text: ByteString) =>
     case 'double':
       return (text) => parseDouble(trim(text));
     case 'number':
-      return (text) =>
-        SHORT_INTEGER.test(text) ? new Decimal(BigInt(Number(text)), 0) : Decimal.parse(trim(text));
+      return parseNumber;
     case 'decimal':
       return (text) => new Decimal(Decimal.parse(trim(text)).at(type.scale), type.scale);
     case 'date':
@@ -111,7 +112,25 @@ export function parseBase64(text: ByteString): ByteString {
 }
 
 function parseInteger(text: ByteString): bigint {
-  return SHORT_INTEGER.test(text) ? BigInt(Number(text)) : Decimal.parse(trim(text)).at(0);
+  return shortInteger(text) ?? Decimal.parse(trim(text)).at(0);
+}
+
+function parseNumber(text: ByteString): Decimal {
+  const integer = shortInteger(text);
+  return integer === undefined ? Decimal.parse(trim(text)) : new Decimal(integer, 0);
+}
+
+/** The usual case, without a regular expression. */
+function shortInteger(text: ByteString): bigint | undefined {
+  const start = text.charCodeAt(0) === MINUS ? 1 : 0;
+  if (text.length === start || text.length > start + SHORT_DIGITS) return undefined;
+  let value = 0;
+  for (let at = start; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - ZERO;
+    if (digit < 0 || digit > 9) return undefined;
+    value = 10 * value + digit;
+  }
+  return BigInt(start ? -value : value);
 }
 
 function parseDouble(text: ByteString): number {
@@ -132,10 +151,16 @@ function parseTime(text: ByteString): ParsedTime {
   if (!all || (zone && offsetSeconds === undefined)) {
     fail('is not like 2030-01-31 or 2030-01-31 23:59:59; give to_timestamp its pattern');
   }
-  const date = { year: Number(year), month: Number(month), day: Number(day) };
-  const time = { hour: Number(hour), minute: Number(minute), second: Number(second) };
-  const nanos = Number(fraction.padEnd(9, '0'));
-  return { clock: joinTime({ ...date, ...time, nanos }), offsetSeconds };
+  const clock = joinTime({
+    year: Number(year),
+    month: Number(month),
+    day: Number(day),
+    hour: Number(hour),
+    minute: Number(minute),
+    second: Number(second),
+    nanos: Number(fraction.padEnd(9, '0')),
+  });
+  return { clock, offsetSeconds };
 }
 
 /** String's own would also take the byte A0, which ends many a character in UTF-8. */

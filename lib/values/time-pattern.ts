@@ -138,7 +138,8 @@ export function compilePattern(pattern: ByteString): TimePattern | { unknown: st
     // A repeated field could contradict itself, and many of them would make matching slow.
     if (letter && seen.size === seen.add(letter).size) isReadable = false;
   }
-  isReadable &&= elements.every(({ read }) => read) && seen.has('h') === seen.has('a');
+  const hasOneHour = seen.has('h') === seen.has('a') && !(seen.has('h') && seen.has('H'));
+  isReadable &&= hasOneHour && elements.every(({ read }) => read);
   return {
     format: (instant, zone) => format(elements, instant, zone),
     parse: isReadable ? parserOf(elements, pattern) : undefined,

@@ -1,9 +1,9 @@
-// Integers are computed in 64 bits and decimals exactly. Text counts as the exact number that it spells.
+// Integers are computed in 64 bits and decimals exactly. Text is the exact number that it spells.
 import { Decimal, tenTo } from '../../values/decimal';
 import { fail, fitInteger } from '../../values/parse';
 import { isFloating, isInteger, isText, TYPES, type DataType } from '../../values/types';
 import { apply, type Call, type Definition } from './definition';
-import { cast, commonType, digitsOf, type Expression } from './expression';
+import { commonType, digitsOf, type Expression } from './expression';
 
 /** The most digits that Spark gives a quotient, and the decimals that it keeps in any case. */
 const [QUOTIENT_DIGITS, QUOTIENT_SCALE] = [38, 6];
@@ -16,7 +16,7 @@ interface Operator {
 }
 
 const divisor = <T extends number | bigint>(b: T): T =>
-  Number(b) === 0 ? fail('divides by zero') : b;
+  b === 0n || b === 0 ? fail('divides by zero') : b;
 
 export const ARITHMETIC: Record<string, Definition> = {
   '+': operator({ integers: (a, b) => a + b, doubles: (a, b) => a + b }),
@@ -46,11 +46,17 @@ export const ARITHMETIC: Record<string, Definition> = {
 /** Text becomes an exact number, and an integer literal beside a decimal has only its own digits. */
 function numericTypes({ args }: Call): DataType[] {
   const hasDecimal = args.some(({ type }) => type.kind === 'decimal');
-  return args.map(({ type, isLiteral, source }) => {
+  return args.map(({ type, isLiteral, run }) => {
     if (isText(type)) return TYPES.number;
-    if (!hasDecimal || !isLiteral || type.kind !== 'int') return type;
-    return { kind: 'decimal', precision: source.replace(/\D/g, '').length, scale: 0 };
+    if (!hasDecimal || !isLiteral || !isInteger(type)) return type;
+    return { kind: 'decimal', precision: `${run() as bigint}`.replace('-', '').length, scale: 0 };
   });
+}
+
+/** A whole number that was read from text is an integer, and overflows like one. */
+function exactResult(type: DataType, unscaled: bigint, scale: number): Decimal {
+  const isWhole = scale === 0 && type.kind === 'number';
+  return new Decimal(isWhole ? fitInteger(unscaled, 64) : unscaled, scale);
 }
 
 function operator({ integers, doubles, isProduct }: Operator): Definition {
@@ -76,10 +82,7 @@ function operator({ integers, doubles, isProduct }: Operator): Definition {
       const result = isProduct
         ? integers(x.unscaled, y.unscaled)
         : integers(x.at(scale), y.at(scale));
-      return new Decimal(
-        scale === 0 && type.kind === 'number' ? fitInteger(result, 64) : result,
-        scale,
-      );
+      return exactResult(resultType, result, scale);
     });
   }
   return { arity: [2, 2], build };
@@ -120,18 +123,12 @@ function unary(integer: (a: bigint) => bigint, double: (a: number) => number): D
   function build(call: Call): Expression {
     const [type] = numericTypes(call) as [DataType];
     if (isFloating(type)) return apply(call, [type], type, double);
-    if (isInteger(type))
-      return cast(
-        apply(call, [type], TYPES.bigint, (a: bigint) => fitInteger(integer(a), 64)),
-        type,
-        call.scope,
-      );
+    if (isInteger(type) || type.kind === 'void') {
+      return apply(call, [TYPES.bigint], TYPES.bigint, (a: bigint) => fitInteger(integer(a), 64));
+    }
     const resultType = type.kind === 'decimal' ? type : TYPES.number;
-    return apply(
-      call,
-      [TYPES.number],
-      resultType,
-      (a: Decimal) => new Decimal(integer(a.unscaled), a.scale),
+    return apply(call, [TYPES.number], resultType, (a: Decimal) =>
+      exactResult(resultType, integer(a.unscaled), a.scale),
     );
   }
   return { arity: [1, 1], build };

@@ -7,14 +7,15 @@ import { fail, parseBase64 } from '../../values/parse';
 import { isNumeric, TYPES, type Conversion, type DataType } from '../../values/types';
 import { apply, fixed, type Definition } from './definition';
 import { cast, converted } from './expression';
+import { md5 } from './md5';
 import { decode } from './strings';
 
 const { string, binary, int, bigint } = TYPES;
 
+const SHA2_BITS = [0n, 224n, 256n, 384n, 512n];
+
 const scratch = new Uint8Array(8);
 const view = new DataView(scratch.buffer);
-const charsAt = (at: number): ByteString =>
-  String.fromCharCode(scratch[at]!, scratch[at + 1]!, scratch[at + 2]!, scratch[at + 3]!);
 
 /** What `Bytes.toBytes` gives for each type that it takes. */
 export const TO_BYTES = {
@@ -22,38 +23,24 @@ export const TO_BYTES = {
   tinyint: (value: bigint) => String.fromCharCode(Number(value) & 0xff),
   smallint: (value: bigint) => intBytes(Number(value)).slice(2),
   int: (value: bigint) => intBytes(Number(value)),
-  bigint(value: bigint): ByteString {
-    view.setBigInt64(0, value);
-    return charsAt(0) + charsAt(4);
-  },
-  // A NaN may have any of many bit patterns, and every attempt must make the same cell.
-  float(value: number): ByteString {
-    view.setFloat32(0, value);
-    return Number.isNaN(value) ? '\x7f\xc0\0\0' : charsAt(0);
-  },
-  double(value: number): ByteString {
-    view.setFloat64(0, value);
-    return Number.isNaN(value) ? '\x7f\xf8\0\0\0\0\0\0' : charsAt(0) + charsAt(4);
-  },
-  /** The scale, and then the fewest bytes that hold the digits and their sign. */
-  decimal({ unscaled, scale }: Decimal): ByteString {
-    let size = 1;
-    while (BigInt.asIntN(8 * size, unscaled) !== unscaled) size++;
-    const hex = BigInt.asUintN(8 * size, unscaled)
-      .toString(16)
-      .padStart(2 * size, '0');
-    return intBytes(scale) + parseHex(hex);
-  },
+  bigint: longBytes,
+  float: floatBytes,
+  double: doubleBytes,
+  decimal: decimalBytes,
 } satisfies Partial<Record<DataType['kind'], Conversion<ByteString>>>;
 
 export const BYTES: Record<string, Definition> = {
-  md5: fixed([binary], string, (bytes: ByteString) => digest('md5', bytes)),
+  md5: fixed([binary], string, md5),
   sha1: fixed([binary], string, (bytes: ByteString) => digest('sha1', bytes)),
-  sha2: fixed([binary, int], string, (bytes: ByteString, bits: bigint) =>
-    [0n, 224n, 256n, 384n, 512n].includes(bits)
-      ? digest(`sha${bits || 256}`, bytes)
-      : fail('must have 224, 256, 384 or 512 bits'),
-  ),
+  sha2: {
+    arity: [2, 2],
+    build({ args: [subject, bits], ...call }) {
+      const algorithm = converted(cast(bits!, int, call.scope), string, (n: bigint) =>
+        SHA2_BITS.includes(n) ? `sha${n || 256}` : fail('is not 224, 256, 384 or 512 bits'),
+      );
+      return apply({ ...call, args: [algorithm, subject!] }, [string], string, digest);
+    },
+  },
   crc32: fixed([binary], bigint, (bytes: ByteString) => BigInt(crc32(toBuffer(bytes)))),
   java_hash: fixed([string], int, (bytes: ByteString) => {
     const text = decode(bytes);
@@ -85,7 +72,40 @@ export const BYTES: Record<string, Definition> = {
 
 function intBytes(value: number): ByteString {
   view.setInt32(0, value);
-  return charsAt(0);
+  return fourBytes();
+}
+
+function longBytes(value: bigint): ByteString {
+  view.setBigInt64(0, value);
+  return eightBytes();
+}
+
+/** A NaN may have any of many bit patterns, and every attempt must make the same cell. */
+function floatBytes(value: number): ByteString {
+  view.setFloat32(0, value);
+  return Number.isNaN(value) ? '\x7f\xc0\0\0' : fourBytes();
+}
+
+function doubleBytes(value: number): ByteString {
+  view.setFloat64(0, value);
+  return Number.isNaN(value) ? '\x7f\xf8\0\0\0\0\0\0' : eightBytes();
+}
+
+/** The scale, and then the fewest bytes that hold the digits and their sign. */
+function decimalBytes({ unscaled, scale }: Decimal): ByteString {
+  let size = 1;
+  while (BigInt.asIntN(8 * size, unscaled) !== unscaled) size++;
+  const hex = BigInt.asUintN(8 * size, unscaled).toString(16);
+  return intBytes(scale) + parseHex(hex.padStart(2 * size, '0'));
+}
+
+function fourBytes(): ByteString {
+  return String.fromCharCode(scratch[0]!, scratch[1]!, scratch[2]!, scratch[3]!);
+}
+
+function eightBytes(): ByteString {
+  const b = scratch;
+  return String.fromCharCode(b[0]!, b[1]!, b[2]!, b[3]!, b[4]!, b[5]!, b[6]!, b[7]!);
 }
 
 function digest(algorithm: string, bytes: ByteString): ByteString {

@@ -9,8 +9,9 @@ import { indexOfName } from '../columns';
 import { ARITHMETIC } from './arithmetic';
 import { BYTES } from './bytes';
 import type { Definition } from './definition';
-import { converted, type Expression, type Scope } from './expression';
+import { converted, literal, type Expression } from './expression';
 import { LOGIC } from './logic';
+import type { Scope } from './scope';
 import { STRINGS } from './strings';
 import { ExpressionError, nodesIn, type Node } from './syntax';
 import { TIMES } from './times';
@@ -29,8 +30,6 @@ export function checkCalls(expression: Node): void {
 }
 
 export class Compiler {
-  /** The indexes of the fields that the expressions so far read. */
-  readonly used = new Set<number>();
   private readonly names: string[];
 
   constructor(
@@ -45,7 +44,7 @@ export class Compiler {
     const { source } = node;
     switch (node.kind) {
       case 'literal':
-        return { type: node.type, source, run: () => node.value, isLiteral: true };
+        return literal(node.type, node.value, source);
       case 'position':
         if (this.fields[node.position - 1]) return this.field(node.position - 1, source);
         throw new ExpressionError(
@@ -54,7 +53,7 @@ export class Compiler {
       case 'field':
         return this.named(node.name, source);
       case 'member':
-        return member(this.compile(node.of), node.name, source, this.scope);
+        return member(this.compile(node.of), node.name, source);
       case 'call': {
         const args = node.args.map((arg) => this.compile(arg));
         return definitionOf(node).build({ args, scope: this.scope, source });
@@ -64,13 +63,8 @@ export class Compiler {
 
   field(index: number, source = this.names[index] || `$${index + 1}`): Expression {
     const { scope } = this;
-    this.used.add(index);
-    function run(): Value {
-      const value = scope.record.value(index);
-      if (typeof value === 'string') scope.earn(value.length);
-      return value;
-    }
-    return { type: this.fields[index]!.type, source, run };
+    scope.used.add(index);
+    return { type: this.fields[index]!.type, source, run: () => scope.record.value(index) };
   }
 
   private named(name: string, source: string): Expression {
@@ -105,16 +99,12 @@ export function membersIn(json: ByteString): Entry[] {
   return membersOf(json) ?? fail('is not an object');
 }
 
-function member(of: Expression, name: string, source: string, scope: Scope): Expression {
+function member(of: Expression, name: string, source: string): Expression {
   const { type } = of;
-  const reach = (memberType: Field['type'], get: (value: never) => Value): Expression => {
-    const reached = converted(of, memberType, (whole) => {
-      const value = get(whole);
-      if (typeof value === 'string') scope.earn(value.length);
-      return value;
-    });
-    return { ...reached, source };
-  };
+  const reach = (memberType: Field['type'], get: (whole: never) => Value): Expression => ({
+    ...converted(of, memberType, get),
+    source,
+  });
   const key = toByteString(name);
   if (type.kind === 'struct') {
     const names = type.fields.map((field) => field.name);
@@ -131,6 +121,8 @@ function member(of: Expression, name: string, source: string, scope: Scope): Exp
   if (type.kind === 'json') {
     return reach(type, (json: ByteString) => {
       const members = membersIn(json);
+      const exact = members.find(([own]) => own === key);
+      if (exact) return exact[1];
       const names = members.map(([own]) => fromByteString(own as ByteString));
       return members[indexOfName(names, name)]?.[1] ?? null;
     });

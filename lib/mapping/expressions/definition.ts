@@ -1,7 +1,8 @@
 // What an entry in the table of functions is, and the usual way to make one.
 import { shorten } from '../../text';
 import { BadValue, type DataType, type Value } from '../../values/types';
-import { BadRecord, cast, type Expression, type Scope } from './expression';
+import { BadRecord, cast, type Expression } from './expression';
+import type { Scope } from './scope';
 
 export interface Call {
   args: Expression[];
@@ -17,21 +18,30 @@ export interface Definition {
 }
 
 /** Is given values of the types that it asked for, and no NULL. It may throw `BadValue`. */
-export type Compute = (...values: never[]) => Value;
+export type Compute = (a: never, b: never, c: never) => Value;
 
-/** Gives NULL if any argument is. The last of the types also holds for any further arguments. */
+/**
+ * For up to three arguments. Gives NULL if any of them is. The last of the types also holds for
+ * any further arguments.
+ */
 export function apply(
   { args, scope, source }: Call,
   types: DataType[],
   type: DataType,
   compute: Compute,
 ): Expression {
-  const runs = args.map((arg, i) => cast(arg, types[i] ?? types.at(-1)!, scope).run);
+  const [first, second, third] = args.map(
+    (arg, i) => cast(arg, types[i] ?? types.at(-1)!, scope).run,
+  );
   function run(): Value {
-    const values = new Array<Value>(runs.length);
-    for (let i = 0; i < runs.length; i++) if ((values[i] = runs[i]!()) === null) return null;
+    const a = first!();
+    if (a === null) return null;
+    const b = second?.();
+    if (b === null) return null;
+    const c = third?.();
+    if (c === null) return null;
     try {
-      const result = compute(...(values as never[]));
+      const result = compute(a as never, b as never, c as never);
       if (typeof result === 'string') scope.spend(result.length);
       return result;
     } catch (error) {

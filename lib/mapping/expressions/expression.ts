@@ -1,6 +1,5 @@
 // A checked expression, and the conversions between types that an expression may ask for.
 import { printableKey } from '../../hfile/format/keys';
-import { MAX_RECORD_BYTES, type RecordFields } from '../../records';
 import { shorten } from '../../text';
 import { fromByteString, toBuffer, type ByteString } from '../../values/byte-string';
 import { NANOS_PER_DAY } from '../../values/calendar';
@@ -22,7 +21,7 @@ import {
   type DataType,
   type Value,
 } from '../../values/types';
-import type { Zone } from '../../values/zone';
+import type { Scope } from './scope';
 import { ExpressionError } from './syntax';
 
 export interface Expression {
@@ -37,49 +36,30 @@ export interface Expression {
 /** The message says why, as a clause about the record. */
 export class BadRecord extends Error {}
 
-/** What functions may make of any record, and how much more for each byte of it that is read. */
-const BASE_BYTES = 256 * 1024;
-const GROWTH = 16;
-
-/** What the expressions of one mapping share. */
-export class Scope {
-  record!: RecordFields;
-  private leftBytes = 0;
-
-  constructor(readonly zone: Zone) {}
-
-  begin(record: RecordFields): void {
-    this.record = record;
-    this.leftBytes = BASE_BYTES;
-  }
-
-  /** Notes bytes that come from the record. */
-  earn(sizeBytes: number): void {
-    this.leftBytes += GROWTH * sizeBytes;
-  }
-
-  /** A stranger may have written the expression, so the work for a record follows from its size. */
-  spend(sizeBytes: number): void {
-    if ((this.leftBytes -= sizeBytes) >= 0 && sizeBytes <= MAX_RECORD_BYTES) return;
-    fail('makes too much text for a record of this size');
-  }
-}
+const SHOWN_BYTES = 60;
 
 /** Converts an expression's values, and names it and its value if that fails. */
 export function converted(from: Expression, type: DataType, convert: Conversion): Expression {
   const { run, source } = from;
-  const convertNamed = (): Value => {
+  function convertNamed(): Value {
     const value = run();
     try {
       return value === null ? null : convert(value as never);
     } catch (error) {
       if (!(error instanceof BadValue)) throw error;
-      const hint = value === '' ? "; --null '' reads empty fields as NULL" : '';
       const shown = show(textOf(from.type)(value as never));
+      if (from.isLiteral) throw new ExpressionError(`${shown} ${error.message}`);
+      const hint = value === '' ? "; --null '' reads empty fields as NULL" : '';
       throw new BadRecord(`${shorten(source, 100)} is ${shown}, which ${error.message}${hint}`);
     }
-  };
-  return { type, source, run: convertNamed };
+  }
+  return from.isLiteral
+    ? literal(type, convertNamed(), source)
+    : { type, source, run: convertNamed };
+}
+
+export function literal(type: DataType, value: Value, source: string): Expression {
+  return { type, source, run: () => value, isLiteral: true };
 }
 
 export function cast(from: Expression, to: DataType, scope: Scope): Expression {
@@ -104,14 +84,15 @@ function conversion(from: DataType, to: DataType, scope: Scope): Conversion | un
   if (isText(to)) {
     return (value) => {
       const bytes = text(value);
-      scope.earn(bytes.length);
+      scope.spend(bytes.length);
       return bytes;
     };
   }
   if (to.kind === 'array' || to.kind === 'map' || to.kind === 'struct') return undefined;
   const parse = parserOf(to, zone);
+  if (from.kind === 'string' || from.kind === 'binary') return parse;
   const throughText: Conversion = (value) => parse(text(value));
-  if (isText(from)) return throughText;
+  if (from.kind === 'json') return throughText;
   if (isTime(from) && to.kind === 'timestamp') {
     if (from.kind !== 'date') return (clock: bigint) => zone.toInstant(clock);
     return (days: number) => zone.toInstant(BigInt(days) * NANOS_PER_DAY);
@@ -161,11 +142,13 @@ export function digitsOf(type: DataType): { whole: number; scale: number } {
   return { whole: String(2n ** BigInt(INTEGER_BITS[type.kind] ?? 1)).length, scale: 0 };
 }
 
-export function show(bytes: ByteString): string {
-  const start = bytes.slice(0, 60);
+function show(bytes: ByteString): string {
+  const isCut = bytes.length > SHOWN_BYTES;
+  // The cut may fall inside a character.
+  const start = isCut ? bytes.slice(0, SHOWN_BYTES).replace(/[\xc0-\xff][\x80-\xbf]*$/, '') : bytes;
   const text = fromByteString(start);
   const shown = text.includes('\ufffd')
     ? `"${printableKey(toBuffer(start))}"`
     : JSON.stringify(text);
-  return bytes.length > start.length ? `${shown}…` : shown;
+  return isCut ? `${shown}…` : shown;
 }

@@ -1,5 +1,7 @@
 // Comparisons and choices, in SQL's logic of true, false and NULL.
-import type { Decimal } from '../../values/decimal';
+import type { ByteString } from '../../values/byte-string';
+import { Decimal } from '../../values/decimal';
+import { unquote } from '../../values/json';
 import {
   describeType,
   isDecimal,
@@ -14,6 +16,8 @@ import {
 import { apply, fixed, type Call, type Definition } from './definition';
 import { cast, commonType, type Expression } from './expression';
 import { ExpressionError } from './syntax';
+
+const JSON_NUMBER = /^-?\d/;
 
 export const LOGIC: Record<string, Definition> = {
   '=': comparison((order) => order === 0),
@@ -77,7 +81,10 @@ function equals(call: Call): Expression {
 /** Computing an argument twice would take twice as long for each level of nesting. */
 function remembered(expression: Expression): { run: () => Value; again: Expression } {
   let value: Value = null;
-  return { run: () => (value = expression.run()), again: { ...expression, run: () => value } };
+  return {
+    run: () => (value = expression.run()),
+    again: expression.isLiteral ? expression : { ...expression, run: () => value },
+  };
 }
 
 function decidedBy(decisive: boolean, { args, scope, source }: Call): Expression {
@@ -109,10 +116,10 @@ function comparison(holds: (order: number) => boolean): Definition {
     const other = isText(a) === isText(b) ? undefined : isText(a) ? b : a;
     let type = other ?? commonType(a, b) ?? mismatch(call.source, a, b);
     if (isNested(type)) mismatch(call.source, a, b);
-    if (type.kind === 'json') type = TYPES.string;
     if (other?.kind === 'date') type = TYPES.timestamp;
     if (isDecimal(type) || (other && isNumeric(type) && !isFloating(type))) type = TYPES.number;
-    const compare = type.kind === 'number' ? compareDecimals : compareOthers;
+    const compare =
+      { number: compareDecimals, json: compareJson }[type.kind as string] ?? compareOthers;
     return apply(call, [type], TYPES.boolean, (x, y) => holds(compare(x, y)));
   }
   return { arity: [2, 2], build };
@@ -123,8 +130,16 @@ function compareDecimals(a: Decimal, b: Decimal): number {
   return Number(a.at(scale) - b.at(scale));
 }
 
+/** Only the values show whether two fields of JSON are numbers. */
+function compareJson(a: ByteString, b: ByteString): number {
+  if (JSON_NUMBER.test(a) && JSON_NUMBER.test(b)) {
+    return compareDecimals(Decimal.parse(a), Decimal.parse(b));
+  }
+  return compareOthers(unquote(a), unquote(b));
+}
+
 /** As in Spark, NaN equals itself and is above every other number. */
-function compareOthers(a: number, b: number): number {
+function compareOthers<T>(a: T, b: T): number {
   return a < b ? -1 : a > b ? 1 : Number(Number.isNaN(a)) - Number(Number.isNaN(b));
 }
 

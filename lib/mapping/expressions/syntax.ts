@@ -1,6 +1,7 @@
 // Parses an expression in the syntax of Spark SQL. Operators become calls under their own names.
 import { toByteString } from '../../values/byte-string';
 import { Decimal } from '../../values/decimal';
+import { parserOf } from '../../values/parse';
 import { BadValue, TYPES, type DataType, type Value } from '../../values/types';
 
 export type Node = { source: string } & (
@@ -40,7 +41,18 @@ const PRECEDENCE = new Map(
   ].flatMap((operators, level) => operators.map((operator) => [operator, level + 1] as const)),
 );
 const SYNONYMS: Record<string, string> = { '==': '=', '<>': '!=', '||': 'concat' };
-const ESCAPES: Record<string, string> = { 0: '\0', b: '\b', n: '\n', r: '\r', t: '\t' };
+const ESCAPE = /\\(?:u([\da-fA-F]{4})|([01][0-7]{2})|(.))|''|""/gs;
+/** Spark leaves the backslash before the wildcards of LIKE. */
+const ESCAPES: Record<string, string> = {
+  0: '\0',
+  b: '\b',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  Z: '\x1a',
+  '%': '\\%',
+  _: '\\_',
+};
 const WORDS = new Map<string, [DataType, Value]>([
   ['null', [TYPES.void, null]],
   ['true', [TYPES.boolean, true]],
@@ -56,15 +68,25 @@ export function nodesIn(node: Node): Node[] {
   return [node, ...parts.flatMap(nodesIn)];
 }
 
+function tokensIn(text: string): RegExpExecArray[] {
+  const tokens: RegExpExecArray[] = [];
+  for (const token of text.matchAll(TOKEN)) {
+    if (/^['"`]$/.test(token[0])) {
+      throw new ExpressionError(`the quote at character ${token.index + 1} is never closed`);
+    }
+    if (tokens.push(token) > MAX_TOKENS) {
+      throw new ExpressionError(`it has more than ${MAX_TOKENS} parts`, 'Use a mapper.');
+    }
+  }
+  return tokens;
+}
+
 class Parser {
   private readonly tokens: RegExpExecArray[];
   private at = 0;
 
   constructor(private readonly text: string) {
-    this.tokens = [...text.matchAll(TOKEN)];
-    if (this.tokens.length > MAX_TOKENS) {
-      throw new ExpressionError(`it has more than ${MAX_TOKENS} parts`, 'Use a mapper.');
-    }
+    this.tokens = tokensIn(text);
   }
 
   all(): Node {
@@ -188,13 +210,12 @@ class Parser {
       'Put text in single quotes, and a name with other characters in backquotes. In a shell, keep $1 out of double quotes.';
     if (!token) return new ExpressionError(`it ends where ${wanted} is expected`, remedy);
     const place = `at character ${token.index + 1}`;
-    if (/^['"`]$/.test(token[0])) return new ExpressionError(`the quote ${place} is never closed`);
     return new ExpressionError(`it has ${token[0]} ${place}, where ${wanted} is expected`, remedy);
   }
 }
 
 function numberIn(text: string): [DataType, Value] {
-  if (text.includes('e')) return [TYPES.double, Number(text.replace('l', ''))];
+  if (text.includes('e')) return [TYPES.double, parserOf(TYPES.double)(text)];
   const number = Decimal.parse(text.replace('l', ''));
   const { unscaled, scale } = number;
   const fits = (bits: number): boolean => BigInt.asIntN(bits, unscaled) === unscaled;
@@ -209,21 +230,18 @@ function stringIn(token: string): [DataType, Value] | undefined {
   const [, hexMark, quote, text = ''] = /^(x?)(['"])(.*)\2$/is.exec(token) ?? [];
   if (!quote) return undefined;
   if (hexMark) {
-    if (/^([\da-f]{2})*$/i.test(text))
+    if (text.length % 2 === 0 && !/[^\da-f]/i.test(text)) {
       return [TYPES.binary, Buffer.from(text, 'hex').toString('latin1')];
+    }
     throw new ExpressionError(`${token} does not hold pairs of hexadecimal digits`);
   }
-  const unescaped = text.replace(/\\u[\da-f]{4}|\\0\d\d|\\.|''|""/gis, (escape) => {
-    const char = escape[1]!;
-    if (escape[0] !== '\\') return char === quote ? quote : escape;
-    if (escape.length > 2)
-      return String.fromCharCode(parseInt(escape.slice(2), char === '0' ? 8 : 16));
-    if (char === 'x')
-      throw new ExpressionError(
-        `${token} has \\x, which is no escape here`,
-        "Write bytes as x'00FF'.",
-      );
-    return ESCAPES[char] ?? char;
-  });
-  return [TYPES.string, toByteString(unescaped)];
+  function unescape(all: string, hex?: string, octal?: string, char?: string): string {
+    if (hex) return String.fromCharCode(parseInt(hex, 16));
+    if (octal) return String.fromCharCode(parseInt(octal, 8));
+    if (char === undefined) return all[0] === quote ? quote! : all;
+    if (!/[xuU]/.test(char)) return ESCAPES[char] ?? char;
+    const remedy = "Write a character as \\u00e9, and bytes as x'00FF'.";
+    throw new ExpressionError(`${token} has ${all}, which is no escape here`, remedy);
+  }
+  return [TYPES.string, toByteString(text.replace(ESCAPE, unescape))];
 }
