@@ -7,7 +7,7 @@ export const NANOS_PER_DAY = 86_400n * NANOS_PER_SECOND;
 
 const MS_PER_DAY = 86_400_000;
 /** The calendar repeats every 400 years. */
-const DAYS_PER_CYCLE = 146_097;
+export const DAYS_PER_CYCLE = 146_097;
 /** 15 October 1582. */
 const FIRST_GREGORIAN_DAY = -141_427;
 /** 1 March of the year 0 in the Julian calendar. */

@@ -13,6 +13,8 @@ import {
 } from './types';
 import { Zone } from './zone';
 
+const SMALLEST_NORMAL_FLOAT = 2 ** -126;
+
 const same = (bytes: ByteString): ByteString => bytes;
 
 export function textOf(type: DataType, zone = Zone.UTC): Conversion<ByteString> {
@@ -75,10 +77,17 @@ function presentJsonOf(type: DataType, zone: Zone): Conversion<ByteString> {
 export function shortestFloat(value: number): number {
   if (value === 0 || !Number.isFinite(value)) return value;
   const isSame = (other: number): boolean => Math.fround(other) === value || other === value;
-  // Java writes at least two digits, and takes the nearest of those.
-  for (let digits = 2; ; digits++) {
+  const size = Math.abs(value);
+  // Below a power of two the floats lie closer together, so more decimals above it fit.
+  const middle = Number.isInteger(Math.log2(size)) ? value * (1 + 2 ** -26) : undefined;
+  // Any six digits survive in a normal float. Java writes at least two, and takes the nearest.
+  for (let digits = size < SMALLEST_NORMAL_FLOAT ? 2 : 6; ; digits++) {
     const nearest = Number(value.toPrecision(digits));
-    if (!isSame(nearest)) continue;
+    if (!isSame(nearest)) {
+      const above = Number(middle?.toPrecision(digits));
+      if (isSame(above)) return above;
+      continue;
+    }
     // Halfway between two, JavaScript takes the larger and Java the even one.
     const longer = value.toExponential(digits);
     if (!/[02468]5e/.test(longer) || Number(longer) !== value) return nearest;

@@ -20,6 +20,7 @@ const BOOLEANS = new Map([
 /** For a type that is not nested. Like Spark, it allows spaces around all but text. */
 export function parserOf(type: DataType, zone = Zone.UTC): (text: ByteString) => Value {
   const bits = INTEGER_BITS[type.kind];
+  if (bits === 64) return parseLong;
   if (bits) return (text) => fitInteger(parseInteger(text), bits);
   switch (type.kind) {
     case 'boolean':
@@ -109,6 +110,10 @@ export function parseBase64(text: ByteString): ByteString {
   } catch {
     return fail('is not base64');
   }
+}
+
+function parseLong(text: ByteString): bigint {
+  return shortInteger(text) ?? fitInteger(parseInteger(text), 64);
 }
 
 function parseInteger(text: ByteString): bigint {

@@ -1,8 +1,9 @@
-import { floorDivide, NANOS_PER_SECOND } from './calendar';
+import { DAYS_PER_CYCLE, floorDivide, NANOS_PER_SECOND } from './calendar';
 
 const DAY_SECONDS = 86_400;
-/** Beyond what a Date can hold, the offset of its last day goes on. */
+/** About the most that a Date can hold. */
 const MAX_SECONDS = 8.6e12;
+const CYCLE_SECONDS = DAYS_PER_CYCLE * DAY_SECONDS;
 const MAX_CACHED_DAYS = 100_000;
 const FIXED = /^(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d)(?::?([0-5]\d))?)?)$/i;
 
@@ -72,7 +73,8 @@ export function parseOffset(text: string): number | undefined {
 }
 
 function lookUp(rules: Intl.DateTimeFormat, seconds: number): number {
-  const text = rules.format(1000 * Math.max(-MAX_SECONDS, Math.min(MAX_SECONDS, seconds)));
+  const cycles = Math.max(0, Math.ceil((seconds - MAX_SECONDS) / CYCLE_SECONDS));
+  const text = rules.format(1000 * Math.max(-MAX_SECONDS, seconds - cycles * CYCLE_SECONDS));
   return parseOffset(text.slice(text.lastIndexOf('GMT')))!;
 }
 

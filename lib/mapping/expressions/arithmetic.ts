@@ -13,19 +13,33 @@ interface Operator {
   doubles: (a: number, b: number) => number;
   /** The scales of its operands add up. Otherwise they are made equal first. */
   isProduct?: boolean;
+  /** How many digits Spark allows before the point of a decimal result, given its operands'. */
+  wholeDigits: (a: number, b: number) => number;
 }
 
 const divisor = <T extends number | bigint>(b: T): T =>
   b === 0n || b === 0 ? fail('divides by zero') : b;
 
+const ofSum = (a: number, b: number): number => 1 + Math.max(a, b);
+
 export const ARITHMETIC: Record<string, Definition> = {
-  '+': operator({ integers: (a, b) => a + b, doubles: (a, b) => a + b }),
-  '-': operator({ integers: (a, b) => a - b, doubles: (a, b) => a - b }),
-  '*': operator({ integers: (a, b) => a * b, doubles: (a, b) => a * b, isProduct: true }),
-  '%': operator({ integers: (a, b) => a % divisor(b), doubles: (a, b) => a % divisor(b) }),
+  '+': operator({ integers: (a, b) => a + b, doubles: (a, b) => a + b, wholeDigits: ofSum }),
+  '-': operator({ integers: (a, b) => a - b, doubles: (a, b) => a - b, wholeDigits: ofSum }),
+  '*': operator({
+    integers: (a, b) => a * b,
+    doubles: (a, b) => a * b,
+    isProduct: true,
+    wholeDigits: (a, b) => 1 + a + b,
+  }),
+  '%': operator({
+    integers: (a, b) => a % divisor(b),
+    doubles: (a, b) => a % divisor(b),
+    wholeDigits: Math.min,
+  }),
   pmod: operator({
     integers: (a, b) => (a % divisor(b) < 0n ? ((a % b) + b) % b : a % b),
     doubles: (a, b) => (a % divisor(b) < 0 ? ((a % b) + b) % b : a % b),
+    wholeDigits: Math.min,
   }),
   '/': { arity: [2, 2], build: divide },
   div: {
@@ -59,7 +73,8 @@ function exactResult(type: DataType, unscaled: bigint, scale: number): Decimal {
   return new Decimal(isWhole ? fitInteger(unscaled, 64) : unscaled, scale);
 }
 
-function operator({ integers, doubles, isProduct }: Operator): Definition {
+function operator(own: Operator): Definition {
+  const { integers, doubles, isProduct } = own;
   function build(call: Call): Expression {
     const [a, b] = numericTypes(call) as [DataType, DataType];
     const type = commonType(a, b) ?? TYPES.number;
@@ -76,7 +91,7 @@ function operator({ integers, doubles, isProduct }: Operator): Definition {
         fitInteger(integers(x, y), 64),
       );
     }
-    const resultType = type.kind === 'decimal' ? decimalResult(a, b, isProduct) : TYPES.number;
+    const resultType = type.kind === 'decimal' ? decimalResult(a, b, own) : TYPES.number;
     return apply(call, [TYPES.number], resultType, (x: Decimal, y: Decimal) => {
       const scale = isProduct ? x.scale + y.scale : Math.max(x.scale, y.scale);
       const result = isProduct
@@ -88,11 +103,10 @@ function operator({ integers, doubles, isProduct }: Operator): Definition {
   return { arity: [2, 2], build };
 }
 
-function decimalResult(a: DataType, b: DataType, isProduct = false): DataType {
+function decimalResult(a: DataType, b: DataType, { isProduct, wholeDigits }: Operator): DataType {
   const [x, y] = [digitsOf(a), digitsOf(b)];
   const scale = isProduct ? x.scale + y.scale : Math.max(x.scale, y.scale);
-  const whole = 1 + (isProduct ? x.whole + y.whole : Math.max(x.whole, y.whole));
-  return { kind: 'decimal', precision: whole + scale, scale };
+  return { kind: 'decimal', precision: wholeDigits(x.whole, y.whole) + scale, scale };
 }
 
 /** As in Spark, the quotient is a double, except that of decimals, which is rounded half up. */

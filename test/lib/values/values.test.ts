@@ -77,6 +77,7 @@ describe('floating point', () => {
     ['float', Math.fround(0.1), '0.1'],
     ['float', 2097152.25, '2097152.2'],
     ['float', 2097152.75, '2097152.8'],
+    ['float', 2 ** 87, '1.5474251E26'],
     ['float', 2 ** -149, '1.4E-45'],
     ['float', NaN, 'NaN'],
   ])('the %s %d is %s, as in Java', (kind, value, text) => {
