@@ -9,12 +9,15 @@
  * A reader throws `InvalidInput` from `readHead`, and `BadRows` for damage that it finds later.
  * For a binary format with a schema, `binary/typed-reader.ts` does all of that but the decoding.
  */
+import type { Memory } from '../bytes/words';
 import type { ByteString } from '../values/byte-string';
 import type { Field, Value } from '../values/types';
 
-/** No reader gives a larger record, since whoever takes one keeps room for only this much. */
+/** No reader of text gives a larger record, since whoever takes one keeps room for only this much. */
 export const MAX_RECORD_BYTES = 32 * 1024 * 1024;
 export const MAX_FIELDS = 65_536;
+/** Of an open layout. A field that it does not name is still imported, only more slowly. */
+export const MAX_OPEN_NAMES = 1000;
 
 export interface FormatReader {
   /** `undefined` if the file has no rows. */
@@ -161,6 +164,13 @@ export interface RecordFields {
   readonly fieldCount: number;
   /** Of the field's type. NULL past the last field. */
   value(index: number): Value;
+  /**
+   * A binary format has these two for its wanted fields of the types string and binary. They are
+   * much faster than `value`. The length of NULL is -1, and it cannot be copied.
+   */
+  bytesLength?(index: number): number;
+  /** Returns where the copy ends. */
+  copyBytes?(index: number, to: Memory, at: number): number;
   /** In an open layout: the fields that it does not name, which have the type `json`. */
   otherFields?(): [name: ByteString, value: Value][];
 }

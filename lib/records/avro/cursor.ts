@@ -1,4 +1,5 @@
 import type { ByteString } from '../../values/byte-string';
+import { bigintOf } from '../binary/bigint';
 import { damaged } from '../binary/damage';
 
 /** Reads Avro's binary encoding from bytes that are all at hand. */
@@ -14,7 +15,7 @@ export class Cursor {
     for (let scale = 1; scale < 2 ** 49; scale *= 128) {
       const byte = this.byte();
       value += (byte & 0x7f) * scale;
-      if (byte < 0x80) return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
+      if (byte < 0x80) return value & 1 ? -(value + 1) / 2 : value / 2;
     }
     return damaged('a length is too large');
   }
@@ -23,9 +24,9 @@ export class Cursor {
     const { bytes, at } = this;
     let size = 1;
     while (size < 10 && bytes[at + size - 1]! >= 0x80) size++;
-    if (size <= 7) return BigInt(this.count());
+    if (size <= 7) return bigintOf(this.count());
     let value = 0n;
-    for (let i = 0; i < size; i++) value |= BigInt(this.byte() & 0x7f) << BigInt(7 * i);
+    for (let i = 0; i < size; i++) value |= bigintOf(this.byte() & 0x7f) << bigintOf(7 * i);
     if (value >> 64n || bytes[this.at - 1]! >= 0x80) damaged('a number is too long');
     return (value >> 1n) ^ -(value & 1n);
   }
@@ -34,10 +35,16 @@ export class Cursor {
     return this.bytes[this.at++] ?? damaged('a block ends too early');
   }
 
+  /** Passes over a value, and returns where it starts. */
+  skip(length: number): number {
+    const { at } = this;
+    if (length < 0 || length > this.bytes.length - at) damaged('a value does not fit its block');
+    this.at += length;
+    return at;
+  }
+
   fixed(length: number): ByteString {
-    if (length < 0 || length > this.bytes.length - this.at)
-      damaged('a value does not fit its block');
-    return (this.text ??= this.bytes.toString('latin1')).slice(this.at, (this.at += length));
+    return (this.text ??= this.bytes.toString('latin1')).slice(this.skip(length), this.at);
   }
 
   sized(): ByteString {

@@ -5,10 +5,11 @@ import { crc32 } from '@node-rs/crc32';
 import { shareEventLoop } from '../../pacing';
 import { fromByteString, toBuffer } from '../../values/byte-string';
 import type { Value } from '../../values/types';
+import { BATCH_BYTES, Budget } from '../binary/budget';
+import { calendarsOf } from '../binary/calendars';
 import { CODECS, unknownCodec, type Decompress } from '../binary/codecs';
 import { checkSize, Damage, damaged, MAX_BLOCK_BYTES, parsing } from '../binary/damage';
 import { openExtent, readAt, type Input } from '../binary/input';
-import { BatchSize } from '../binary/row-groups';
 import {
   SOLE_FIELD,
   typedReader,
@@ -24,7 +25,9 @@ const MARKER_BYTES = 16;
 /** Two numbers: how many records, and how many bytes. */
 const BLOCK_HEAD_BYTES = 20;
 const [FIRST_READ_BYTES, MAX_HEADER_BYTES] = [64 * 1024, 16 * 1024 * 1024];
-const [BATCH_ROWS, BATCH_BYTES] = [4096, 4 * 1024 * 1024];
+const BATCH_ROWS = 2048;
+const CHECKSUM_BYTES = 4;
+const MAX_NOTES = 10_000;
 const ASSUMED_RATIO = 3;
 
 const BLOCK_CODECS = new Map<string, Decompress>([
@@ -36,10 +39,11 @@ const BLOCK_CODECS = new Map<string, Decompress>([
   [
     'snappy',
     async (stored, limitBytes) => {
-      const bytes = await CODECS.snappy(stored.subarray(0, -4), limitBytes);
-      return crc32(bytes) === stored.readUInt32BE(stored.length - 4)
-        ? bytes
-        : damaged("a block's checksum is wrong");
+      const end = stored.length - CHECKSUM_BYTES;
+      if (end < 0) damaged('a block has no checksum');
+      const bytes = await CODECS.snappy(stored.subarray(0, end), limitBytes);
+      if (crc32(bytes) !== stored.readUInt32BE(end)) damaged("a block's checksum is wrong");
+      return bytes;
     },
   ],
 ]);
@@ -59,18 +63,15 @@ async function open(file: InputBytes): Promise<TypedFile> {
   const codec = notes.get('avro.codec') ?? 'null';
   const decompress = BLOCK_CODECS.get(codec);
   if (!decompress) throw unknownCodec(codec.slice(0, 40));
-  const schema = parsing('its schema', () => JSON.parse(notes.get('avro.schema')!) as Schema);
-  const isJulian =
-    (notes.get('org.apache.spark.version') ?? '9') < '3.0' ||
-    notes.has('org.apache.spark.legacyDateTime') ||
-    notes.get('writer.proleptic') === 'false';
-  const { type, read } = decoderOf(schema, isJulian);
+  const { type, read } = parsing('its schema', () =>
+    decoderOf(JSON.parse(notes.get('avro.schema')!) as Schema, calendarsOf(notes).isJulian),
+  );
   const container: Container = {
     file,
     marker,
     decompress,
-    read: (from, size) => {
-      const value = read(from, size);
+    read: (from, budget) => {
+      const value = read(from, budget);
       return type.kind === 'struct'
         ? ((value as Value[] | null) ?? type.fields.map(() => null))
         : [value];
@@ -99,15 +100,14 @@ async function readHeader(
 ): Promise<{ notes: Map<string, string>; marker: Buffer; end: number }> {
   for (let length = FIRST_READ_BYTES; ; length *= 16) {
     const from = new Cursor(await readAt(file, 0, Math.min(length, file.sizeBytes)));
+    let total = 0;
     try {
       from.at = 4;
       const text = (): string => fromByteString(from.sized());
-      const notes = new Map(
-        from.items(
-          () => [text(), text()] as const,
-          () => undefined,
-        ),
-      );
+      const admit = (count: number): void => {
+        if ((total += count) > MAX_NOTES) damaged('its header has too many entries');
+      };
+      const notes = new Map(from.items((): [string, string] => [text(), text()], admit));
       return { notes, marker: toBuffer(from.fixed(MARKER_BYTES)), end: from.at };
     } catch (error) {
       if (!(error instanceof Damage) || length >= Math.min(file.sizeBytes, MAX_HEADER_BYTES))
@@ -162,9 +162,10 @@ async function* rowsIn({ read }: Container, from: Cursor, total: number): AsyncG
   // Only a record without any value takes no byte, and any number of those could be claimed.
   if (total > from.bytes.length + BATCH_ROWS) damaged('a block claims too many records');
   for (let left = total; left > 0;) {
-    const [size, records] = [new BatchSize(), [] as Value[][]];
-    for (; left > 0 && records.length < BATCH_ROWS && size.sizeBytes < BATCH_BYTES; left--)
-      records.push(read(from, size));
+    const [budget, records] = [new Budget(), [] as Value[][]];
+    for (; left > 0 && records.length < BATCH_ROWS && budget.batchBytes < BATCH_BYTES; left--) {
+      records.push(read(from, budget));
+    }
     const columns = records[0]!.map((_, index) => records.map((record) => record[index]!));
     yield { count: records.length, columns, whole: (row) => records[row]! };
     await shareEventLoop();

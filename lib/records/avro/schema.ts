@@ -5,8 +5,8 @@ import { fromJulianDays, fromJulianTime } from '../../values/calendar';
 import { Decimal, MAX_DIGITS } from '../../values/decimal';
 import { timeOfDayText, uuidText } from '../../values/format';
 import { TYPES, unionOf, type Conversion, type DataType, type Value } from '../../values/types';
+import type { Budget } from '../binary/budget';
 import { damaged } from '../binary/damage';
-import type { BatchSize } from '../binary/row-groups';
 import { checkSchemaSize } from '../binary/typed-reader';
 import type { Cursor } from './cursor';
 
@@ -28,7 +28,7 @@ interface Described {
 
 export interface Decoder {
   type: DataType;
-  read: (from: Cursor, size: BatchSize) => Value;
+  read: (from: Cursor, budget: Budget) => Value;
 }
 
 const MAX_DECIMAL_BYTES = 64;
@@ -39,8 +39,8 @@ const PRIMITIVES = new Map<unknown, Decoder>([
   ['boolean', { type: TYPES.boolean, read: (from) => from.byte() !== 0 }],
   ['int', { type: TYPES.int, read: (from) => from.long() }],
   ['long', { type: TYPES.bigint, read: (from) => from.long() }],
-  ['float', { type: TYPES.float, read: (from) => from.bytes.readFloatLE((from.at += 4) - 4) }],
-  ['double', { type: TYPES.double, read: (from) => from.bytes.readDoubleLE((from.at += 8) - 8) }],
+  ['float', { type: TYPES.float, read: (from) => from.bytes.readFloatLE(from.skip(4)) }],
+  ['double', { type: TYPES.double, read: (from) => from.bytes.readDoubleLE(from.skip(8)) }],
   ['bytes', { type: TYPES.binary, read: (from) => from.sized() }],
   ['string', { type: TYPES.string, read: (from) => from.sized() }],
 ]);
@@ -68,7 +68,7 @@ export function decoderOf(root: Schema, isJulian: boolean): Decoder {
     const stored = compound(schema, (part) => compile(part, inner, depth + 1));
     const [type, convert] = meaningOf(schema, stored.type.kind, isJulian) ?? [];
     return type
-      ? { type, read: (from, size) => convert!(stored.read(from, size) as never) }
+      ? { type, read: (from, budget) => convert!(stored.read(from, budget) as never) }
       : stored;
   }
 
@@ -81,9 +81,9 @@ function compound(schema: Described, compile: (part: Schema) => Decoder): Decode
     case 'error': {
       const parts = schema.fields!.map((field) => compile(field.type));
       const fields = parts.map(({ type }, i) => ({ name: String(schema.fields![i]!.name), type }));
-      const read: Decoder['read'] = (from, size) => {
-        size.add(parts.length);
-        return parts.map((part) => part.read(from, size));
+      const read: Decoder['read'] = (from, budget) => {
+        budget.add(parts.length);
+        return parts.map((part) => part.read(from, budget));
       };
       return { type: { kind: 'struct', fields }, read };
     }
@@ -101,10 +101,10 @@ function compound(schema: Described, compile: (part: Schema) => Decoder): Decode
       const { type, read } = compile(schema.items!);
       return {
         type: { kind: 'array', element: type },
-        read: (from, size) =>
+        read: (from, budget) =>
           from.items(
-            () => read(from, size),
-            (count) => size.add(count),
+            () => read(from, budget),
+            (count) => budget.add(count),
           ),
       };
     }
@@ -112,10 +112,10 @@ function compound(schema: Described, compile: (part: Schema) => Decoder): Decode
       const { type, read } = compile(schema.values!);
       return {
         type: { kind: 'map', key: TYPES.string, value: type },
-        read: (from, size) =>
+        read: (from, budget) =>
           from.items(
-            () => [from.sized(), read(from, size)],
-            (count) => size.add(3 * count),
+            () => [from.sized(), read(from, budget)],
+            (count) => budget.add(3 * count),
           ),
       };
     }
@@ -135,11 +135,11 @@ function union(members: Decoder[]): Decoder {
     others.length < 2
       ? (others[0]?.type ?? TYPES.void)
       : { 'bigint,int': TYPES.bigint, 'double,float': TYPES.double }[kinds];
-  const read: Decoder['read'] = (from, size) => {
+  const read: Decoder['read'] = (from, budget) => {
     const member = members[from.count()] ?? damaged('a union has no such member');
-    const value = member.read(from, size);
+    const value = member.read(from, budget);
     if (plain || value === null) return value;
-    size.add(others.length);
+    budget.add(others.length);
     return others.map((other) => (other === member ? value : null));
   };
   return { type: plain ?? unionOf(others.map(({ type }) => type)), read };

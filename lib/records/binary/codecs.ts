@@ -1,23 +1,25 @@
 // Decompresses the pages and blocks of Parquet, ORC and Avro.
 import { brotliDecompressSync, gunzipSync, inflateRawSync } from 'node:zlib';
-import type { Codec } from '../../hfile/codecs/codec';
+import { lazily, type Codec } from '../../hfile/codecs/codec';
 import { lz4 } from '../../hfile/codecs/lz4';
 import { snappy } from '../../hfile/codecs/snappy';
 import { zstd } from '../../hfile/codecs/zstd';
-import { messageOf } from '../../errors';
-import { checkSize, damaged, Refusal } from './damage';
+import { ByteReader } from '../../hfile/format/byte-reader';
+import { checkSize, damaged, parsing, Refusal } from './damage';
 import { inputOver } from './input';
 
 /** Never produces more than `limitBytes`, whatever the stored bytes claim. */
 export type Decompress = (stored: Buffer, limitBytes: number) => Buffer | Promise<Buffer>;
 
+/** `blameFile` names the file. */
+export const NOWHERE = { name: '', offset: 0 };
+
+const loadSnappy = lazily(() => import('snappy'));
+
 const ofHFiles =
   (codec: Codec): Decompress =>
   (stored, limitBytes) =>
-    codec.decompress(stored, Math.min(limitBytes, stored.length * codec.maxRatio), {
-      name: '',
-      offset: 0,
-    });
+    codec.decompress(stored, Math.min(limitBytes, stored.length * codec.maxRatio), NOWHERE);
 const ofZlib =
   (inflate: typeof gunzipSync): Decompress =>
   (stored, limitBytes) =>
@@ -25,7 +27,14 @@ const ofZlib =
 
 export const CODECS = {
   none: (stored) => stored,
-  snappy: ofHFiles(snappy),
+  // Most blocks are small, and waiting for another thread would take longer than the work.
+  async snappy(stored, limitBytes) {
+    const claimedBytes = new ByteReader(stored, NOWHERE).varint();
+    if (claimedBytes > stored.length * snappy.maxRatio) damaged('a block claims too many bytes');
+    if (claimedBytes > limitBytes) damaged('a block is larger than it may be');
+    const { uncompressSync } = await loadSnappy();
+    return parsing('a block', () => uncompressSync(stored, { asBuffer: true }) as Buffer);
+  },
   lz4: ofHFiles(lz4),
   zstd: ofHFiles(zstd),
   gzip: ofZlib(gunzipSync),
@@ -36,11 +45,8 @@ export const CODECS = {
     return gather(unpackBzip2(inputOver(stored)), limitBytes);
   },
   async xz(stored, limitBytes) {
-    const { XzReadableStream } = (await import('xz-decompress')).default;
-    const chunks = new XzReadableStream(new Blob([stored]).stream()) as AsyncIterable<Uint8Array>;
-    return gather(chunks, limitBytes).catch((error: unknown) =>
-      damaged(`a block does not decompress: ${messageOf(error)}`),
-    );
+    const { unpackXz } = await import('./xz.js');
+    return gather(unpackXz(stored), limitBytes);
   },
 } satisfies Record<string, Decompress>;
 

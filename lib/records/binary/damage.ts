@@ -2,8 +2,10 @@ import { BulkLoadError, hasCode, messageOf } from '../../errors';
 import { formatBytes } from '../../text';
 import { BadValue } from '../../values/types';
 
-/** The most that one page, block, dictionary or footer may hold. */
+/** The most that one page, block or dictionary may hold. */
 export const MAX_BLOCK_BYTES = 256 * 1024 * 1024;
+/** What is read first from the end of a file, and the most that its footer may hold. */
+export const [USUAL_FOOTER_BYTES, MAX_FOOTER_BYTES] = [64 * 1024, 64 * 1024 * 1024];
 
 /** A file breaks its format's rules. The message is a clause. */
 export class Damage extends Error {}
@@ -18,8 +20,23 @@ export class Refusal extends Error {
   }
 }
 
-export function damaged(reason: string): never {
-  throw new Damage(reason);
+export function damaged(reason: string, cause?: unknown): never {
+  throw new Damage(reason, { cause });
+}
+
+export function encrypted(): Refusal {
+  return new Refusal(
+    'it is encrypted',
+    'Write a copy without encryption, with a job that has the keys.',
+  );
+}
+
+/** Each becomes an object, though it may take only a byte or two. */
+export function tooManyParts(): Refusal {
+  return new Refusal(
+    'its metadata has too many parts',
+    'If the file is not damaged, write it again as several files.',
+  );
 }
 
 /** To be called before anything of that size is allocated. */
@@ -37,7 +54,8 @@ export function parsing<T>(what: string, run: () => T): T {
   try {
     return run();
   } catch (error) {
-    return damaged(`${what} cannot be read: ${messageOf(error)}`);
+    if (error instanceof Damage || error instanceof Refusal) throw error;
+    return damaged(`${what} cannot be decoded`, error);
   }
 }
 
@@ -63,11 +81,10 @@ function describeDamage(error: unknown): string | undefined {
   if (error instanceof Damage) return error.message;
   if (error instanceof BadValue) return `a value ${error.message}`;
   // The codecs are those of HFiles.
-  if (hasCode(error, 'CorruptHFile', 'Unsupported'))
+  if (hasCode(error, 'CorruptHFile', 'Unsupported')) {
     return error.reason.replace(/^corrupt.*?: /, '');
+  }
   const { code = '' } = error as NodeJS.ErrnoException;
-  if (/^(Z_|ERR__ERROR_|ERR_BUFFER_TOO_LARGE)/.test(String(code))) return messageOf(error);
-  // Buffers check their own bounds, and a part that a file lacks is undefined.
-  const isStray = error instanceof RangeError || error instanceof TypeError;
-  return isStray ? `a part is missing or out of place: ${error.message}` : undefined;
+  if (code === 'ERR_BUFFER_TOO_LARGE') return 'a block is larger than it claims';
+  return /^(Z_|ERR__ERROR_)/.test(String(code)) ? messageOf(error) : undefined;
 }

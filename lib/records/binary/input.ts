@@ -55,8 +55,17 @@ export class Input {
   }
 
   async take(length: number): Promise<Buffer> {
-    if (!(length >= 0 && (await this.fill(length)))) damaged('it ends too early');
-    return this.bytes.subarray(this.at, (this.at += length));
+    if (!(length >= 0)) damaged('a length is negative');
+    const parts: Buffer[] = [];
+    let missing = length;
+    while (missing > this.available) {
+      if (this.available > 0) parts.push(this.bytes.subarray(this.at));
+      missing -= this.available;
+      this.at = this.bytes.length;
+      if (!(await this.fill(1))) damaged('it ends too early');
+    }
+    const last = this.bytes.subarray(this.at, (this.at += missing));
+    return parts.length === 0 ? last : Buffer.concat([...parts, last]);
   }
 
   /** One that is at hand. */
@@ -128,7 +137,8 @@ export function openExtents(file: InputBytes, extents: Extent[]): Input[] {
 
 function checkExtent({ sizeBytes }: InputBytes, extent: Extent): Extent {
   const { offset, length } = extent;
-  return offset >= 0 && length >= 0 && offset + length <= sizeBytes
+  const isWhole = Number.isInteger(offset) && Number.isInteger(length);
+  return isWhole && offset >= 0 && length >= 0 && offset + length <= sizeBytes
     ? extent
     : damaged('a part of it lies outside the file');
 }

@@ -2,37 +2,24 @@
 // does not grow with the size of a group. A position is the number of a row.
 import { sum } from '../../lists';
 import { shareEventLoop } from '../../pacing';
-import { formatBytes } from '../../text';
 import type { Field, Value } from '../../values/types';
 import type { InputBytes } from '../types';
-import { damaged, Refusal } from './damage';
+import { BATCH_BYTES, Budget, OversizedBatch } from './budget';
+import { valueAt, type Column } from './column';
+import { damaged } from './damage';
 import type { Rows, TypedFile } from './typed-reader';
 
-const [FIRST_BATCH_ROWS, MAX_BATCH_ROWS] = [8, 4096];
-const BATCH_BYTES = 4 * 1024 * 1024;
-const MAX_BATCH_BYTES = 512 * 1024 * 1024;
-/** About what a value takes in memory besides its bytes, and in a line of text. */
-const [VALUE_BYTES, VALUE_TEXT_BYTES] = [32, 8];
-
-/** What a batch holds so far. A few bytes of a file can stand for any number of values. */
-export class BatchSize {
-  sizeBytes = 0;
-
-  /** To be called before the values are made. */
-  add(values: number, sizeBytes = 0): void {
-    if (!(values >= 0 && sizeBytes >= 0)) damaged('a length is negative');
-    if ((this.sizeBytes += values * VALUE_BYTES + sizeBytes) <= MAX_BATCH_BYTES) return;
-    const reason = `a few of its rows claim more than ${formatBytes(MAX_BATCH_BYTES)}`;
-    throw new Refusal(
-      reason,
-      'If the file is not damaged, write it again without its largest values.',
-    );
-  }
-}
+const FIRST_BATCH_ROWS = 8;
+/** The most rows of a batch. After one that is too large, the group is read again with the next. */
+const BATCH_ROWS = [2048, 32, 1];
+/** About what a value takes in a line of text. */
+const VALUE_TEXT_BYTES = 8;
 
 export interface ColumnReader {
+  /** The most rows that the next `read` may ask for, if there is such a limit. At least one. */
+  reach?(): Promise<number>;
   /** The values of the next rows. */
-  read(rows: number): Promise<Value[]>;
+  read(rows: number): Column | Promise<Column>;
   /** Throws if values are left after the last row, where the format can tell. */
   finish?(): void;
 }
@@ -40,8 +27,10 @@ export interface ColumnReader {
 export interface RowGroup {
   offset: number;
   rows: number;
+  /** Its size without compression, where the format can tell. */
+  unpackedBytes?: number;
   /** One reader for each of these fields. */
-  open(wanted: number[], size: BatchSize): ColumnReader[] | Promise<ColumnReader[]>;
+  open(wanted: number[], budget: Budget): ColumnReader[] | Promise<ColumnReader[]>;
 }
 
 export function columnarFile(file: InputBytes, fields: Field[], all: RowGroup[]): TypedFile {
@@ -51,13 +40,15 @@ export function columnarFile(file: InputBytes, fields: Field[], all: RowGroup[])
     if (!isInOrder || !Number.isSafeInteger(rows) || rows < 0) damaged('its list of rows is wrong');
   }
   const rowsOf = (some: RowGroup[]): number => sum(some, ({ rows }) => rows);
+  const estimates = [
+    file.sizeBytes,
+    sum(groups, ({ unpackedBytes = 0 }) => unpackedBytes) || 0,
+    rowsOf(groups) * fields.length * VALUE_TEXT_BYTES,
+  ];
   return {
     fields,
     isEmpty: groups.length === 0,
-    textBytes: Math.max(
-      file.sizeBytes,
-      Math.min(2 ** 52, rowsOf(groups) * fields.length * VALUE_TEXT_BYTES),
-    ),
+    textBytes: Math.ceil(Math.min(2 ** 52, Math.max(...estimates))),
     divide(sliceBytes) {
       let last = groups[0]!.offset;
       return groups.flatMap(({ offset }) => (offset - last >= sliceBytes ? (last = offset) : []));
@@ -73,6 +64,10 @@ export function columnarFile(file: InputBytes, fields: Field[], all: RowGroup[])
   };
 }
 
+interface Batch extends Pick<Rows, 'count' | 'columns'> {
+  first: number;
+}
+
 /** The other fields are read only if a row has to be kept whole. */
 async function* rowsIn(group: RowGroup, wanted: number[], all: number[]): AsyncGenerator<Rows> {
   let wholeBatches: AsyncGenerator<Batch, void> | undefined;
@@ -80,10 +75,10 @@ async function* rowsIn(group: RowGroup, wanted: number[], all: number[]): AsyncG
   async function readWhole(row: number): Promise<Value[]> {
     wholeBatches ??= batchesOf(group, all);
     while (row >= whole.first + whole.count) whole = (await wholeBatches.next()).value!;
-    return whole.columns.map((values) => values[row - whole.first]!);
+    return whole.columns.map((column) => valueAt(column, row - whole.first));
   }
   for await (const { first, count, columns } of batchesOf(group, wanted)) {
-    const atHand = (row: number): Value[] => columns.map((values) => values[row]!);
+    const atHand = (row: number): Value[] => columns.map((column) => valueAt(column, row));
     yield {
       count,
       columns,
@@ -92,21 +87,39 @@ async function* rowsIn(group: RowGroup, wanted: number[], all: number[]): AsyncG
   }
 }
 
-interface Batch extends Pick<Rows, 'count' | 'columns'> {
-  first: number;
+async function* batchesOf(group: RowGroup, wanted: number[]): AsyncGenerator<Batch, void> {
+  let given = 0;
+  for (const mostRows of BATCH_ROWS) {
+    try {
+      for await (const batch of batchesFrom(group, wanted, given, mostRows)) {
+        yield batch;
+        given += batch.count;
+      }
+      return;
+    } catch (error) {
+      if (!(error instanceof OversizedBatch) || mostRows === 1) throw error;
+    }
+  }
 }
 
-async function* batchesOf(group: RowGroup, wanted: number[]): AsyncGenerator<Batch, void> {
-  const size = new BatchSize();
-  const readers = await group.open(wanted, size);
-  for (let first = 0, most = FIRST_BATCH_ROWS; first < group.rows;) {
-    const count = Math.min(most, group.rows - first);
-    const columns: Value[][] = [];
-    size.sizeBytes = 0;
+/** The rows before `start` are decoded and dropped. */
+async function* batchesFrom(
+  group: RowGroup,
+  wanted: number[],
+  start: number,
+  mostRows: number,
+): AsyncGenerator<Batch, void> {
+  const budget = new Budget();
+  const readers = await group.open(wanted, budget);
+  for (let first = 0, aim = FIRST_BATCH_ROWS; first < group.rows;) {
+    let count = Math.min(aim, mostRows, (first < start ? start : group.rows) - first);
+    for (const reader of readers) if (reader.reach) count = Math.min(count, await reader.reach());
+    const columns: Column[] = [];
+    budget.batchBytes = 0;
     for (const [i, reader] of readers.entries()) columns[wanted[i]!] = await reader.read(count);
-    yield { first, count, columns };
+    if (first >= start) yield { first, count, columns };
     first += count;
-    most = Math.min(2 * count, MAX_BATCH_ROWS, Math.ceil((count * BATCH_BYTES) / size.sizeBytes));
+    aim = Math.min(2 * aim, mostRows, Math.ceil((count * BATCH_BYTES) / budget.batchBytes));
     await shareEventLoop();
   }
   for (const reader of readers) reader.finish?.();

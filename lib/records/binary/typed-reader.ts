@@ -1,10 +1,12 @@
 // What the binary formats with a schema have in common. Each of them only decodes rows.
 import { posix } from 'node:path';
+import { copyWords, type Memory } from '../../bytes/words';
 import { invalidInput } from '../../errors';
-import { toBuffer } from '../../values/byte-string';
+import { putByteString, toBuffer, type ByteString } from '../../values/byte-string';
 import { jsonOf } from '../../values/format';
 import type { Field, Value } from '../../values/types';
 import { FIELDS_KEY } from '../formats';
+import { refuseOptions, TEXT_OPTIONS } from '../text-options';
 import {
   MAX_FIELDS,
   type Batch,
@@ -15,6 +17,7 @@ import {
   type SliceRange,
   type SliceReader,
 } from '../types';
+import { valueAt, type Column } from './column';
 import { blameFile, Refusal } from './damage';
 
 export interface TypedFile {
@@ -36,20 +39,12 @@ export interface RowSlice {
 export interface Rows {
   count: number;
   /** By the index of the field. Only the wanted ones need be there. */
-  columns: Value[][];
+  columns: Column[];
   /** All the fields of a row. It is asked for rising rows. */
   whole(row: number): Value[] | Promise<Value[]>;
 }
 
 const MAX_DEPTH = 100;
-const TEXT_OPTIONS = {
-  separator: '--separator',
-  recordSeparator: '--record-separator',
-  escape: '--escape',
-  null: '--null',
-  encoding: '--encoding',
-  skipLines: '--skip-lines',
-} as const;
 
 /** To be called for each type of a schema, before its parts are looked at. */
 export function checkSchemaSize(types: number, depth: number): void {
@@ -76,17 +71,13 @@ export function typedReader(
     async readHead(file, firstBytes, options) {
       if (file.sizeBytes === 0) return undefined;
       if (!magic.test(firstBytes.toString('latin1', 0, 4))) {
-        throw invalidInput(file.name, `it is not in the format ${title}`, 'Leave out --format.');
-      }
-      for (const [name, flag] of Object.entries(TEXT_OPTIONS)) {
-        if (options[name as keyof typeof TEXT_OPTIONS] === undefined) continue;
-        const remedy = `Leave out ${flag}, or import the text files apart.`;
         throw invalidInput(
           file.name,
-          `it is in the format ${title}, and ${flag} is only for text`,
-          remedy,
+          `it is not ${title}`,
+          'Leave out --format, or name the right one.',
         );
       }
+      refuseOptions(file.name, title, options, TEXT_OPTIONS);
       const { fields, isEmpty, textBytes } = await open(file);
       if (isEmpty) return undefined;
       return {
@@ -124,6 +115,7 @@ class TypedSlice implements SliceReader, Batch, InputRecord {
   readonly isFatal = false;
   lines = 0;
   private rows!: Rows;
+  private columns: Column[] = [];
   private row = 0;
   private toJson: ((values: Value[]) => string) | undefined;
 
@@ -154,7 +146,7 @@ class TypedSlice implements SliceReader, Batch, InputRecord {
   async *batches(): AsyncGenerator<Batch> {
     try {
       for await (const rows of this.slice.rows()) {
-        [this.rows, this.row] = [rows, -1];
+        [this.rows, this.columns, this.row] = [rows, rows.columns, -1];
         yield this;
       }
     } catch (error) {
@@ -167,7 +159,23 @@ class TypedSlice implements SliceReader, Batch, InputRecord {
   }
 
   value(index: number): Value {
-    return this.rows.columns[index]?.[this.row] ?? null;
+    const column = this.columns[index];
+    return column === undefined ? null : valueAt(column, this.row);
+  }
+
+  bytesLength(index: number): number {
+    const column = this.columns[index]!;
+    if (!Array.isArray(column)) return column.lengths[this.row]!;
+    return (column[this.row] as ByteString | null)?.length ?? -1;
+  }
+
+  copyBytes(index: number, to: Memory, at: number): number {
+    const { row } = this;
+    const column = this.columns[index]!;
+    if (Array.isArray(column)) return putByteString(to.bytes, at, column[row] as ByteString);
+    const length = column.lengths[row]!;
+    copyWords(column.page.words, column.starts[row]!, length, to.words, at);
+    return at + length;
   }
 
   raw(): () => Promise<Buffer> {

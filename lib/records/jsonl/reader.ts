@@ -10,25 +10,19 @@ import { Head } from '../text/head';
 import { openText } from '../text/reader';
 import { LINES } from '../text/scanner';
 import { TextSource } from '../text/text-source';
-import type {
-  FieldNeeds,
-  FileHead,
-  FileReader,
-  InputBytes,
-  InputFile,
-  ReadOptions,
+import { refuseOptions, SYNTAX_OPTIONS } from '../text-options';
+import {
+  MAX_OPEN_NAMES,
+  type FieldNeeds,
+  type FileHead,
+  type FileReader,
+  type InputBytes,
+  type InputFile,
+  type ReadOptions,
 } from '../types';
 import { JsonRecord, parseLine } from './json-record';
 
 const SAMPLED_RECORDS = 1000;
-/** A field that is not in the layout is still imported, only more slowly. */
-const MAX_NAMES = 1000;
-const TEXT_OPTIONS = {
-  separator: '--separator',
-  recordSeparator: '--record-separator',
-  escape: '--escape',
-  null: '--null',
-} as const;
 
 const digits = z.int().min(0).max(MAX_DIGITS);
 const Type: z.ZodType<DataType> = z.lazy(() =>
@@ -49,14 +43,7 @@ export async function readHead(
   needs: FieldNeeds,
 ): Promise<FileHead | undefined> {
   const { format, skipLines = 0, maxBadRows = 0 } = options;
-  for (const [name, flag] of Object.entries(TEXT_OPTIONS)) {
-    if (options[name as keyof typeof TEXT_OPTIONS] === undefined) continue;
-    throw invalidInput(
-      file.name,
-      `it is JSON Lines, which has no use for ${flag}`,
-      `Leave out ${flag}, or name another --format.`,
-    );
-  }
+  refuseOptions(file.name, 'JSON Lines', options, SYNTAX_OPTIONS);
   const head = await Head.read(file, firstBytes, options.encoding);
   const lines = await head.records(LINES, skipLines, 1, SAMPLED_RECORDS);
   const [first] = lines;
@@ -96,7 +83,7 @@ export async function readHead(
   const seen = new Set(
     records.flatMap((record) => (typeof record === 'string' ? [] : record.map(([name]) => name))),
   );
-  const names = [...seen].slice(0, MAX_NAMES).map(fromByteString);
+  const names = [...seen].slice(0, MAX_OPEN_NAMES).map(fromByteString);
   return {
     layout: { format, names, isOpen: true },
     framing: framed(await head.after(skipLines)),

@@ -1,29 +1,48 @@
 // How each of ORC's types is stored in the streams of a stripe.
 import { EMPTY } from '../../bytes/bytes';
-import type { ByteString } from '../../values/byte-string';
+import { wordsOf } from '../../bytes/words';
 import { fromJulianDays, fromJulianTime, NANOS_PER_SECOND } from '../../values/calendar';
 import { Decimal } from '../../values/decimal';
 import { TYPES, unionOf, type DataType, type Value } from '../../values/types';
 import { Zone } from '../../values/zone';
+import type { Budget } from '../binary/budget';
+import {
+  countPresent,
+  listOf,
+  Page,
+  pick,
+  Spans,
+  valuesOf,
+  withNulls,
+  type Column,
+} from '../binary/column';
 import { checkSize, damaged, Refusal } from '../binary/damage';
 import { inputOver, type Input } from '../binary/input';
-import type { BatchSize } from '../binary/row-groups';
 import type { Messages, OrcType } from './messages';
-import { booleanRun, byteRun, integerRun, Runs, unzigzag, varint, type Integer } from './runs';
+import {
+  booleanRun,
+  byteRun,
+  integerRun,
+  Runs,
+  toBigint,
+  unzigzag,
+  varint,
+  type Integer,
+} from './runs';
 
 export const STREAMS = { present: 0, data: 1, length: 2, dictionary: 3, secondary: 5 };
 
-export interface Column extends OrcType {
+export interface ColumnType extends OrcType {
   /** Its place among the file's types, which streams refer to. */
   id: number;
   type: DataType;
-  children: Column[];
+  children: ColumnType[];
 }
 
 export interface Stripe {
   footer: Messages['StripeFooter'];
   stream(column: number, kind: number): Input | undefined;
-  size: BatchSize;
+  budget: Budget;
   /** Days before 1582 are counted in the Julian calendar. */
   isJulian: boolean;
   isFromJava: boolean;
@@ -31,13 +50,16 @@ export interface Stripe {
   hasShortDecimals: boolean;
 }
 
-type Read = (count: number) => Promise<Value[]>;
+type Read = (count: number) => Promise<Column>;
 
 /** Times are stored as seconds since the start of 2015. */
 const ORC_EPOCH = 1_420_070_400n * NANOS_PER_SECOND;
 const START_OF_1900 = -2_208_988_800n * NANOS_PER_SECOND;
 const MAX_SHORT_DIGITS = 18;
-const DICTIONARY_ENTRY_BYTES = 32;
+/** Where a value starts and its length, and that length again while it is decoded. */
+const DICTIONARY_ENTRY_BYTES = 16;
+/** What the nanoseconds of a time are multiplied by, for each value of their low three bits. */
+const NANO_SCALES = [1n, 100n, 1000n, 10_000n, 100_000n, 1_000_000n, 10_000_000n, 100_000_000n];
 
 /** By the number of its kind. Geometries are bytes. */
 const KINDS =
@@ -77,17 +99,15 @@ export function typeOf(
 }
 
 /** The other streams hold only the values that are present. */
-export function openColumn(column: Column, stripe: Stripe): Read {
+export function openColumn(column: ColumnType, stripe: Stripe): Read {
   const readPresent = new ColumnStreams(column, stripe).reader();
   const stream = stripe.stream(column.id, STREAMS.present);
   const presence = stream && new Runs(stream, booleanRun);
   return async (count) => {
-    stripe.size.add(count);
+    stripe.budget.add(count);
     if (!presence) return readPresent(count);
     const flags = await presence.take(count);
-    const values = await readPresent(flags.reduce((total, flag) => total + Number(flag), 0));
-    let at = 0;
-    return flags.map((isPresent) => (isPresent ? values[at++]! : null));
+    return withNulls(await readPresent(countPresent(flags, 1)), flags, 1);
   };
 }
 
@@ -95,7 +115,7 @@ class ColumnStreams {
   private readonly encoding: Stripe['footer']['columns'][number];
 
   constructor(
-    private readonly column: Column,
+    private readonly column: ColumnType,
     private readonly stripe: Stripe,
   ) {
     this.encoding = stripe.footer.columns[column.id] ?? damaged('a column has no encoding');
@@ -105,15 +125,17 @@ class ColumnStreams {
     const { kind } = this.column.type;
     switch (KINDS[this.column.kind] === 'union' ? 'union' : kind) {
       case 'boolean':
-        return mapped(new Runs(this.input('data'), booleanRun), Boolean);
+        return mapped(new Runs(this.input('data'), booleanRun), (bit) => bit === 1);
       case 'tinyint':
-        return mapped(new Runs(this.input('data'), byteRun), (byte) => BigInt((byte << 24) >> 24));
+        return mapped(new Runs(this.input('data'), byteRun), (byte) =>
+          toBigint((byte << 24) >> 24),
+        );
       case 'float':
       case 'double':
         return this.floats(kind === 'float' ? 4 : 8);
       case 'string':
       case 'binary':
-        return this.encoding.kind % 2 === 1 ? this.fromDictionary() : this.strings('data');
+        return this.encoding.kind % 2 === 1 ? this.fromDictionary() : this.strings();
       case 'date':
         return mapped(this.integers('data', true), (days) =>
           this.stripe.isJulian ? fromJulianDays(Number(days)) : Number(days),
@@ -135,7 +157,7 @@ class ColumnStreams {
       case 'union':
         return this.unions();
       default:
-        return mapped(this.integers('data', true), BigInt);
+        return mapped(this.integers('data', true), toBigint);
     }
   }
 
@@ -151,36 +173,41 @@ class ColumnStreams {
   private floats(width: 4 | 8): Read {
     const input = this.input('data');
     return async (count) => {
-      const bytes = await input.take(count * width);
-      return Array.from({ length: count }, (_, i) =>
-        width === 4 ? bytes.readFloatLE(4 * i) : bytes.readDoubleLE(8 * i),
+      const words = wordsOf(await input.take(count * width));
+      return listOf(count, (i) =>
+        width === 4 ? words.getFloat32(4 * i, true) : words.getFloat64(8 * i, true),
       );
     };
   }
 
-  private strings(kind: 'data' | 'dictionary'): (count: number) => Promise<ByteString[]> {
-    const [input, runs] = [this.input(kind), this.integers('length', false)];
+  private strings(): Read {
+    const [input, runs] = [this.input('data'), this.integers('length', false)];
     return async (count) => {
-      const lengths = await runs.take(count);
-      const sizeBytes = checkSize('a batch of values', totalOf(lengths));
-      if (kind === 'data') this.stripe.size.add(0, sizeBytes);
-      const text = (await input.take(sizeBytes)).toString('latin1');
-      let at = 0;
-      return lengths.map((length) => text.slice(at, (at += Number(length))));
+      const { lengths, total } = await takeLengths(runs, count);
+      this.stripe.budget.add(0, total);
+      return Spans.inRow(new Page(await input.take(total)), 0, lengths);
     };
   }
 
   private fromDictionary(): Read {
-    const { dictionarySize } = this.encoding;
-    checkSize('a dictionary', DICTIONARY_ENTRY_BYTES * dictionarySize);
-    const indexes = this.integers('data', false);
-    let dictionary: ByteString[] | undefined;
+    const runs = this.integers('data', false);
+    let dictionary: Spans | undefined;
     return async (count) => {
-      const known = (dictionary ??= await this.strings('dictionary')(dictionarySize));
-      return (await indexes.take(count)).map(
-        (index) => known[Number(index)] ?? damaged('a value is not in its dictionary'),
-      );
+      dictionary ??= await this.readDictionary();
+      const indexes = (await runs.take(count)).map(Number);
+      for (const index of indexes) {
+        if (index < 0 || index >= dictionary.length) damaged('a value is not in its dictionary');
+      }
+      return pick(dictionary, indexes);
     };
+  }
+
+  private async readDictionary(): Promise<Spans> {
+    const { dictionarySize } = this.encoding;
+    const indexBytes = checkSize('a dictionary', DICTIONARY_ENTRY_BYTES * dictionarySize);
+    const { lengths, total } = await takeLengths(this.integers('length', false), dictionarySize);
+    this.stripe.budget.hold(this, indexBytes + checkSize('a dictionary', total));
+    return Spans.inRow(new Page(await this.input('dictionary').take(total)), 0, lengths);
   }
 
   /** What the writer's clock showed, which is what Hive and Spark read back in any zone. */
@@ -202,9 +229,9 @@ class ColumnStreams {
       this.integers('secondary', false),
       (seconds, stored) => {
         // The low three bits say how many zeros were left out. C++ stores some as negative.
-        const packed = BigInt.asIntN(64, BigInt(stored));
-        const nanos = (packed >> 3n) * (packed & 7n ? 10n ** ((packed & 7n) + 1n) : 1n);
-        const whole = epoch + BigInt(seconds) * NANOS_PER_SECOND;
+        const packed = BigInt.asIntN(64, toBigint(stored));
+        const nanos = (packed >> 3n) * NANO_SCALES[Number(packed & 7n)]!;
+        const whole = epoch + toBigint(seconds) * NANOS_PER_SECOND;
         // Writers round the seconds before 1970 towards zero.
         const instant = whole + nanos - (whole < 0n && nanos > 999_999n ? NANOS_PER_SECOND : 0n);
         const clock =
@@ -219,14 +246,14 @@ class ColumnStreams {
     if (this.stripe.hasShortDecimals && precision > 0 && precision <= MAX_SHORT_DIGITS) {
       return mapped(
         new Runs(this.input('data'), integerRun(2, true)),
-        (n) => new Decimal(BigInt(n), scale),
+        (n) => new Decimal(toBigint(n), scale),
       );
     }
     const digits = new Runs<Integer>(this.input('data'), (input, to) =>
       to.push(unzigzag(varint(input))),
     );
     return zipped(digits, this.integers('secondary', true), (unscaled, ownScale) => {
-      const value = Decimal.of(BigInt(unscaled), Number(ownScale));
+      const value = Decimal.of(toBigint(unscaled), Number(ownScale));
       return precision === 0 || value.scale === scale ? value : new Decimal(value.at(scale), scale);
     });
   }
@@ -234,20 +261,20 @@ class ColumnStreams {
   private structs(): Read {
     const readers = this.column.children.map((child) => openColumn(child, this.stripe));
     return async (count) => {
-      this.stripe.size.add(count);
+      this.stripe.budget.add(count);
       const fields: Value[][] = [];
-      for (const read of readers) fields.push(await read(count));
-      return Array.from({ length: count }, (_, i) => fields.map((values) => values[i]!));
+      for (const read of readers) fields.push(valuesOf(await read(count)));
+      return listOf(count, (i) => fields.map((values) => values[i]!));
     };
   }
 
   private lists(readElements: Read): Read {
     const runs = this.integers('length', false);
     return async (count) => {
-      const lengths = await runs.take(count);
-      const elements = await readElements(totalOf(lengths));
+      const { lengths, total } = await takeLengths(runs, count);
+      const elements = valuesOf(await readElements(total));
       let at = 0;
-      return lengths.map((length) => elements.slice(at, (at += Number(length))));
+      return lengths.map((length) => elements.slice(at, (at += length)));
     };
   }
 
@@ -255,23 +282,29 @@ class ColumnStreams {
     const runs = new Runs(this.input('data'), byteRun);
     const readers = this.column.children.map((child) => openColumn(child, this.stripe));
     return async (count) => {
-      this.stripe.size.add(count * readers.length);
+      this.stripe.budget.add(count * readers.length);
       const tags = await runs.take(count);
       if (tags.some((tag) => tag >= readers.length)) damaged('a union has no such member');
       const members: Value[][] = [];
       for (const [own, read] of readers.entries()) {
-        members.push((await read(tags.filter((tag) => tag === own).length)).reverse());
+        members.push(valuesOf(withNulls(await read(countPresent(tags, own)), tags, own)));
       }
-      return tags.map((tag) => members.map((values, own) => (own === tag ? values.pop()! : null)));
+      return listOf(count, (i) => members.map((values) => values[i]!));
     };
   }
 }
 
-function totalOf(lengths: Integer[]): number {
+async function takeLengths(
+  runs: Runs<Integer>,
+  count: number,
+): Promise<{ lengths: number[]; total: number }> {
+  const lengths = await runs.take(count);
   let total = 0;
-  for (const length of lengths)
-    total += length >= 0 ? Number(length) : damaged('a length is negative');
-  return total;
+  for (let i = 0; i < count; i++) {
+    const length = (lengths[i] = Number(lengths[i]));
+    total += length >= 0 ? length : damaged('a length is negative');
+  }
+  return { lengths: lengths as number[], total };
 }
 
 function mapped<T>(runs: Runs<T>, convert: (stored: T) => Value): Read {

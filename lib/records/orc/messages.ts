@@ -1,8 +1,10 @@
-import { loadSync } from 'protobufjs';
+import { loadSync, Reader } from 'protobufjs';
 import { packagePath } from '../../package-path';
-import { parsing } from '../binary/damage';
+import { parsing, tooManyParts } from '../binary/damage';
 
 const root = loadSync(packagePath('proto/orc.proto'));
+/** Stripes, types or streams in one message. */
+const MAX_PARTS = 1_000_000;
 
 export interface OrcType {
   kind: number;
@@ -40,8 +42,11 @@ export interface Messages {
 export function decode<Name extends keyof Messages>(name: Name, bytes: Buffer): Messages[Name] {
   const type = root.lookupType(name);
   const options = { longs: Number, defaults: true };
-  return parsing(
-    'its metadata',
-    () => type.toObject(type.decode(bytes), options) as Messages[Name],
-  );
+  return parsing('its metadata', () => {
+    const fields = Reader.create(bytes);
+    for (let parts = 0; fields.pos < fields.len; fields.skipType(fields.uint32() & 7)) {
+      if (++parts > MAX_PARTS) throw tooManyParts();
+    }
+    return type.toObject(type.decode(bytes), options) as Messages[Name];
+  });
 }

@@ -1,4 +1,5 @@
 // ORC's run-length encodings of bytes, booleans and integers.
+import { bigintOf } from '../binary/bigint';
 import { damaged } from '../binary/damage';
 import type { Input } from '../binary/input';
 
@@ -10,6 +11,10 @@ const MAX_RUN_BYTES = 4608;
 const MIN_REPEAT = 3;
 /** The widths in bits that a header's five bits stand for. */
 const WIDTHS = [...Array.from({ length: 24 }, (_, i) => i + 1), 26, 28, 30, 32, 40, 48, 56, 64];
+/** Up to this width, stored values are numbers. */
+const NUMBER_BITS = 48;
+/** A run's 512 steps of this width, from a value that is a number, still end at a safe integer. */
+const STEP_BITS = 40;
 
 /** Decodes runs as they are needed, and keeps what is left of the last. */
 export class Runs<T> {
@@ -22,12 +27,22 @@ export class Runs<T> {
 
   async take(count: number): Promise<T[]> {
     const { input, kept: values } = this;
-    for (let hasMore = true; values.length < count; this.decodeRun(input, values)) {
-      if (hasMore && input.available < MAX_RUN_BYTES) hasMore = await input.fill(MAX_RUN_BYTES);
+    while (values.length < count) {
+      const hasMore = await input.fill(MAX_RUN_BYTES);
+      this.decodeUpTo(count, hasMore ? MAX_RUN_BYTES : -1);
     }
     this.kept = values.splice(count);
     return values;
   }
+
+  private decodeUpTo(count: number, leastBytes: number): void {
+    const { input, kept, decodeRun } = this;
+    while (kept.length < count && input.available >= leastBytes) decodeRun(input, kept);
+  }
+}
+
+export function toBigint(value: Integer): bigint {
+  return typeof value === 'bigint' ? value : bigintOf(value);
 }
 
 export function byteRun(input: Input, to: number[]): void {
@@ -36,10 +51,11 @@ export function byteRun(input: Input, to: number[]): void {
   else for (let i = head; i < 256; i++) to.push(input.byte());
 }
 
-export function booleanRun(input: Input, to: boolean[]): void {
+/** Gives 1 or 0 for each. */
+export function booleanRun(input: Input, to: number[]): void {
   const bytes: number[] = [];
   byteRun(input, bytes);
-  for (const byte of bytes) for (let bit = 0x80; bit > 0; bit >>= 1) to.push((byte & bit) !== 0);
+  for (const byte of bytes) for (let bit = 7; bit >= 0; bit--) to.push((byte >> bit) & 1);
 }
 
 export function integerRun(
@@ -50,10 +66,10 @@ export function integerRun(
   if (version === 1) {
     return (input, to) => {
       const head = input.byte();
-      if (head >= 128) for (let i = head; i < 256; i++) to.push(decode(varint(input)));
+      if (head >= 128) for (let i = head; i < 256; i++) to.push(decode(longVarint(input)));
       else {
         const step = (input.byte() << 24) >> 24;
-        progress(decode(varint(input)), step, head + MIN_REPEAT, to);
+        progress(decode(longVarint(input)), step, head + MIN_REPEAT, to);
       }
     };
   }
@@ -61,24 +77,35 @@ export function integerRun(
     const head = input.byte();
     const kind = head >> 6;
     if (kind === 0) {
-      return repeat(decode(unpack(input, 1, 8 + (head & 0x38))[0]!), (head & 7) + MIN_REPEAT, to);
+      return repeat(decode(bigEndian(input, 8 + (head & 0x38))), (head & 7) + MIN_REPEAT, to);
     }
-    const [code, count] = [(head >> 1) & 31, 1 + (((head & 1) << 8) | input.byte())];
+    const code = (head >> 1) & 31;
+    const count = 1 + (((head & 1) << 8) | input.byte());
     const width = WIDTHS[code]!;
-    if (kind === 1) for (const value of unpack(input, count, width)) to.push(decode(value));
-    else if (kind === 2) patchedRun(input, count, width, to);
-    else {
-      const [first, step] = [decode(varint(input)), unzigzag(varint(input))];
-      if (code === 0) return progress(first, step, count, to);
-      progress(first, step, Math.min(2, count), to);
-      let value = BigInt(first) + BigInt(step);
-      for (const delta of unpack(input, count - 2, width)) {
-        to.push(
-          (value = BigInt.asIntN(64, step < 0 ? value - BigInt(delta) : value + BigInt(delta))),
-        );
-      }
-    }
+    if (kind === 2) return patchedRun(input, count, width, to);
+    if (kind === 3) return deltaRun(input, decode(longVarint(input)), count, code && width, to);
+    unpack(input, count, width, to);
+    if (isSigned) for (let i = to.length - count; i < to.length; i++) to[i] = unzigzag(to[i]!);
   };
+}
+
+/** After the first step, the others have its sign. With the width 0, they all are the same. */
+function deltaRun(input: Input, first: Integer, count: number, width: number, to: Integer[]): void {
+  const step = unzigzag(longVarint(input));
+  progress(first, step, width === 0 ? count : Math.min(2, count), to);
+  if (width === 0) return;
+  const from = to.length;
+  unpack(input, count - 2, width, to);
+  const last = to[from - 1]!;
+  if (typeof last === 'number' && width <= STEP_BITS) {
+    const sign = step < 0 ? -1 : 1;
+    for (let i = from, value = last; i < to.length; i++) to[i] = value += sign * (to[i] as number);
+    return;
+  }
+  for (let i = from, value = toBigint(last); i < to.length; i++) {
+    const size = toBigint(to[i]!);
+    to[i] = value = BigInt.asIntN(64, step < 0 ? value - size : value + size);
+  }
 }
 
 /** Most values are a little above a base. A list of patches has the high bits of the others. */
@@ -87,16 +114,25 @@ function patchedRun(input: Input, count: number, width: number, to: Integer[]): 
   const [baseBits, patchBits] = [8 + 8 * (third >> 5), WIDTHS[third & 31]!];
   const entryBits =
     WIDTHS.find((bits) => bits > patchBits + (fourth >> 5)) ?? damaged('a patch is too wide');
-  const stored = BigInt(unpack(input, 1, baseBits)[0]!);
+  const stored = toBigint(bigEndian(input, baseBits));
   const magnitude = BigInt.asUintN(baseBits - 1, stored);
   const base = magnitude === stored ? magnitude : -magnitude;
-  const values = unpack(input, count, width).map(BigInt);
-  let at = 0;
-  for (const entry of unpack(input, fourth & 31, entryBits).map(BigInt)) {
-    if ((at += Number(entry >> BigInt(patchBits))) >= count) damaged('a patch is outside its run');
-    values[at]! |= BigInt.asUintN(patchBits, entry) << BigInt(width);
+  const [from, entries] = [to.length, [] as Integer[]];
+  unpack(input, count, width, to);
+  unpack(input, fourth & 31, entryBits, entries);
+  let at = from;
+  for (const entry of entries.map(toBigint)) {
+    at += Number(entry >> BigInt(patchBits));
+    if (at >= to.length) damaged('a patch is outside its run');
+    const value = toBigint(to[at]!) | (BigInt.asUintN(patchBits, entry) << BigInt(width));
+    to[at] = width + patchBits <= NUMBER_BITS ? Number(value) : value;
   }
-  for (const value of values) to.push(BigInt.asIntN(64, base + value));
+  const smallBase = baseBits <= NUMBER_BITS ? Number(base) : undefined;
+  for (let i = from; i < to.length; i++) {
+    const value = to[i]!;
+    const isSmall = smallBase !== undefined && typeof value === 'number';
+    to[i] = isSmall ? smallBase + value : BigInt.asIntN(64, base + toBigint(value));
+  }
 }
 
 /** Up to 128 bits, as a decimal has. */
@@ -107,44 +143,53 @@ export function varint(input: Input): Integer {
     value += (byte & 0x7f) * scale;
     if (byte < 0x80) return value;
   }
-  for (let [large, shift] = [BigInt(value), 49n]; shift < 133n; shift += 7n) {
+  for (let large = bigintOf(value), shift = 49n; shift < 133n; shift += 7n) {
     const byte = input.byte();
-    large |= BigInt(byte & 0x7f) << shift;
+    large |= bigintOf(byte & 0x7f) << shift;
     if (byte < 0x80) return large;
   }
   return damaged('a number is too long');
 }
 
+function longVarint(input: Input): Integer {
+  const value = varint(input);
+  return typeof value === 'bigint' && value >> 64n ? damaged('a number is too long') : value;
+}
+
 export function unzigzag(value: Integer): Integer {
   if (typeof value === 'bigint') return (value >> 1n) ^ -(value & 1n);
-  return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
+  if (value <= 0x7fffffff) return (value >> 1) ^ -(value & 1);
+  return value & 1 ? -(value + 1) / 2 : value / 2;
+}
+
+/** @param width whole bytes */
+function bigEndian(input: Input, width: number): Integer {
+  if (width > NUMBER_BITS) {
+    const high = bigintOf(bigEndian(input, width - 32) as number);
+    return (high << 32n) | bigintOf(bigEndian(input, 32) as number);
+  }
+  let value = 0;
+  for (let bits = 0; bits < width; bits += 8) value = 256 * value + input.byte();
+  return value;
 }
 
 /** Big-endian, and padded to a whole byte at the end. */
-function unpack(input: Input, count: number, width: number): Integer[] {
-  const values: Integer[] = [];
-  if (width > 48) {
-    const high = width / 8 - 4;
-    for (let i = 0; i < count; i++, input.at += high + 4) {
-      const { bytes, at } = input;
-      values.push(
-        (BigInt(bytes.readUIntBE(at, high)) << 32n) | BigInt(bytes.readUInt32BE(at + high)),
-      );
-    }
-    return values;
+function unpack(input: Input, count: number, width: number, to: Integer[]): void {
+  if (width % 8 === 0) {
+    for (let i = 0; i < count; i++) to.push(bigEndian(input, width));
+    return;
   }
-  for (let [byte, bits] = [0, 0]; values.length < count;) {
+  // The other widths are at most 30.
+  for (let i = 0, byte = 0, bits = 0; i < count; i++) {
     let value = 0;
-    for (let missing = width; missing > 0;) {
-      if (bits === 0) [byte, bits] = [input.byte(), 8];
-      const taken = Math.min(missing, bits);
-      bits -= taken;
-      missing -= taken;
-      value = value * (1 << taken) + ((byte >> bits) & ((1 << taken) - 1));
+    let missing = width;
+    for (; missing > bits; byte = input.byte(), bits = 8) {
+      value = (value << bits) | (byte & ((1 << bits) - 1));
+      missing -= bits;
     }
-    values.push(value);
+    bits -= missing;
+    to.push((value << missing) | ((byte >> bits) & ((1 << missing) - 1)));
   }
-  return values;
 }
 
 function repeat<T>(value: T, count: number, to: T[]): void {
@@ -152,10 +197,12 @@ function repeat<T>(value: T, count: number, to: T[]): void {
 }
 
 function progress(first: Integer, step: Integer, count: number, to: Integer[]): void {
-  const isSmall = typeof first === 'number' && typeof step === 'number' && Math.abs(step) < 2 ** 40;
-  for (let i = 0; i < count; i++) {
-    to.push(
-      isSmall ? first + i * step : BigInt.asIntN(64, BigInt(first) + BigInt(i) * BigInt(step)),
-    );
+  if (typeof first === 'number' && typeof step === 'number' && Math.abs(step) < 2 ** STEP_BITS) {
+    for (let i = 0; i < count; i++) to.push(first + i * step);
+    return;
+  }
+  const size = toBigint(step);
+  for (let i = 0, value = toBigint(first); i < count; i++, value += size) {
+    to.push(BigInt.asIntN(64, value));
   }
 }

@@ -1,159 +1,162 @@
-// The encodings of a page (Encodings.md of the Parquet format). Each gives one value at a time.
+// The encodings of a page's values (Encodings.md of the Parquet format).
+import { EMPTY } from '../../bytes/bytes';
 import { wordsOf } from '../../bytes/words';
-import type { ByteString } from '../../values/byte-string';
-import type { Value } from '../../values/types';
+import type { Budget } from '../binary/budget';
+import { listOf, Page, Spans } from '../binary/column';
 import { checkSize, damaged, parsing, Refusal } from '../binary/damage';
-import type { Library, SchemaElement } from './library';
+import { Hybrid, tooFewValues } from './hybrid';
+import type { Library } from './library';
+import { converted, plainDecoder, widthOf, type Decoder, type Dictionary } from './plain';
+import type { Leaf } from './schema';
 
-export type Decoder<T = Value> = () => T;
+export interface DataPage {
+  encoding: string | undefined;
+  bytes: Buffer;
+  /** How many entries it has, NULLs included. */
+  entries: number;
+  leaf: Leaf;
+  dictionary: Dictionary;
+  budget: Budget;
+  library: Library;
+}
 
-const WIDTHS: Record<string, number> = { INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 };
-const MAX_BIT_WIDTH = 32;
+/** Delta encodings are decoded for a whole page, into so many bytes for each value. */
+export const DELTA_BYTES = 8;
 
-export function decoderOf(
-  encoding: string,
-  bytes: Buffer,
-  element: SchemaElement,
-  library: Library,
-): Decoder {
+export function decoderOf(page: DataPage): Decoder {
+  const { encoding, bytes, leaf, dictionary } = page;
+  const expectType = (pattern: RegExp): boolean =>
+    pattern.test(leaf.element.type!) || damaged(`column ${leaf.element.name} has a wrong encoding`);
   switch (encoding) {
     case 'PLAIN':
-      return plain(bytes, element);
+      return plainDecoder(bytes, leaf);
+    case 'RLE_DICTIONARY':
+    case 'PLAIN_DICTIONARY': {
+      const indexes = new Hybrid(bytes.subarray(1), bytes[0] ?? 1);
+      return (count) =>
+        dictionary.pick(
+          indexes.take(count, dictionary.size - 1, 'a value is not in its dictionary'),
+        );
+    }
     case 'RLE': {
-      const next = hybrid(bytes.subarray(4), 1);
-      return element.type === 'BOOLEAN' ? () => next() === 1 : damaged('only booleans have runs');
+      expectType(/^BOOLEAN$/);
+      const runs = new Hybrid(bytes.subarray(4), 1);
+      return (count) => {
+        const bits = runs.take(count, 1, 'a boolean is neither true nor false');
+        return listOf(count, (i) => bits[i] === 1);
+      };
     }
     case 'BYTE_STREAM_SPLIT':
-      return plain(interleave(bytes, widthOf(element)), element);
-    case 'DELTA_BINARY_PACKED':
-      if (!/^INT(32|64)$/.test(element.type!)) damaged('only integers have deltas');
-      return deltas(bytes, element.type === 'INT64', library).next;
-    case 'DELTA_LENGTH_BYTE_ARRAY':
-    case 'DELTA_BYTE_ARRAY':
-      if (!element.type!.endsWith('BYTE_ARRAY')) damaged('only bytes have lengths');
-      return encoding === 'DELTA_BYTE_ARRAY'
-        ? prefixed(bytes, library)
-        : afterLengths(bytes, library);
-    default:
-      throw unknownEncoding(element, encoding);
-  }
-}
-
-export function unknownEncoding({ name }: SchemaElement, encoding: string | undefined): Refusal {
-  const reason = `column ${name} has the encoding ${encoding ?? 'of a newer writer'}, which is not supported`;
-  return new Refusal(reason, 'Write it again with the default encodings.');
-}
-
-/** Runs of one value, and groups of eight in so many bits each. */
-export function hybrid(bytes: Buffer, bitWidth: number): Decoder<number> {
-  if (bitWidth === 0) return () => 0;
-  if (bitWidth > MAX_BIT_WIDTH) damaged('a run is too wide');
-  const [byteWidth, range] = [Math.ceil(bitWidth / 8), 2 ** bitWidth];
-  let [at, left, repeated, bit] = [0, 0, 0, -1];
-  return () => {
-    while (left === 0) {
-      let header = 0;
-      for (let shift = 0, byte = 0x80; byte >= 0x80; shift += 7) {
-        byte = (shift < 32 ? bytes[at++] : undefined) ?? damaged('a page has too few values');
-        header |= (byte & 0x7f) << shift;
-      }
-      const isPacked = (header & 1) === 1;
-      left = (header >>> 1) * (isPacked ? 8 : 1);
-      bit = isPacked ? 8 * at : -1;
-      if (!isPacked) repeated = bytes.readUIntLE(at, byteWidth);
-      at += isPacked ? (left / 8) * bitWidth : byteWidth;
+      expectType(/^(INT|FLOAT|DOUBLE|FIXED)/);
+      return plainDecoder(interleave(bytes, widthOf(leaf.element)), leaf);
+    case 'DELTA_BINARY_PACKED': {
+      expectType(/^INT(32|64)$/);
+      const kind = leaf.element.type === 'INT64' ? BigInt64Array : Int32Array;
+      const { take } = deltas<BigInt64Array | Int32Array>(bytes, page, kind);
+      return (count) => {
+        const values = take(count);
+        return converted(
+          listOf(count, (i) => values[i]!),
+          leaf,
+        );
+      };
     }
-    left--;
-    if (bit < 0) return repeated;
-    const [start, shift] = [bit >>> 3, bit & 7];
-    if ((bit += bitWidth) > 8 * bytes.length) damaged('a page has too few values');
-    if (bitWidth > 24)
-      return Math.floor(bytes.readUIntLE(start, (shift + bitWidth + 7) >> 3) / 2 ** shift) % range;
-    const word =
-      bytes[start]! |
-      (bytes[start + 1]! << 8) |
-      (bytes[start + 2]! << 16) |
-      (bytes[start + 3]! << 24);
-    return (word >>> shift) & (range - 1);
-  };
-}
-
-function plain(bytes: Buffer, element: SchemaElement): Decoder {
-  const words = wordsOf(bytes);
-  let at = 0;
-  switch (element.type) {
-    case 'BOOLEAN':
-      return () => ((words.getUint8(at >>> 3) >> (at++ & 7)) & 1) === 1;
-    case 'INT32':
-      return () => words.getInt32((at += 4) - 4, true);
-    case 'INT64':
-      return () => words.getBigInt64((at += 8) - 8, true);
-    case 'FLOAT':
-      return () => words.getFloat32((at += 4) - 4, true);
-    case 'DOUBLE':
-      return () => words.getFloat64((at += 8) - 8, true);
+    case 'DELTA_LENGTH_BYTE_ARRAY':
+    case 'DELTA_BYTE_ARRAY': {
+      expectType(/BYTE_ARRAY$/);
+      const next = encoding === 'DELTA_BYTE_ARRAY' ? prefixed(page) : afterLengths(bytes, page);
+      return (count) => converted(next(count), leaf);
+    }
+    default:
+      throw unknownEncoding(leaf, encoding);
   }
-  const text = bytes.toString('latin1');
-  const width = element.type === 'BYTE_ARRAY' ? undefined : widthOf(element);
-  return () => {
-    const length = width ?? words.getUint32((at += 4) - 4, true);
-    return slice(text, at, (at += length));
-  };
 }
 
-function widthOf({ type, type_length: length = 0 }: SchemaElement): number {
-  return WIDTHS[type!] ?? (length > 0 ? length : damaged('a column has no valid width'));
+export function unknownEncoding({ element }: Leaf, encoding: string | undefined): Refusal {
+  const reason = `column ${element.name} has the encoding ${encoding ?? 'of a newer writer'}, which is not supported`;
+  return new Refusal(reason, 'Write it again with the default encodings.');
 }
 
 function interleave(streams: Buffer, width: number): Buffer {
   const [count, bytes] = [streams.length / width, Buffer.allocUnsafe(streams.length)];
   if (!Number.isInteger(count)) damaged('a page does not hold whole values');
-  for (let i = 0; i < bytes.length; i++)
-    bytes[i] = streams[(i % width) * count + Math.floor(i / width)]!;
+  for (let stream = 0, at = 0; at < streams.length; stream++) {
+    for (let i = 0; i < count; i++) bytes[i * width + stream] = streams[at++]!;
+  }
   return bytes;
 }
 
-function deltas(
+/** `rest` is what follows the integers. */
+function deltas<Integers extends Int32Array | BigInt64Array>(
   bytes: Buffer,
-  isLong: boolean,
-  library: Library,
-): { next: Decoder<number | bigint>; rest: Buffer } {
-  // A page of NULLs may have no header.
-  if (bytes.length === 0) return { next: () => damaged('a page has too few values'), rest: bytes };
+  { entries, library }: DataPage,
+  Kind: new (count: number) => Integers,
+): { take: (count: number) => Integers; rest: Buffer } {
   const reader = { view: wordsOf(bytes), offset: 0 };
-  const [, miniblocks, count] = [0, 1, 2].map(() => library.readVarInt(reader)) as [
-    number,
-    number,
-    number,
-  ];
-  if (count > 1 && miniblocks >>> 0 > bytes.length) damaged('a page claims too many blocks');
-  checkSize('a page', 8 * count);
-  const values = isLong ? new BigInt64Array(count) : new Int32Array(count);
+  // A page of NULLs may have no header.
+  const [blockSize = 0, miniblocks = 0, total = 0] =
+    bytes.length > 0 ? parsing('a page', () => listOf(3, () => library.readVarInt(reader))) : [];
+  // With other blocks, the library might never end.
+  const areBlocksValid =
+    blockSize > 0 &&
+    miniblocks > 0 &&
+    miniblocks <= bytes.length &&
+    blockSize % (8 * miniblocks) === 0;
+  if (total < 0 || total > entries || (total > 1 && !areBlocksValid)) {
+    damaged("a page's deltas have a wrong header");
+  }
+  checkSize('a page', DELTA_BYTES * total);
+  const values = new Kind(total);
   reader.offset = 0;
-  parsing('a page', () => library.deltaBinaryUnpack(reader, count, values));
-  let at = 0;
+  if (bytes.length > 0) parsing('a page', () => library.deltaBinaryUnpack(reader, total, values));
+  let taken = 0;
   return {
-    next: () => values[at++] ?? damaged('a page has too few values'),
+    take: (count) =>
+      (taken += count) <= total
+        ? (values.subarray(taken - count, taken) as Integers)
+        : tooFewValues(),
     rest: bytes.subarray(reader.offset),
   };
 }
 
-function afterLengths(bytes: Buffer, library: Library): Decoder<ByteString> {
-  const { next, rest } = deltas(bytes, false, library);
-  const text = rest.toString('latin1');
-  let at = 0;
-  return () => slice(text, at, (at += next() as number));
+function afterLengths(bytes: Buffer, context: DataPage): (count: number) => Spans {
+  const { take, rest } = deltas(bytes, context, Int32Array);
+  const page = new Page(rest);
+  let end = 0;
+  return (count) => {
+    const [start, lengths] = [end, take(count)];
+    for (const length of lengths) {
+      if (length < 0 || (end += length) > rest.length) damaged('a value does not fit its page');
+    }
+    return Spans.inRow(page, start, lengths);
+  };
 }
 
-function prefixed(bytes: Buffer, library: Library): Decoder<ByteString> {
-  const { next, rest } = deltas(bytes, false, library);
-  const suffix = afterLengths(rest, library);
-  let last = '';
-  return () => (last = slice(last, 0, next() as number) + suffix());
-}
-
-function slice(text: ByteString, start: number, end: number): ByteString {
-  return end >= start && end <= text.length
-    ? text.slice(start, end)
-    : damaged('a value does not fit its page');
+/** Each value starts with so many bytes of the one before. */
+function prefixed(context: DataPage): (count: number) => Spans {
+  const { take, rest } = deltas(context.bytes, context, Int32Array);
+  const nextSuffixes = afterLengths(rest, context);
+  let last: Buffer = EMPTY;
+  return (count) => {
+    const [prefixes, suffixes] = [take(count), nextSuffixes(count)];
+    let [sizeBytes, length] = [0, last.length];
+    const lengths = prefixes.map((prefix, i) => {
+      if (prefix < 0 || prefix > length) damaged('a prefix is longer than its value');
+      sizeBytes += length = prefix + suffixes.lengths[i]!;
+      return length;
+    });
+    context.budget.add(0, sizeBytes);
+    const bytes = Buffer.allocUnsafe(sizeBytes);
+    const from = suffixes.page.bytes;
+    let [previous, start, at] = [last, 0, 0];
+    for (let i = 0; i < count; i++) {
+      const own = at;
+      for (let j = start, end = j + prefixes[i]!; j < end; j++) bytes[at++] = previous[j]!;
+      for (let j = suffixes.starts[i]!; at < own + lengths[i]!; j++) bytes[at++] = from[j]!;
+      previous = bytes;
+      start = own;
+    }
+    last = previous.subarray(start);
+    return Spans.inRow(new Page(bytes), 0, lengths);
+  };
 }

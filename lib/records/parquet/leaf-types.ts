@@ -1,23 +1,18 @@
 // What a column's stored values mean (LogicalTypes.md of the Parquet format).
 import { signedOf, toBuffer, type ByteString } from '../../values/byte-string';
-import { fromJulianDays, fromJulianTime, NANOS_PER_DAY } from '../../values/calendar';
+import { fromJulianDays, fromJulianTime } from '../../values/calendar';
 import { Decimal, MAX_DIGITS } from '../../values/decimal';
 import { timeOfDayText, uuidText } from '../../values/format';
 import { TYPES, type Conversion, type DataType } from '../../values/types';
+import { bigintOf } from '../binary/bigint';
+import type { Calendars } from '../binary/calendars';
 import { damaged } from '../binary/damage';
 import type { Library, SchemaElement } from './library';
 
-/** `convert` takes a boolean, a number for 32 bits, a bigint for INT64, or else bytes. */
+/** `convert` takes a boolean, a number for 32 bits, a bigint for 64 or 96, or else bytes. */
 export type Meaning = [type: DataType, convert?: Conversion];
 
-/** Which of a file's times count days before 1582 in the Julian calendar. */
-export interface Calendars {
-  isJulian: boolean;
-  isInt96Julian: boolean;
-}
-
 const NANOS = { MILLIS: 1_000_000n, MICROS: 1000n, NANOS: 1n };
-const JULIAN_DAY_OF_1970 = 2_440_588;
 const MAX_DECIMAL_BYTES = 64;
 const SIGNED: Record<number, DataType> = { 8: TYPES.tinyint, 16: TYPES.smallint };
 
@@ -33,12 +28,7 @@ export function meaningOf(element: SchemaElement, calendars: Calendars, library:
     case 'DOUBLE':
       return [TYPES.double];
     case 'INT96':
-      return [
-        TYPES.timestamp,
-        calendars.isInt96Julian
-          ? (bytes: ByteString) => fromJulianTime(int96Time(bytes))
-          : int96Time,
-      ];
+      return [TYPES.timestamp, calendars.isInt96Julian ? fromJulianTime : undefined];
     case 'INT32':
     case 'INT64':
       return meaningOfInteger(element.type === 'INT32' ? 32 : 64, logical, calendars);
@@ -55,20 +45,25 @@ function meaningOfInteger(
   logical: Logical | undefined,
   { isJulian }: Calendars,
 ): Meaning {
+  const whole = bits === 32 ? bigintOf : undefined;
+  const nanosIn = (unit: keyof typeof NANOS): bigint =>
+    NANOS[unit] ?? damaged('a time has no unit');
   switch (logical?.type) {
     case 'NULL':
       return [TYPES.void, () => null];
     case 'DECIMAL':
-      return decimal(logical, BigInt);
+      return decimal(logical, whole ?? ((unscaled: bigint) => unscaled));
     case 'DATE':
       return [
         TYPES.date,
         (days: number) => (isJulian ? fromJulianDays(Number(days)) : Number(days)),
       ];
-    case 'TIME':
-      return [TYPES.string, (time: number) => timeOfDayText(BigInt(time) * NANOS[logical.unit])];
+    case 'TIME': {
+      const nanos = nanosIn(logical.unit);
+      return [TYPES.string, (time: number | bigint) => timeOfDayText(BigInt(time) * nanos)];
+    }
     case 'TIMESTAMP': {
-      const nanos = NANOS[logical.unit];
+      const nanos = bits === 64 ? nanosIn(logical.unit) : damaged('a timestamp has only 32 bits');
       if (!logical.isAdjustedToUTC) return [TYPES.timestamp_ntz, (time: bigint) => time * nanos];
       return [
         TYPES.timestamp,
@@ -77,16 +72,16 @@ function meaningOfInteger(
     }
     case 'INTEGER':
       if (logical.isSigned)
-        return [SIGNED[logical.bitWidth] ?? (bits === 32 ? TYPES.int : TYPES.bigint), BigInt];
+        return [SIGNED[logical.bitWidth] ?? (bits === 32 ? TYPES.int : TYPES.bigint), whole];
       // Like Spark, it takes the next wider type for one without a sign.
       if (bits === 64)
         return decimal({ precision: 20, scale: 0 }, (n: bigint) => BigInt.asUintN(64, n));
       return [
         { 8: TYPES.smallint, 16: TYPES.int }[logical.bitWidth] ?? TYPES.bigint,
-        (n: number) => BigInt(n >>> 0),
+        (n: number) => bigintOf(n >>> 0),
       ];
     default:
-      return bits === 32 ? [TYPES.int, BigInt] : [TYPES.bigint];
+      return [bits === 32 ? TYPES.int : TYPES.bigint, whole];
   }
 }
 
@@ -113,17 +108,10 @@ function decimal(
   { precision, scale }: { precision: number; scale: number },
   unscaled: Conversion<bigint>,
 ): Meaning {
-  if (!(scale >= 0 && scale <= MAX_DIGITS && precision > 0 && precision <= MAX_DIGITS))
-    damaged('a decimal has no valid precision');
+  const fits = (digits: number): boolean =>
+    Number.isInteger(digits) && digits >= 0 && digits <= MAX_DIGITS;
+  if (!fits(precision) || !fits(scale)) damaged('a decimal has no valid precision');
   return [{ kind: 'decimal', precision, scale }, (stored) => new Decimal(unscaled(stored), scale)];
-}
-
-/** Spark's own arithmetic wraps around in the farthest years, and this undoes that. */
-function int96Time(stored: ByteString): bigint {
-  const bytes = toBuffer(stored);
-  const nanos =
-    BigInt(bytes.readInt32LE(8) - JULIAN_DAY_OF_1970) * NANOS_PER_DAY + bytes.readBigInt64LE();
-  return BigInt.asIntN(64, nanos / 1000n) * 1000n + (nanos % 1000n);
 }
 
 /** For writers from before 2018. */

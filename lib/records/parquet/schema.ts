@@ -2,7 +2,6 @@
 // says how many of the optional levels above it are present, and a repetition level, which says
 // in which list it goes on. This turns the schema into types, and the entries back into values.
 import { TYPES, type DataType, type Field, type Value } from '../../values/types';
-import { checkSchemaSize } from '../binary/typed-reader';
 import type { Meaning } from './leaf-types';
 import type { SchemaElement, SchemaTree } from './library';
 
@@ -13,6 +12,8 @@ export interface Leaf {
   convert: Meaning[1];
   maxDefinition: number;
   maxRepetition: number;
+  /** How many groups are around it. */
+  depth: number;
 }
 
 /** Some rows of a leaf. An entry that is not fully defined has the value NULL. */
@@ -52,9 +53,8 @@ export function shapesOf(
 
   /** @param levels those at which the node is there */
   function present(node: SchemaTree, levels: Levels): Shape {
-    const { element, children, path } = node;
-    checkSchemaSize(root.count, path.length);
-    if (children.length === 0) return leaf(element, levels);
+    const { element, children } = node;
+    if (children.length === 0) return leaf(node, levels);
     const annotation = element.logical_type?.type ?? element.converted_type;
     const [only] = children as [SchemaTree];
     const isWrapper = children.length === 1 && only.element.repetition_type === 'REPEATED';
@@ -72,11 +72,12 @@ export function shapesOf(
     return struct(node, levels);
   }
 
-  function leaf(element: SchemaElement, { definition, repetition }: Levels): Shape {
+  function leaf({ element, path }: SchemaTree, levels: Levels): Shape {
     const [index, [type, convert]] = [leafCount++, meaningOf(element)];
+    const { definition: maxDefinition, repetition: maxRepetition } = levels;
     return {
       type,
-      leaves: [{ index, element, convert, maxDefinition: definition, maxRepetition: repetition }],
+      leaves: [{ index, element, convert, maxDefinition, maxRepetition, depth: path.length - 1 }],
       assembler(entries) {
         const own = entries[index]!;
         return () => own.values[own.at++] ?? null;

@@ -2,9 +2,10 @@
 // any letters, and TSV may hold any bytes, so each test goes past the magic bytes into the structure.
 import { isUtf8 } from 'node:buffer';
 import { constants, inflateSync } from 'node:zlib';
-import { invalidInput, orElse } from '../../errors';
+import { hasCode, invalidInput } from '../../errors';
 import { CODECS } from '../binary/codecs';
-import { looksLikeAvro, looksLikeOrc, looksLikeParquet } from '../signatures';
+import { Damage } from '../binary/damage';
+import { looksLikeAvro, looksLikeOrc, looksLikeParquet, MAX_TAIL_BYTES } from '../signatures';
 import type { TextSource } from './text-source';
 import { codecOf, MAX_CHUNK_BYTES } from './unpack';
 
@@ -29,8 +30,6 @@ const EXPORT = 'Write it as Parquet, ORC or text, as with Hive or Spark.';
 const OWN_READER = 'Leave out --format, and do not compress the file as a whole.';
 const SAVE = 'Save the sheet as CSV.';
 const unpackWith = (command: string): string => `Unpack it with ${command}.`;
-
-const TAIL_BYTES = 256;
 
 /* eslint-disable no-control-regex */
 /** The first match decides. */
@@ -137,7 +136,7 @@ function begins(pattern: RegExp): BinaryFormat['matches'] {
 
 function withTail(test: typeof looksLikeOrc): BinaryFormat['matches'] {
   return ({ chars, source }) =>
-    test(chars, async () => (await source.tail(TAIL_BYTES)).toString('latin1'));
+    test(chars, async () => (await source.tail(MAX_TAIL_BYTES)).toString('latin1'));
 }
 
 /** zlib's header can be the letters `x^`, so the data must inflate too. */
@@ -161,9 +160,13 @@ function inBlocks(codec: 'snappy' | 'lz4'): BinaryFormat['matches'] {
     if (rawBytes <= 0 || chunkBytes === 0 || chunkBytes > MAX_CHUNK_BYTES) return false;
     const chunk = await source.read(8, chunkBytes);
     if (chunk.length < chunkBytes) return false;
-    const raw = await Promise.resolve(
-      CODECS[codec](chunk, Math.min(rawBytes, MAX_CHUNK_BYTES)),
-    ).catch(orElse(Buffer.alloc(0), 'CorruptHFile'));
+    let raw: Buffer;
+    try {
+      raw = await CODECS[codec](chunk, Math.min(rawBytes, MAX_CHUNK_BYTES));
+    } catch (error) {
+      if (error instanceof Damage || hasCode(error, 'CorruptHFile')) return false;
+      throw error;
+    }
     // Only a write that overflows the codec's buffer is divided into several chunks.
     return raw.length >= Math.min(rawBytes, head.length);
   };

@@ -23,7 +23,10 @@ const UNPACKERS: Record<string, (stored: Chunks) => Chunks> = {
     const inflate = createInflate(ZLIB_OPTIONS);
     let sizeBytes = 0;
     async function* counted(): Chunks {
-      for await (const chunk of stored) yield chunk.subarray(0, (sizeBytes += chunk.length));
+      for await (const chunk of stored) {
+        sizeBytes += chunk.length;
+        yield chunk;
+      }
     }
     yield* throughZlib(counted(), inflate);
     // Node passes over whatever follows a stream, such as a second file joined to the first.
