@@ -35,6 +35,7 @@ import {
 } from './columns';
 import { TO_BYTES } from './expressions/bytes';
 import { Compiler, membersIn, noSuchField, type Partition } from './expressions/compile';
+import { named } from './expressions/definition';
 import { BadRecord, cast, converted, type Expression } from './expressions/expression';
 import { Scope } from './expressions/scope';
 import { ExpressionError } from './expressions/syntax';
@@ -155,10 +156,14 @@ class Planner {
       const text = this.bytes(this.compiler.compile(part));
       return () => text() ?? isNull(`${part.source}, in a qualifier,`);
     });
-    this.varying.push({
-      family,
-      cells: () => [[parts.reduce((all, part) => all + part(), ''), value()]],
-    });
+    const joined = (): ByteString => {
+      try {
+        return parts.reduce((all, part) => this.scope.append(all, part()), '');
+      } catch (error) {
+        throw named(error, 'a qualifier');
+      }
+    };
+    this.varying.push({ family, cells: () => [[joined(), value()]] });
   }
 
   /** What each field means with `family`: a cell, unless a cell has its name or it is ignored. */
@@ -171,18 +176,18 @@ class Planner {
     );
     if (lacking !== undefined || !(this.shape.isOpen || names.some(Boolean)))
       throw noSuchField(lacking, names);
-    const named = this.fixed
+    const taken = this.fixed
       .filter(({ column }) => familyOf(column) === family)
       .map(({ column }) => qualifierOf(column));
-    const left = new Set([...ignore, ...named].map((name) => indexOfName(names, name)));
+    const left = new Set([...ignore, ...taken].map((name) => indexOfName(names, name)));
     return names.map((name, index) => (left.has(index) ? IGNORED : name && `${family}:${name}`));
   }
 
   private addOtherFields(family: string): void {
     const own = this.fixed.filter(({ column }) => familyOf(column) === family);
-    const named = new Set(own.map(({ column }) => toByteString(qualifierOf(column))));
+    const taken = new Set(own.map(({ column }) => toByteString(qualifierOf(column))));
     const others = (): Value =>
-      this.scope.record.otherFields!().filter(([name]) => !named.has(name));
+      this.scope.record.otherFields!().filter(([name]) => !taken.has(name));
     const type: DataType = { kind: 'map', key: TYPES.string, value: TYPES.json };
     this.varying.push({ family, cells: this.entriesOf({ type, source: 'a field', run: others }) });
   }

@@ -1,4 +1,5 @@
 import { MAX_RECORD_BYTES, type RecordFields } from '../../records';
+import type { ByteString } from '../../values/byte-string';
 import { fail } from '../../values/parse';
 import type { Value } from '../../values/types';
 import type { Zone } from '../../values/zone';
@@ -35,6 +36,12 @@ export class Scope {
     if (sizeBytes > this.leftBytes || sizeBytes > MAX_RECORD_BYTES) {
       fail('makes too much text for a record of this size');
     }
+  }
+
+  /** Joins two texts if there is room for both. Nothing is copied until the result is read. */
+  append(start: ByteString, end: ByteString): ByteString {
+    this.checkRoom(start.length + end.length);
+    return start + end;
   }
 
   /** For text that has been made. */

@@ -12,7 +12,6 @@ import { TYPES, type DataType, type Value } from '../../values/types';
 import { BYTE_UNITS, CHARACTERS, type Units } from './characters';
 import { apply, fixed, named, type Call, type Definition } from './definition';
 import { cast, type Expression } from './expression';
-import type { Scope } from './scope';
 import { ExpressionError } from './syntax';
 
 const { string, binary, int } = TYPES;
@@ -68,7 +67,7 @@ function concat(call: Call): Expression {
       for (let i = 0; i < runs.length; i++) {
         const part = runs[i]!() as ByteString | null;
         if (part === null) return null;
-        all = append(all, part, scope);
+        all = scope.append(all, part);
       }
       scope.spend(all.length);
       return all;
@@ -87,7 +86,7 @@ function concatWithSeparator({ args, scope, source }: Call): Expression {
   );
   function join(all: ByteString | null, between: ByteString, part: Value): ByteString | null {
     if (part === null) return all;
-    if (typeof part === 'string') return all === null ? part : append(all + between, part, scope);
+    if (typeof part === 'string') return all === null ? part : scope.append(all + between, part);
     return (part as Value[]).reduce<ByteString | null>((a, one) => join(a, between, one), all);
   }
   function run(): Value {
@@ -103,11 +102,6 @@ function concatWithSeparator({ args, scope, source }: Call): Expression {
     }
   }
   return { type: typeOf(args), source, run };
-}
-
-function append(all: ByteString, part: ByteString, scope: Scope): ByteString {
-  scope.checkRoom(all.length + part.length);
-  return all + part;
 }
 
 /** It counts from 1, and from the end if the position is negative. */

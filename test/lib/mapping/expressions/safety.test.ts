@@ -64,6 +64,15 @@ test('the allowance covers all the cells of a record, and starts again with the 
   expect(bad).toEqual([`lpad('', n) ${TOO_MUCH}`]);
 });
 
+test('a qualifier is bounded like any other text', async () => {
+  const options = { row: "'k'", cell: [`d:${'{s}'.repeat(1000)}=1`] };
+
+  expect(await mapRows({ s: TYPES.string }, [[Buffer.alloc(1 << 20)]], options)).toEqual({
+    cells: [],
+    bad: [`a qualifier ${TOO_MUCH}`],
+  });
+});
+
 test('numbers cannot be blown up', () => {
   expect(() => evaluate('s + 1', { s: '1e999999999' })).toThrow('has more than 76 digits');
   expect(() => evaluate('s + 1', { s: '1e-999999999' })).toThrow('has more than 76 digits');
