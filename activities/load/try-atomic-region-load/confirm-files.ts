@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { BulkLoadError, orElse } from '../../../lib/errors';
+import type { Region } from '../../../lib/hbase';
 import { count } from '../../../lib/text';
 import type { JobContext, TaskContext } from '../../common/context';
 import { Refusals } from '../../common/refusals';
@@ -45,7 +46,7 @@ class Confirmation {
       }
     }
     for (const file of unseen) {
-      queued.push({ ...file, taken: { ...file.taken, doubt: await this.escalate(file) } });
+      queued.push({ ...file, taken: { ...file.taken, doubt: await this.escalate(file, accept) } });
     }
     const uncertain = queued.filter((file) => file.taken.doubt === 'uncertain');
     if (uncertain.length > 0) this.refusals.note(await this.unconfirmed(uncertain));
@@ -96,25 +97,39 @@ class Confirmation {
   }
 
   /** The first look may have come between the server's rename and its opening of the file. */
-  private async escalate(file: TakenFile): Promise<Taken['doubt']> {
+  private async escalate(file: TakenFile, accept: boolean): Promise<Taken['doubt']> {
     const { doubt } = file.taken;
     if (doubt !== 'unseen') return doubt ? 'uncertain' : 'unseen';
     const region = this.finder.regionOf(file);
     if (this.reopened.has(region.name)) return 'reopened';
     try {
       if (await this.whyNotReopen(file)) return 'reopened';
-      this.context.report(`Reopening region ${region.encodedName}`);
-      await this.context.cluster.hbase.moveRegion(region, this.context.signal);
+      await this.reopen(region);
     } catch (error) {
       if (!(error instanceof BulkLoadError)) throw error;
       // Without the right there is nothing more to try.
-      if (error.retryable) {
+      if (error.retryable && !accept) {
         this.refusals.note(error);
         return doubt;
       }
     }
     this.reopened.add(region.name);
     return 'reopened';
+  }
+
+  /** With nowhere to move a region to, the Master does nothing and reports no error. */
+  private async reopen(region: Region): Promise<void> {
+    const { cluster, signal, table } = this.context;
+    this.context.report(`Reopening region ${region.encodedName}`);
+    await cluster.hbase.moveRegion(region, signal);
+    const now = (await cluster.hbase.regions(table, signal)).find((r) => r.name === region.name);
+    if (!now || now.server !== region.server || now.openedAt !== region.openedAt) return;
+    throw new BulkLoadError('Unavailable', {
+      subject: `region ${region.encodedName}`,
+      reason:
+        'it serves a loaded file only once it is reopened, and the Master has no other RegionServer to move it to',
+      remedy: 'Start another RegionServer, or reopen the region with unassign and assign.',
+    });
   }
 
   private async unconfirmed(files: TakenFile[]): Promise<BulkLoadError> {

@@ -27,7 +27,11 @@ test('shows the format, the fields, the first cells and the spread, and changes 
       schema: { id: 'string', clicks: 'int64' },
     },
   );
-  const { dir, table, request } = await prepareFiles(tables, { 'dt=7/000000_0': bytes }, QUARTERS);
+  const { dir, table, request } = await prepareFiles(
+    tables,
+    { 'dt=7/000000_0': bytes, 'dt=7/_SUCCESS': '' },
+    QUARTERS,
+  );
   const options = { ...request, workDir: `${dir}-work`, cell: ['d:n=int_bytes(clicks + dt)'] };
 
   const salted = await plan({ ...options, row: "concat(substr(md5(id), 1, 2), '|', id)" });
@@ -83,7 +87,10 @@ test('sorted input is sampled all over, or the warning says that it could not be
 });
 
 test('warns of repeated keys and of bad rows, but not of a wide row', async () => {
-  const { request } = await prepareFiles(tables, { in: 'a\tx\t1\na\ty\t2\nb\tx\tmany\n' });
+  const { request } = await prepareFiles(tables, {
+    in: 'a\tx\t1\na\ty\t2\nb\tx\tmany\n',
+    _SUCCESS: '',
+  });
 
   const repeating = await plan({ ...request, row: '$1', cell: ['d:n=long_bytes($3)'] });
   const wide = await plan({ ...request, row: '$1', cell: ['d:{$2}=$3'] });

@@ -119,6 +119,17 @@ test('a file in the store that is not served has its region reopened', async () 
   await tables.expectHolds(target.table, written);
 });
 
+test('a move that does nothing, as while only one server is up, is asked for again', async () => {
+  const { target, written } = await prepare();
+  await leaveUnopenedAtNextCall(target.table);
+  const move = vi.spyOn(loads.hbase, 'moveRegion').mockResolvedValueOnce().mockResolvedValueOnce();
+
+  await loads.client.load(target);
+
+  expect(move).toHaveBeenCalledTimes(3);
+  await tables.expectHolds(target.table, written);
+});
+
 test('without the right to reopen, the load parks until an operator has done it', async () => {
   // The table already has the file's keys, so its sample cell would mislead.
   const { target } = await prepare();
