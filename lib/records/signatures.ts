@@ -6,6 +6,7 @@ import type { InputBytes } from './types';
 
 /** The last byte of an ORC file is the length of its postscript. */
 export const MAX_TAIL_BYTES = 256;
+export const MAX_AVRO_HEADER_BYTES = 16 * 1024 * 1024;
 const MAX_INDEX_BYTES = 256 * 1024;
 
 /** Gives the last bytes, as a character for each. */
@@ -62,6 +63,14 @@ const ofFile =
       return (await readAt(file, file.sizeBytes - length, length)).toString('latin1');
     });
 
-export const isAvro = ofFile(looksLikeAvro);
+/** Long entries of the writer's own may precede those that every header has. */
+export async function isAvro(file: InputBytes, firstBytes: Buffer): Promise<boolean> {
+  const top = firstBytes.toString('latin1');
+  if (!top.startsWith('Obj\x01')) return false;
+  if (looksLikeAvro(top)) return true;
+  const longerTop = await readAt(file, 0, Math.min(file.sizeBytes, MAX_AVRO_HEADER_BYTES));
+  return looksLikeAvro(longerTop.toString('latin1'));
+}
+
 export const isOrc = ofFile(looksLikeOrc);
 export const isParquet = ofFile(looksLikeParquet);

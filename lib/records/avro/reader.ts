@@ -17,6 +17,7 @@ import {
   type RowSlice,
   type TypedFile,
 } from '../binary/typed-reader';
+import { MAX_AVRO_HEADER_BYTES } from '../signatures';
 import type { InputBytes } from '../types';
 import { Cursor } from './cursor';
 import { decoderOf, type Decoder, type Schema } from './schema';
@@ -24,7 +25,7 @@ import { decoderOf, type Decoder, type Schema } from './schema';
 const MARKER_BYTES = 16;
 /** Two numbers: how many records, and how many bytes. */
 const BLOCK_HEAD_BYTES = 20;
-const [FIRST_READ_BYTES, MAX_HEADER_BYTES] = [64 * 1024, 16 * 1024 * 1024];
+const FIRST_READ_BYTES = 64 * 1024;
 const BATCH_ROWS = 2048;
 const CHECKSUM_BYTES = 4;
 const MAX_NOTES = 10_000;
@@ -110,7 +111,7 @@ async function readHeader(
       const notes = new Map(from.items((): [string, string] => [text(), text()], admit));
       return { notes, marker: toBuffer(from.fixed(MARKER_BYTES)), end: from.at };
     } catch (error) {
-      if (!(error instanceof Damage) || length >= Math.min(file.sizeBytes, MAX_HEADER_BYTES))
+      if (!(error instanceof Damage) || length >= Math.min(file.sizeBytes, MAX_AVRO_HEADER_BYTES))
         throw error;
     }
   }

@@ -3,6 +3,7 @@
 import { expect, test, vi } from 'vitest';
 import { openInput } from '../../../activities/import/input-file';
 import type { FormatReader } from '../../../lib/records';
+import { TYPES } from '../../../lib/values/types';
 import { hbaseImport } from '../../../workflows';
 import { Trial } from '../../model/trial';
 
@@ -11,9 +12,10 @@ vi.mock('@temporalio/workflow', async (original) => ({
   ...(await import('../../model/temporal')).workflowApi,
 }));
 vi.mock('../../../lib/records/formats', async (original) => {
-  const { FORMATS, FORMAT_NAMES } = await original();
+  const { FORMATS, FORMAT_NAMES, ...rest } = await original();
   const recognises = (_, firstBytes) => firstBytes.subarray(0, MAGIC.length).equals(MAGIC);
   return {
+    ...rest,
     FORMATS: { ...FORMATS, toy: { recognises, load: () => loadToy() } },
     FORMAT_NAMES: [...FORMAT_NAMES, 'toy'],
   };
@@ -71,18 +73,19 @@ class ToyGroup {
     return true;
   }
 
-  field = (index) => this.fields[index];
-  fieldLength = (index) => this.fields[index].length;
-  copyField = (index, to, at) =>
-    at + this.fields[index].copy(Buffer.from(to.buffer, to.byteOffset), at);
+  value = (index) => this.fields[index].toString('latin1');
   raw = () => encodeRow(this.fields);
 }
 
 const toy: FormatReader = {
-  readHead: async (file) => ({
-    layout: { format: 'toy', names: (await readFooter(file)).names, width: 2 },
-    framing: { preambleBytes: 0, preambleLines: 0 },
-  }),
+  async readHead(file) {
+    const { names } = await readFooter(file);
+    return {
+      layout: { format: 'toy', names, width: 2 },
+      framing: { preambleBytes: 0, preambleLines: 0 },
+      fields: names.map((name) => ({ name, type: TYPES.string })),
+    };
+  },
   open: (file) => ({
     divide: async () => (await readFooter(file)).groups.slice(1).map(({ at }) => at),
     async openSlice({ from, to = Infinity }) {

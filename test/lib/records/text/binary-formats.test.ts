@@ -9,7 +9,7 @@ import { Head } from '../../../../lib/records/text/head';
 import { put } from '../../../support/hfile-cells';
 import { writeHFile } from '../../../support/hfile-memory';
 import { type JavaProcess, startJava } from '../../../support/java-process';
-import { inputOf } from '../../../support/records';
+import { inputOf, readRows } from '../../../support/records';
 
 const SHORT = 'a\t1\n';
 /** Longer than the top that is read, also when compressed, and than a buffer of Hadoop's. */
@@ -34,17 +34,28 @@ test.each([
   ['avro', 'Avro'],
   ['zip', 'zip archive'],
   ['tar', 'tar archive'],
-  ['bzip2', 'bzip2'],
-  ['zstd', 'Zstandard'],
   ['lz4-frame', 'with LZ4'],
   ['snappy-frame', 'with Snappy'],
   ['snappy-java', 'with Snappy'],
-  ['deflate', "Hadoop's deflate"],
-  ['snappy', "Hadoop's Snappy"],
-  ['lz4', "Hadoop's LZ4"],
 ])("the output of Java's %s writer is refused as %s", async (writer, name) => {
   for (const text of [SHORT, LONG]) {
     await expectNamed(Buffer.from(await java.call<string>(writer, { text }), 'hex'), name);
+  }
+});
+
+test.each([
+  ['bzip2', 'bzip2'],
+  ['zstd', 'Zstandard'],
+  ['deflate', "Hadoop's deflate"],
+  ['snappy', "Hadoop's Snappy"],
+  ['lz4', "Hadoop's LZ4"],
+])("the output of Java's %s writer is read, but not inside gzip", async (writer, name) => {
+  for (const text of ['', SHORT, LONG]) {
+    const packed = Buffer.from(await java.call<string>(writer, { text }), 'hex');
+    const rows = await readRows(inputOf('000000_0', packed));
+    expect(rows.map((row) => `${(row as string[]).join('\t')}\n`).join('')).toBe(text);
+    if (text)
+      await expect(readTop(gzipSync(packed))).rejects.toThrow(`gzip it is compressed with ${name}`);
   }
 });
 

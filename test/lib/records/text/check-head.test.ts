@@ -45,9 +45,6 @@ describe('the top of a file', () => {
     ['by place', { ...BY_PLACE, header: true }],
   ])('with columns %s', (_, options) => {
     test.each([
-      [CLEAN.replaceAll(',', ';'), "line 1: .* It fits with --separator ';'"],
-      [CLEAN.replaceAll(',', '\t'), "--separator '\\\\t'"],
-      [CLEAN.replaceAll(',', '\x01'), "--separator '\\\\x01'"],
       [`People\n\n${CLEAN}`, 'If the first 2 lines are a title, pass --skip-lines 2'],
       [`People,,\n${CLEAN}`, '--skip-lines 1'],
       [`People,,\nMarch,,\n${CLEAN}`, '--skip-lines 2'],
@@ -56,6 +53,22 @@ describe('the top of a file', () => {
       [utf16(CLEAN).swap16(), '--encoding utf-16be'],
     ])('%j names the option to use', async (contents, message) => {
       await expect(check(contents, options)).rejects.toThrow(new RegExp(message));
+    });
+
+    test.each([
+      [';', "';'"],
+      ['\t', "'\\t'"],
+      ['|', "'|'"],
+      ['\x01', "'\\x01'"],
+    ])('%j is taken where commas do not fit, unless they are asked for', async (by, spelled) => {
+      const contents = CLEAN.replaceAll(',', by).replace('Oslo', '1,5');
+      expect(await check(contents, options)).toMatchObject({
+        layout: { format: 'csv', separator: by.charCodeAt(0) },
+        doubt: `it is read with ${spelled} between its fields, since commas do not fit`,
+      });
+      await expect(check(contents, { ...options, separator: ',' })).rejects.toThrow(
+        `It fits with --separator ${spelled}`,
+      );
     });
   });
 
@@ -72,9 +85,21 @@ describe('the top of a file', () => {
     await expect(check(contents, options, name)).rejects.toThrow(message);
   });
 
+  test('commas are kept where semicolons fit too, with a warning', async () => {
+    expect(await check('a,b;c,d;e\nf,g;h,i;j\n', BY_PLACE)).toMatchObject({
+      layout: { separator: 0x2c },
+      doubt: expect.stringContaining("though ';' would fit too"),
+    });
+  });
+
+  test('no separator is chosen where two others fit', async () => {
+    await expect(check('a;b\tc;d\te\n', BY_PLACE)).rejects.toThrow('1 field where 3 are expected');
+  });
+
   test('what is legal and seldom meant gets a notice', async () => {
     expect((await check(CLEAN, BY_PLACE))!.doubt).toMatch(/line 1 looks like a header.*--header/);
     expect((await check('1\t"a"\tb\n', BY_PLACE, 'in'))!.doubt).toContain('--format csv');
+    expect((await check('1,\\N,b\n', BY_PLACE))!.doubt).toContain("--null '\\N'");
     expect((await check('People,,\n1,a,b\n', BY_PLACE))!.doubt).toContain('--skip-lines 1');
     expect((await check(CLEAN.replaceAll(',', ', '), BY_NAME))!.doubt).toContain('a space follows');
     expect((await check(CLEAN.replaceAll(',', ', '), BY_PLACE))!.doubt).toContain('--header');

@@ -2,7 +2,8 @@ import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { guessRecordStart } from '../../../../lib/records/text/record-start';
-import { type Dialect, RecordScanner, scannerOver } from '../../../../lib/records/text/scanner';
+import { type Dialect, RecordScanner } from '../../../../lib/records/text/scanner';
+import { scannerOver } from '../../../../lib/records/text/syntax-scanner';
 
 const RUNS = { seed: 6, numRuns: 3000 };
 const CSV: Dialect = { format: 'csv', separator: 0x2c };
