@@ -242,7 +242,7 @@ test('the checks report every problem at once, and a dry run changes nothing', a
   const { dir, table, request } = await prepareFiles(tables, {
     'a.csv': 'id,x,y\n1,2,3\n',
     'b.csv': 'id,y,x\n1,2,3\n',
-    'c.csv': 'id;x;y\n1;2;3\n',
+    'c.txt': 'id;x;y\n1;2;3\n',
   });
   const workDir = `${dir}-work`;
   const options = { ...request, header: true, workDir };
