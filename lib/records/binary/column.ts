@@ -22,26 +22,21 @@ export class Page {
 
 /** Strings or binary values. NULL has the length -1. */
 export class Spans {
-  readonly starts: Int32Array;
-  readonly lengths: Int32Array;
-
   constructor(
     readonly page: Page,
-    readonly length: number,
-  ) {
-    const both = new Int32Array(2 * length);
-    this.starts = both.subarray(0, length);
-    this.lengths = both.subarray(length);
-  }
+    readonly starts: Int32Array,
+    readonly lengths: Int32Array,
+  ) {}
 
   /** Values that follow each other from `start` on. The caller has checked that they fit. */
   static inRow(page: Page, start: number, lengths: ArrayLike<number>): Spans {
-    const spans = new Spans(page, lengths.length);
-    for (let i = 0, at = start; i < lengths.length; i++) {
-      spans.starts[i] = at;
-      at += spans.lengths[i] = lengths[i]!;
-    }
-    return spans;
+    const starts = new Int32Array(lengths.length);
+    for (let i = 0, at = start; i < starts.length; at += lengths[i++]!) starts[i] = at;
+    return new Spans(page, starts, new Int32Array(lengths));
+  }
+
+  get length(): number {
+    return this.starts.length;
   }
 
   value(row: number): ByteString | null {
@@ -72,7 +67,7 @@ export function pick(column: Column, indexes: ArrayLike<number>): Column {
   if (Array.isArray(column)) {
     return listOf(count, (i) => (indexes[i]! < 0 ? null : column[indexes[i]!]!));
   }
-  const picked = new Spans(column.page, count);
+  const picked = new Spans(column.page, new Int32Array(count), new Int32Array(count));
   for (let i = 0; i < count; i++) {
     const index = indexes[i]!;
     picked.starts[i] = index < 0 ? 0 : column.starts[index]!;

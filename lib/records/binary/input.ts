@@ -4,8 +4,8 @@ import type { InputBytes } from '../types';
 import { damaged } from './damage';
 
 /** What all the ranges that are read side by side should hold together, and each of them. */
-const TOTAL_BYTES = 64 * 1024 * 1024;
-const [MIN_READ_BYTES, MAX_READ_BYTES] = [256 * 1024, 8 * 1024 * 1024];
+const TOTAL_BYTES = 32 * 1024 * 1024;
+const [MIN_READ_BYTES, MAX_READ_BYTES] = [256 * 1024, 4 * 1024 * 1024];
 /** Passing over this much costs less than another request. */
 const GAP_BYTES = 64 * 1024;
 
@@ -16,9 +16,12 @@ export interface Extent {
 
 export async function readAt(file: InputBytes, offset: number, length: number): Promise<Buffer> {
   checkExtent(file, { offset, length });
-  const chunks: Buffer[] = [];
-  if (length > 0) for await (const chunk of file.stream(offset, length)) chunks.push(chunk);
-  return Buffer.concat(chunks);
+  if (length === 0) return EMPTY;
+  // Chunks that are copied as they come are collected young, which keeps the peak of memory low.
+  const bytes = Buffer.allocUnsafe(length);
+  let at = 0;
+  for await (const chunk of file.stream(offset, length)) at += chunk.copy(bytes, at);
+  return at === length ? bytes : damaged('it ends too early');
 }
 
 /** A stream of bytes, of which a caller asks for enough and then decodes without waiting. */

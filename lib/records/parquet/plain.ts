@@ -65,15 +65,12 @@ export function widthOf({ type, type_length: length = 0 }: SchemaElement): numbe
 
 /** Each follows four bytes with its length. */
 function byteArrays(bytes: Buffer): (count: number) => Spans {
-  const page = new Page(bytes);
-  let next = 0;
+  let rest = bytes;
   return (count) => {
-    if (next + 4 * count > bytes.length) tooFewValues();
-    const spans = new Spans(page, count);
-    const { starts, lengths } = spans;
-    const { words } = page;
-    const end = bytes.length;
-    let at = next;
+    const [words, end] = [wordsOf(rest), rest.length];
+    if (4 * count > end) tooFewValues();
+    const [starts, lengths] = [new Int32Array(count), new Int32Array(count)];
+    let at = 0;
     for (let i = 0; i < count; i++) {
       const length = at + 4 <= end ? words.getInt32(at, true) : -1;
       if (length < 0 || length > end - at - 4) damaged('a value does not fit its page');
@@ -81,8 +78,10 @@ function byteArrays(bytes: Buffer): (count: number) => Spans {
       lengths[i] = length;
       at += 4 + length;
     }
-    next = at;
-    return spans;
+    // With only these bytes, their text is short-lived and still in the processor's cache.
+    const page = new Page(rest.subarray(0, at));
+    rest = rest.subarray(at);
+    return new Spans(page, starts, lengths);
   };
 }
 

@@ -125,7 +125,9 @@ async function chooseSeparator(
   const [separator] = others;
   if (separator === undefined) return { dialect: commas };
   const other = spellSeparator(separator);
-  if (fits(await top(COMMA))) {
+  const withCommas = await top(COMMA);
+  if (withCommas.length === 0) return { dialect: commas };
+  if (fits(withCommas)) {
     return {
       dialect: commas,
       remark: `it is read with commas between its fields, though ${other} would fit too. --separator chooses`,

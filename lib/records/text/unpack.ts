@@ -2,11 +2,11 @@
 import { pipeline, type Transform } from 'node:stream';
 import { createGunzip, createInflate, type Zlib } from 'node:zlib';
 import { BulkLoadError } from '../../errors';
-import { lazily } from '../../hfile/codecs/codec';
 import { CODECS, type Decompress } from '../binary/codecs';
-import { blameFile, checkSize, damaged, parsing } from '../binary/damage';
+import { blameFile, checkSize, damaged } from '../binary/damage';
 import { Input } from '../binary/input';
 import type { Framing } from '../types';
+import { unpackZstd } from './zstd';
 
 export type Packing = Pick<Framing, 'gzip' | 'codec' | 'encoding'>;
 type Chunks = AsyncGenerator<Buffer, void>;
@@ -14,7 +14,6 @@ type Chunks = AsyncGenerator<Buffer, void>;
 /** Hadoop's codecs have a buffer of 256 KiB, unless configured otherwise. */
 export const MAX_CHUNK_BYTES = 16 * 1024 * 1024;
 const ZLIB_OPTIONS = { chunkSize: 256 * 1024 };
-const ZSTD_STEP_BYTES = 16 * 1024;
 
 /** The keys are stored in journals. */
 const UNPACKERS: Record<string, (stored: Chunks) => Chunks> = {
@@ -91,49 +90,6 @@ async function* unpackBlocks(input: Input, decompress: Decompress): Chunks {
       const chunk = await decompress(stored, Math.min(left, MAX_CHUNK_BYTES));
       left -= chunk.length || damaged('a block is empty');
       yield chunk;
-    }
-  }
-}
-
-const loadZstd = lazily(async () => {
-  const decoder = new (await import('zstddec/stream')).ZSTDDecoder();
-  await decoder.init();
-  return decoder;
-});
-
-/**
- * The library pulls its input without waiting, so one piece is always kept ready. After an error it
- * gives nothing for ever, and it frees its memory only if it is run to its end.
- */
-async function* unpackZstd(stored: Chunks): Chunks {
-  const input = inputOf(stored);
-  let [idleSteps, isAbandoned] = [0, false];
-  function* pieces(): Generator<Buffer> {
-    while (input.available > 0 && !isAbandoned) {
-      idleSteps = 0;
-      yield input.bytes.subarray(
-        input.at,
-        (input.at += Math.min(input.available, ZSTD_STEP_BYTES)),
-      );
-    }
-  }
-  const outputs = (await loadZstd()).decodeStreaming(pieces());
-  function step(): Uint8Array | undefined {
-    const output = parsing('a frame', () => outputs.next().value as Uint8Array | undefined);
-    if (output?.length === 0 && ++idleSteps > ZSTD_STEP_BYTES)
-      damaged('a frame does not decompress');
-    return output;
-  }
-  try {
-    for (let output; await input.fill(1), (output = step());) {
-      if (output.length > 0) yield Buffer.from(output.buffer, output.byteOffset, output.length);
-    }
-  } finally {
-    isAbandoned = true;
-    try {
-      while (step());
-    } catch {
-      // It complains of the input that it was not given.
     }
   }
 }

@@ -105,6 +105,10 @@ describe('the top of a file', () => {
     expect((await check(CLEAN.replaceAll(',', ', '), BY_PLACE))!.doubt).toContain('--header');
   });
 
+  test('a blank line is not taken for a row between tabs', async () => {
+    expect(await check('\t \t\n', BY_PLACE)).toBeUndefined();
+  });
+
   test.each(['', '\ufeff', '\n\n', 'id,name,city\r\n,,\r\n'])('%j has no rows', async (text) => {
     expect(await check(text, BY_NAME)).toBeUndefined();
   });

@@ -71,6 +71,13 @@ test('several files of Zstandard can be read side by side', async () => {
   for (const rows of await Promise.all(['zstd', 'zstd frames'].map(read))) expectRows(rows, ROWS);
 });
 
+test('a window of Zstandard that would take too much memory is refused by name', async () => {
+  const bytes = Buffer.from(files.zstd.bytes);
+  // The exponent is in the high five bits of the byte after the magic and the flags.
+  bytes[5] = (30 - 10) << 3;
+  await expectRefused(bytes, /window is larger than 128 MiB/);
+});
+
 test('xz is refused by name', () => expectRefused(files.xz.bytes, /compressed with xz/));
 
 test('a file that is only named like a compressed one is refused', async () => {
