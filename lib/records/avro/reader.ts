@@ -140,6 +140,7 @@ function blocksBetween(container: Container, start: number, to: number): RowSlic
     get end() {
       return start + input.offset;
     },
+    describe: (record) => `record ${record} after byte ${start}`,
     async *rows() {
       while (start + input.offset < to) {
         await input.fill(BLOCK_HEAD_BYTES);

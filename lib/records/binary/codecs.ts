@@ -28,7 +28,7 @@ const ofZlib =
 export const CODECS = {
   none: (stored) => stored,
   // Most blocks are small, and waiting for another thread would take longer than the work.
-  async snappy(stored, limitBytes) {
+  snappy: async (stored, limitBytes) => {
     const claimedBytes = new ByteReader(stored, NOWHERE).varint();
     if (claimedBytes > stored.length * snappy.maxRatio) damaged('a block claims too many bytes');
     if (claimedBytes > limitBytes) damaged('a block is larger than it may be');
@@ -40,11 +40,11 @@ export const CODECS = {
   gzip: ofZlib(gunzipSync),
   deflate: ofZlib(inflateRawSync),
   brotli: ofZlib(brotliDecompressSync),
-  async bzip2(stored, limitBytes) {
+  bzip2: async (stored, limitBytes) => {
     const { unpackBzip2 } = await import('./bzip2.js');
     return gather(unpackBzip2(inputOver(stored)), limitBytes);
   },
-  async xz(stored, limitBytes) {
+  xz: async (stored, limitBytes) => {
     const { unpackXz } = await import('./xz.js');
     return gather(unpackXz(stored), limitBytes);
   },

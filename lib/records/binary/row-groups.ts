@@ -59,7 +59,8 @@ export function columnarFile(file: InputBytes, fields: Field[], all: RowGroup[])
       async function* rows(): AsyncGenerator<Rows> {
         for (const group of own) yield* rowsIn(group, wanted, [...fields.keys()]);
       }
-      return { start, end: start + rowsOf(own), rows };
+      const describe = (record: number): string => `record ${start + record}`;
+      return { start, end: start + rowsOf(own), rows, describe };
     },
   };
 }

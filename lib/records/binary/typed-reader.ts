@@ -34,6 +34,8 @@ export interface RowSlice {
   start: number;
   readonly end: number;
   rows(): AsyncIterable<Rows>;
+  /** Names the record that has this number in the slice, counting from 1. */
+  describe(record: number): string;
 }
 
 export interface Rows {
@@ -191,6 +193,6 @@ class TypedSlice implements SliceReader, Batch, InputRecord {
   }
 
   describeRecord(): string {
-    return `record ${this.lines} after position ${this.start}`;
+    return this.slice.describe(this.lines);
   }
 }

@@ -68,7 +68,7 @@ const KINDS =
   );
 
 export function typeOf(
-  { kind, fieldNames, precision, scale }: OrcType,
+  { kind, fieldNames, precision, scale, attributes }: OrcType,
   parts: DataType[],
 ): DataType {
   const name = KINDS[kind];
@@ -93,6 +93,11 @@ export function typeOf(
       if (precision > 38 || scale > 38) damaged('a decimal has no valid precision');
       // Before Hive 0.13, each value had a scale of its own.
       return precision === 0 ? TYPES.number : { kind: name, precision, scale };
+    case 'bigint': {
+      // Spark stores a time without a zone as microseconds, and notes its own type.
+      const own = attributes.find(({ key }) => key === 'spark.sql.catalyst.type')?.value;
+      return own === 'timestamp_ntz' ? TYPES.timestamp_ntz : TYPES.bigint;
+    }
     default:
       return TYPES[name as keyof typeof TYPES];
   }
@@ -142,6 +147,9 @@ class ColumnStreams {
         );
       case 'timestamp':
       case 'timestamp_ntz':
+        if (KINDS[this.column.kind] === 'bigint') {
+          return mapped(this.integers('data', true), (micros) => 1000n * toBigint(micros));
+        }
         return this.times(
           kind === 'timestamp' ? 'UTC' : this.stripe.footer.writerTimezone || 'UTC',
         );

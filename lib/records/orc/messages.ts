@@ -12,6 +12,7 @@ export interface OrcType {
   fieldNames: string[];
   precision: number;
   scale: number;
+  attributes: { key: string; value: string }[];
 }
 
 export interface Messages {

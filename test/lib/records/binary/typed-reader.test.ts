@@ -7,8 +7,9 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { wordsOf } from '../../../../lib/bytes/words';
 import { BulkLoadError } from '../../../../lib/errors';
+import { sum } from '../../../../lib/lists';
 import { inputOf, openRecords, readRows, rowsOf } from '../../../support/records';
-import { convertTsv } from '../../../support/warehouse';
+import { convertTsv, type ConvertOptions } from '../../../support/warehouse';
 import { expectRefused, expectRows, NAME, useFiles, type TableSpec } from '../written';
 
 const SEED = 14;
@@ -40,6 +41,25 @@ const files = useFiles(
 );
 
 const open = async (bytes: Buffer) => (await openRecords(inputOf(NAME, bytes)))!;
+
+async function converted(rows: unknown[][], options: ConvertOptions): Promise<Buffer> {
+  const dir = await mkdtemp(path.join(tmpdir(), 'convert-'));
+  onTestFinished(() => rm(dir, { recursive: true }));
+  const [tsv, out] = [path.join(dir, 'in'), path.join(dir, 'out')];
+  await writeFile(tsv, rows.map((row) => `${row.join('\t')}\n`).join(''));
+  await convertTsv(tsv, out, options);
+  return readFile(out);
+}
+
+/** `fetched` has the length of each request. */
+function watched(bytes: Buffer) {
+  const [input, fetched] = [inputOf(NAME, bytes), [] as number[]];
+  const stream = (offset: number, length: number) => {
+    fetched.push(length);
+    return input.stream(offset, length);
+  };
+  return { input: { ...input, stream }, fetched };
+}
 
 async function* recordsIn(bytes: Buffer, wanted?: number[]) {
   const slice = await (await open(bytes)).reader.openSlice({ from: 0, start: 0 }, wanted);
@@ -179,36 +199,45 @@ describe.each(FORMATS)('%s', (format) => {
   });
 
   test('converted TSV has its rows', async () => {
-    const dir = await mkdtemp(path.join(tmpdir(), 'convert-'));
-    onTestFinished(() => rm(dir, { recursive: true }));
     const rows = Array.from({ length: 50 }, (_, i) => [`"k${i}"`, 2n ** 62n + BigInt(i), i / 2]);
-    const [tsv, out] = [path.join(dir, 'in'), path.join(dir, 'out')];
-    await writeFile(tsv, rows.map((row) => `${row.join('\t')}\n`).join(''));
-    await convertTsv(tsv, out, {
-      format,
-      schema: { k: 'string', n: 'int64', x: 'double' },
-      rowGroupRows: 10,
-    });
-    const bytes = await readFile(out);
+    const schema = { k: 'string', n: 'int64', x: 'double' } as const;
+    const bytes = await converted(rows, { format, schema, rowGroupRows: 10 });
     expectRows(await readRows(inputOf(NAME, bytes), { sliceBytes: 100 }), rows);
   });
 });
 
 describe.each(COLUMNAR)('%s', (format) => {
   test('only the wanted columns are fetched', async () => {
-    const input = inputOf(NAME, files[`large ${format}`].bytes);
-    let fetchedBytes = 0;
-    const stream = (offset: number, length: number) => {
-      fetchedBytes += length;
-      return input.stream(offset, length);
-    };
-    const file = (await openRecords({ ...input, stream }))!;
+    const { input, fetched } = watched(files[`large ${format}`].bytes);
+    const file = (await openRecords(input))!;
     await file.reader.fields!();
-    fetchedBytes = 0;
+    fetched.length = 0;
     let rows = 0;
     for await (const row of rowsOf(file, { wanted: [1] })) rows += row.length;
     expect(rows).toBe(30_000);
-    expect(fetchedBytes).toBeLessThan(input.sizeBytes / 5);
+    expect(sum(fetched, Number)).toBeLessThan(input.sizeBytes / 5);
+  });
+
+  test('a large group is fetched bit by bit', async () => {
+    const rows = Array.from({ length: 20_000 }, (_, i) => [String(i).padEnd(1000, '.')]);
+    const bytes = await converted(rows, { format, schema: { k: 'string' }, compression: 'none' });
+    const { input, fetched } = watched(bytes);
+    const file = (await openRecords(input))!;
+    expect(await file.reader.divide(1)).toEqual([]);
+    const read = [];
+    for await (const row of rowsOf(file)) {
+      if (read.push(row) === 100) expect(sum(fetched, Number)).toBeLessThan(bytes.length / 4);
+    }
+    expectRows(read, rows);
+  });
+
+  test('a record is named by its number in the file', async () => {
+    const { reader } = await open(files[format].bytes);
+    const slice = await reader.openSlice({ from: (await reader.divide(1))[1] }, [0]);
+    const names = [];
+    for await (const batch of slice.batches(0))
+      while (batch.next()) names.push(slice.describeRecord());
+    expect([names[0], names.at(-1)]).toEqual(['record 27', 'record 150']);
   });
 
   test('rows that suddenly grow are read in smaller batches', async () => {

@@ -243,7 +243,7 @@ test('a size that a file only claims is refused before it is allocated', async (
     ],
     'a page': [withPageNumber(page, /PAR1.../, HUGE), /a page claims 2/],
     'a page below the limit': [withPageNumber(page, /PAR1.../, 200 * MIB), /wrong size/],
-    'a dictionary': [withPageNumber(page, /.*?\x4c\x15/, HUGE), /a dictionary claims/],
+    'a dictionary': [withPageNumber(page, /.*?L./, HUGE), /a dictionary claims/],
     'a list in a footer': [
       patched(page, '\x19\x5c', `\x19\xfc${varint(HUGE)}`, 'last'),
       /footer|metadata/,
