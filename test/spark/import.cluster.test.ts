@@ -16,7 +16,7 @@ const ROWS = 3000;
 /** The partitions' names need Hive's escapes, and one is NULL. */
 const EVENTS = `select
   concat('é', coalesce(s, ''), id) as user_id, 1700000000000 + 977L * id as at_ms,
-  l as clicks, i, small, yes, y, p, wide, b, day, ts,
+  l as clicks, i, small, yes, y, p, wide, b, day, ts, ntz,
   if(also, named_struct('city', u, 'since', day), null) as home,
   if(yes, map('a', m, 'ø', n), null) as counts,
   array(u, v) as tags,
@@ -47,7 +47,7 @@ const CELLS = {
   city: 'upper(home.city)',
   since: 'home.since',
   tags: "concat_ws('+', tags)",
-  ...Object.fromEntries('y wide b day ts dt place'.split(' ').map((name) => [name, name])),
+  ...Object.fromEntries('y wide b day ts ntz dt place'.split(' ').map((name) => [name, name])),
 };
 
 test(
