@@ -52,8 +52,11 @@ export interface CellPlan {
   time?: () => bigint | null;
   ttl?: () => bigint | null;
   deleteWhen?: () => Value;
-  /** Those whose column, as `family:qualifier`, is the same for every record. */
-  fixed: { column: string; value: Bytes }[];
+  /**
+   * Those whose column, as `family:qualifier`, is the same for every record. `bytesField` is the
+   * index of a field of the type string or binary that is the value as it is.
+   */
+  fixed: { column: string; value: Bytes; bytesField?: number }[];
   varying: { family: string; cells: () => NamedValue[] }[];
   /** Those that `deleteWhen` deletes. */
   families: string[];
@@ -101,8 +104,10 @@ class Planner {
       this.shape.columns ?? blaming(`--family ${family}`, () => this.columnsOfFamily());
     for (const [index, column] of columns.entries()) {
       if (!isCellColumn(column)) continue;
-      const value = blaming('--values binary', () => this.stored(compiler.field(index)));
-      fixed.push({ column, value });
+      const field = compiler.field(index);
+      const value = blaming('--values binary', () => this.stored(field));
+      const isBytes = field.type.kind === 'string' || field.type.kind === 'binary';
+      fixed.push({ column, value, bytesField: isBytes ? index : undefined });
     }
     if (family !== undefined && this.shape.isOpen) this.addOtherFields(family);
     this.checkColumns();

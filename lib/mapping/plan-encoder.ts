@@ -51,9 +51,10 @@ export class PlanEncoder implements RecordEncoder {
     private readonly options: EncoderOptions,
   ) {
     this.fixed = plan.fixed
-      .map(({ column, value }) => ({
+      .map(({ column, value, bytesField }) => ({
         column,
         value,
+        bytesField,
         number: dictionary.numberOf(column),
         family: toByteString(familyOf(column)),
         qualifier: toByteString(qualifierOf(column)),
@@ -84,7 +85,7 @@ export class PlanEncoder implements RecordEncoder {
       if (problem) return problem;
       this.timestamp = plan.time && (plan.time() ?? isNull('its timestamp'));
       if (plan.deleteWhen?.()) this.deleteFamilies();
-      else this.putCells();
+      else this.putCells(record);
     } catch (error) {
       if (error instanceof BadRecord) return error.message;
       throw error;
@@ -98,7 +99,7 @@ export class PlanEncoder implements RecordEncoder {
     for (const family of this.families) this.addAlone(family, '', TYPE_CODES.DeleteFamily, '');
   }
 
-  private putCells(): void {
+  private putCells(record: RecordFields): void {
     const {
       fixed,
       options: { onNull, skipEmpty },
@@ -108,6 +109,7 @@ export class PlanEncoder implements RecordEncoder {
     this.ttl = this.plan.ttl?.() || undefined;
     const start = this.begin();
     for (const cell of fixed) {
+      if (this.copyField(record, cell)) continue;
       const given = cell.value();
       const value = given ?? ifNull;
       if (value === null && onNull === 'delete') (nulls ??= []).push(cell);
@@ -130,6 +132,17 @@ export class PlanEncoder implements RecordEncoder {
           this.addAlone(family, qualifier, TYPE_CODES.Put, value);
       }
     }
+  }
+
+  /** A shortcut for a field that a reader holds as bytes. False for one that is NULL or empty. */
+  private copyField(record: RecordFields, cell: PlanEncoder['fixed'][number]): boolean {
+    const { bytesField } = cell;
+    const length = bytesField === undefined ? 0 : (record.bytesLength?.(bytesField) ?? 0);
+    if (length <= 0) return false;
+    this.reserve(length);
+    this.at = putVarint(this.out.bytes, this.at, 4 * cell.number + this.flags);
+    this.at = record.copyBytes!(bytesField!, this.out, this.beginValue(length));
+    return true;
   }
 
   private addAlone(
@@ -167,6 +180,11 @@ export class PlanEncoder implements RecordEncoder {
   }
 
   private addValue(value: ByteString): void {
+    this.at = putByteString(this.out.bytes, this.beginValue(value.length), value);
+  }
+
+  /** Returns where its bytes go. */
+  private beginValue(length: number): number {
     const {
       out: { bytes, words },
       timestamp,
@@ -175,8 +193,8 @@ export class PlanEncoder implements RecordEncoder {
     let { at } = this;
     if (timestamp !== undefined) words.setBigInt64((at += 8) - 8, timestamp);
     if (ttl !== undefined) words.setBigInt64((at += 8) - 8, ttl);
-    this.at = putByteString(bytes, putVarint(bytes, at, value.length), value);
     this.cells++;
+    return putVarint(bytes, at, length);
   }
 
   private end(start: number): void {

@@ -114,7 +114,7 @@ test('a bare path that exists only locally is told how to spell it', async () =>
 });
 
 test.each([
-  [['load', '/in'], /missing required argument 'table'/],
+  [['load', '/in'], /it needs the source, and then the table/],
   [['load', '/in', 't', '--concurrency', '0'], /whole number/],
   [['load', '/in', 't', '--detach'], /--detach: the embedded Temporal/],
   [['load', '/in', 'bad name'], /not a legal HBase table name/],

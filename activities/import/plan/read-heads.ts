@@ -6,7 +6,7 @@ import { indexOfName, isCellColumn } from '../../../lib/mapping/columns';
 import { FieldMapping } from '../../../lib/mapping/field-mapping';
 import { partitionOf } from '../../../lib/mapping/partition';
 import { shareEventLoop } from '../../../lib/pacing';
-import { readHead, type FileHead, type InputBytes } from '../../../lib/records';
+import { MAX_OPEN_NAMES, readHead, type FileHead, type InputBytes } from '../../../lib/records';
 import { count, shorten } from '../../../lib/text';
 import { mapCalls, type CheckContext } from '../../common/context';
 import type { Findings } from '../../common/findings';
@@ -19,9 +19,6 @@ interface HeadOfFile extends Omit<FileHead, 'doubt'> {
   file: FoundFile;
   mapping: FieldMapping;
 }
-
-/** A field that is not in an open layout is still imported, only more slowly. */
-const MAX_OPEN_NAMES = 1000;
 
 /** Reads the top of every file, fits the options to it, and leaves out the files without rows. */
 export async function readHeads(
