@@ -47,7 +47,7 @@ test('shows the format, the fields, the first cells and the spread, and changes 
     [
       'Format: parquet (1 file)',
       '  id string',
-      '  clicks long',
+      '  clicks bigint',
       '  dt string (partition)',
       'First cells:',
       `  user0  d:n  ${TIMESTAMP}  \\x00\\x00\\x00\\x07`,
