@@ -63,8 +63,13 @@ export function createProgram(setExitCode: (code: number) => void): Command {
     .usage('[options] <input...> <table>')
     .argument('[input...]', 'files, directories or quoted globs, and last the table');
   addStock('completebulkload', 'load', loading, '<dir> <table> [-loadTable]');
-  const keys = '-Dimporttsv.columns=SPEC [-Dimporttsv.bulk.output=DIR]';
-  addStock('importtsv', 'import, or only write HFiles', importing, `${keys} <table> <input>`);
+  const keys = '-Dimporttsv.columns=SPEC -Dimporttsv.bulk.output=DIR';
+  addStock(
+    'importtsv',
+    'write HFiles, or without bulk.output load them too',
+    importing,
+    `${keys} <table> <input>`,
+  );
   add('rows', "print a table's rows, by key, prefix or range", own.rows).argument(
     '<table>',
     'NAME or NAMESPACE:NAME',

@@ -33,6 +33,7 @@ export function isImportName(name: string): boolean {
 function inName(options: Options, input: Record<string, unknown>): [string, unknown][] {
   return Object.keys(options)
     .filter((name) => options[name]!.isInName && (input[name] || input[name] === ''))
+    .filter((name) => JSON.stringify(input[name]) !== JSON.stringify(options[name]!.likeAbsent))
     .map((name) => [name, input[name]]);
 }
 

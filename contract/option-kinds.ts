@@ -13,6 +13,7 @@ export interface Option<T = unknown> {
   /** What stands for the flag's value in the help. */
   placeholder?: string;
   isInName?: boolean;
+  likeAbsent?: unknown;
 }
 
 export type Options = Record<string, Option>;
@@ -53,9 +54,12 @@ export function decimal(sign: 'positive' | 'nonnegative'): Option<number> {
   return { schema: (z) => z.number()[sign](), syntax: 'decimal', placeholder: 'n' };
 }
 
-/** With another value it is another job. `false` and 0 count as absent, so must be its default. */
-export function inName<T>(option: Option<T>): Option<T> {
-  return { ...option, isInName: true };
+/**
+ * With another value it is another job. `false` and 0 count as absent, so must be its default.
+ * @param likeAbsent another default, which may be spelled out. No released option can be given one.
+ */
+export function inName<T>(option: Option<T>, likeAbsent?: T): Option<T> {
+  return { ...option, isInName: true, likeAbsent };
 }
 
 export function flagOf(name: string): string {

@@ -175,7 +175,7 @@ export const importOptions = {
    * With `row`: one cell, as FAMILY:QUALIFIER=EXPR. {EXPR} in the qualifier takes it from the
    * record, and the qualifier * makes a cell of each entry of a map.
    */
-  cell: inName(list('spec')),
+  cell: inName(list('spec'), []),
   /** With `row`: the timestamp of a record's cells, as an expression in milliseconds. */
   cellTime: inName(text('expr')),
   /** With `row`: the condition on which a record deletes its row's mapped families. */
@@ -184,17 +184,17 @@ export const importOptions = {
    * What a NULL value makes: no cell, an empty one, or a marker that deletes its column.
    * @default skip
    */
-  onNull: inName(choice(['skip', 'empty', 'delete'] as const)),
+  onNull: inName(choice(['skip', 'empty', 'delete'] as const), 'skip'),
   /**
    * How a cell holds a number or a boolean: as text, or as HBase's Bytes.toBytes of its type.
    * @default text
    */
-  values: inName(choice(['text', 'binary'] as const)),
+  values: inName(choice(['text', 'binary'] as const), 'text'),
   /**
    * The zone in which times are read and written as text, such as Europe/Oslo.
    * @default UTC
    */
-  timeZone: inName(text('zone')),
+  timeZone: inName(text('zone'), 'UTC'),
   /** The names of the fields in their order, as in id,name,city. They replace a file's own. */
   fields: inName(text('names', (z) => z.string().min(1))),
   /**

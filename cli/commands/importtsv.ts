@@ -140,9 +140,11 @@ export function toImportInput(
 
 function outputOf(keys: StockKeys, flags: Partial<ImportInput>): string | undefined {
   const output = keys.text(OUTPUT);
-  if (output === undefined && flags.output === undefined) keys.say(NO_PUTS);
-  if (output === '')
-    keys.refuse(OUTPUT, 'it is empty', 'Name a directory, or leave it out to load.');
+  if (output === undefined && flags.output === undefined) {
+    // A shell variable that is not set must not turn a command that only writes into one that loads.
+    if (keys.verbatim(OUTPUT) === undefined) keys.say(NO_PUTS);
+    else keys.refuse(OUTPUT, 'it is empty', 'Name a directory, or leave it out to load.');
+  }
   return output && hadoopPath(output);
 }
 

@@ -52,16 +52,24 @@ export interface CellPlan {
   time?: () => bigint | null;
   ttl?: () => bigint | null;
   deleteWhen?: () => Value;
-  /**
-   * Those whose column, as `family:qualifier`, is the same for every record. `bytesField` is the
-   * index of a field of the type string or binary that is the value as it is.
-   */
-  fixed: { column: string; value: Bytes; bytesField?: number }[];
+  fixed: FixedCell[];
   varying: { family: string; cells: () => NamedValue[] }[];
   /** Those that `deleteWhen` deletes. */
   families: string[];
   /** The fields that a header leaves without a name. They must stay empty. */
   unnamed: number[];
+}
+
+/** One whose column, as `family:qualifier`, is the same for every record. */
+export interface FixedCell {
+  column: string;
+  value: Bytes;
+  /** The index of the field that is its value, if no expression is. */
+  field?: number;
+  /** That field is a string or binary, and so is stored as it is. */
+  isBytes?: boolean;
+  /** With binary values: the type whose bytes it holds, where that is known beforehand. */
+  storedAs?: string;
 }
 
 export interface FileShape {
@@ -107,7 +115,7 @@ class Planner {
       const field = compiler.field(index);
       const value = blaming('--values binary', () => this.stored(field));
       const isBytes = field.type.kind === 'string' || field.type.kind === 'binary';
-      fixed.push({ column, value, bytesField: isBytes ? index : undefined });
+      fixed.push({ column, value, field: index, isBytes, storedAs: this.storedAs(field) });
     }
     if (family !== undefined && this.shape.isOpen) this.addOtherFields(family);
     this.checkColumns();
@@ -155,7 +163,8 @@ class Planner {
     if (qualifier === '*')
       return void this.varying.push({ family, cells: this.entriesOf(expression) });
     const [column, value] = [fixedColumnOf(rule), this.stored(expression)];
-    if (column !== undefined) return void this.fixed.push({ column, value });
+    if (column !== undefined)
+      return void this.fixed.push({ column, value, storedAs: this.storedAs(expression) });
     const parts = qualifier.map((part): (() => ByteString) => {
       if (typeof part === 'string') return constant(toByteString(part));
       const text = this.bytes(this.compiler.compile(part));
@@ -213,7 +222,7 @@ class Planner {
         entry = [null, value];
         return [names[i]!, values[i]!()];
       };
-      return () => (whole.run() as Value[] | null)?.map(cellOf) ?? [];
+      return () => ((whole.run() as Value[] | null) ?? names.map(() => null)).map(cellOf);
     }
     if (type.kind === 'json')
       return this.entriesOf(
@@ -245,6 +254,11 @@ class Planner {
     }
     const convert = kind === 'json' ? jsonBytes : (TO_BYTES as Record<string, Conversion>)[kind];
     return this.bytes(convert ? converted(expression, TYPES.binary, convert) : expression);
+  }
+
+  private storedAs({ type: { kind } }: Expression): string | undefined {
+    if (this.options.values !== 'binary' || kind === 'json' || kind === 'void') return undefined;
+    return kind in TO_BYTES ? kind : 'text';
   }
 
   private milliseconds(time: Expression): () => bigint | null {

@@ -53,7 +53,12 @@ export class FieldMapping implements FieldNeeds {
   }
 
   get isByPosition(): boolean {
-    return (this.listed ?? this.givenNames) !== undefined;
+    return this.listed !== undefined || this.lastPosition > 0;
+  }
+
+  /** How many of the first fields `--fields` or an expression takes by position. */
+  get positions(): number {
+    return this.givenNames?.length ?? this.lastPosition;
   }
 
   /** What each field means. `undefined` with expressions or a mapper. */

@@ -12,7 +12,7 @@ import { TYPE_CODES } from '../hfile/format/keys';
 import type { RecordFields } from '../records';
 import { formatBytes } from '../text';
 import { putByteString, toByteString, type ByteString } from '../values/byte-string';
-import { isNull, type CellPlan } from './cell-plan';
+import { isNull, type CellPlan, type FixedCell } from './cell-plan';
 import type { CellOptions } from './cell-rules';
 import { familyOf, qualifierOf } from './columns';
 import { problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
@@ -31,7 +31,8 @@ interface EncoderOptions extends Pick<CellOptions, 'onNull'> {
  */
 export class PlanEncoder implements RecordEncoder {
   /** In the order of their columns. */
-  private readonly fixed: (CellPlan['fixed'][number] & {
+  private readonly fixed: (FixedCell & {
+    field: number;
     number: number;
     family: ByteString;
     qualifier: ByteString;
@@ -51,10 +52,11 @@ export class PlanEncoder implements RecordEncoder {
     private readonly options: EncoderOptions,
   ) {
     this.fixed = plan.fixed
-      .map(({ column, value, bytesField }) => ({
+      .map(({ column, value, field = -1, isBytes = false }) => ({
         column,
         value,
-        bytesField,
+        field,
+        isBytes,
         number: dictionary.numberOf(column),
         family: toByteString(familyOf(column)),
         qualifier: toByteString(qualifierOf(column)),
@@ -109,7 +111,8 @@ export class PlanEncoder implements RecordEncoder {
     this.ttl = this.plan.ttl?.() || undefined;
     const start = this.begin();
     for (const cell of fixed) {
-      if (this.copyField(record, cell)) continue;
+      // A field that a short row leaves out is not NULL, and deletes nothing.
+      if (cell.field >= record.fieldCount || this.copyField(record, cell)) continue;
       const given = cell.value();
       const value = given ?? ifNull;
       if (value === null && onNull === 'delete') (nulls ??= []).push(cell);
@@ -136,12 +139,11 @@ export class PlanEncoder implements RecordEncoder {
 
   /** A shortcut for a field that a reader holds as bytes. False for one that is NULL or empty. */
   private copyField(record: RecordFields, cell: PlanEncoder['fixed'][number]): boolean {
-    const { bytesField } = cell;
-    const length = bytesField === undefined ? 0 : (record.bytesLength?.(bytesField) ?? 0);
+    const length = cell.isBytes ? (record.bytesLength?.(cell.field) ?? 0) : 0;
     if (length <= 0) return false;
     this.reserve(length);
     this.at = putVarint(this.out.bytes, this.at, 4 * cell.number + this.flags);
-    this.at = record.copyBytes!(bytesField!, this.out, this.beginValue(length));
+    this.at = record.copyBytes!(cell.field, this.out, this.beginValue(length));
     return true;
   }
 

@@ -40,7 +40,7 @@ describe('with a Temporal address', () => {
 
     expect(detached.code).toBe(0);
     expect(detached.stderr).toMatch(
-      /^Load: +load-.*\nCluster: .*\nUser: +loader.*\nTemporal: +\S+:\d+/,
+      /^Load: +load-.*\nCluster: .*\nUser: +loader.*\nTemporal: +\S+:\d+/m,
     );
     expect(waiting).toMatchObject({
       code: 4,

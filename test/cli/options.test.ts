@@ -37,9 +37,11 @@ test("a flag's help is its definition's first sentence and default", () => {
   const help = Object.fromEntries(flags.map(({ flags, description }) => [flags, description]));
 
   expect(help).toMatchObject({
-    '--ignore <name>': 'with --row-key: the columns to leave out; repeatable',
+    '--ignore <name>': 'with --family: the fields that make no cell; repeatable',
     '--concurrency <n>': 'the most activities at once (at first: 8)',
-    '--separator <byte>': expect.stringMatching(/\\x01 \(default: a tab, or a comma for csv\)$/),
+    '--separator <text>': expect.stringMatching(
+      /\\x01 \(default: a tab, a comma or else what fits for csv, and \\x01 for hive\)$/,
+    ),
   });
   expect(Object.keys(help).join()).not.toContain('--cluster-id');
 });

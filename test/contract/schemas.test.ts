@@ -56,7 +56,8 @@ test.each(KINDS)('by %s and by the worker, null leaves a field out', (name, pars
 
 test.each(KINDS)('%s and the worker refuse the same values, by name', (name, parse, least) => {
   for (const field of Object.keys(committed[name].properties)) {
-    for (const value of [{}, [7], '', -1]) {
+    // The empty text can stand for NULL.
+    for (const value of [{}, [7], -1, ...(field === 'null' ? [] : [''])]) {
       const input = { ...least, [field]: value };
       expect(faultsBy(name, input).join()).toContain(`/${field}`);
       expect(() => parse(input)).toThrow(new RegExp(`^the load's input: ${field}[.:]`));

@@ -2,16 +2,21 @@ import { encodingOf } from '../../../contract/parse-import-input';
 import type { ImportInput } from '../../../contract/types';
 import { hasCode, invalidInput } from '../../../lib/errors';
 import { parseCellRules } from '../../../lib/mapping/cell-rules';
-import { indexOfName, isCellColumn } from '../../../lib/mapping/columns';
+import { indexOfName } from '../../../lib/mapping/columns';
 import { FieldMapping } from '../../../lib/mapping/field-mapping';
 import { partitionOf } from '../../../lib/mapping/partition';
 import { shareEventLoop } from '../../../lib/pacing';
 import { MAX_OPEN_NAMES, readHead, type FileHead, type InputBytes } from '../../../lib/records';
-import { count, shorten } from '../../../lib/text';
+import { count } from '../../../lib/text';
 import { mapCalls, type CheckContext } from '../../common/context';
-import type { Findings } from '../../common/findings';
 import type { ImportFile, Layout } from '../../journal';
 import { fieldsOf, planOf } from '../encoder';
+import {
+  checkHeadersAgree,
+  checkPositionsAgree,
+  checkTypesAgree,
+  type FileKind,
+} from './agreement';
 import type { FoundFile } from './walk';
 
 /** Files with the same fields share one `FileHead`, apart from their framing. */
@@ -32,6 +37,7 @@ export async function readHeads(
   const numbers = new Map<string, number>();
   const layouts: Layout[] = [];
   const files: ImportFile[] = [];
+  const kinds: FileKind[] = [];
   // The same fields fit alike, so 100,000 files need not be fitted one by one.
   const fitted = new Map<object, Map<FieldMapping, number>>();
   for (const head of heads) {
@@ -45,7 +51,18 @@ export async function readHeads(
     await findings.check(async () => {
       if (!known.has(mapping)) {
         await shareEventLoop();
-        const layout = fit(input, head, head.layout.isOpen ? openNames : head.layout.names);
+        const { isOpen, names = [] } = head.layout;
+        const { layout, storedTypes } = fit(
+          input,
+          head,
+          isOpen ? openNamesOf(head, openNames) : head.layout.names,
+        );
+        kinds.push({
+          file: name,
+          names: isOpen ? [] : names,
+          positions: mapping.positions,
+          storedTypes,
+        });
         const key = JSON.stringify(layout);
         if (!numbers.has(key)) numbers.set(key, layouts.push(layout) - 1);
         known.set(mapping, numbers.get(key)!);
@@ -62,6 +79,8 @@ export async function readHeads(
     });
   }
   checkHeadersAgree(input, files, layouts, findings);
+  checkPositionsAgree(kinds, findings);
+  checkTypesAgree(kinds, findings);
   return { files, layouts };
 }
 
@@ -123,17 +142,34 @@ function mergeOpenNames(heads: HeadOfFile[]): string[] {
   return [...all].filter((name, i) => i < MAX_OPEN_NAMES || isAskedFor(name));
 }
 
+/** The file's own spelling of a name, or its directory of that name, comes before any other's. */
+function openNamesOf({ file, layout, mapping }: HeadOfFile, merged: string[]): string[] {
+  const own = new Set(layout.names);
+  const taken = new Set(
+    [...own, ...partitionOf(file.uri).keys()].map((name) => name.toLowerCase()),
+  );
+  return [...merged, ...(mapping.givenNames ?? [])].filter(
+    (name) => own.delete(name) || taken.size < taken.add(name.toLowerCase()).size,
+  );
+}
+
 /** Checks the names and the types that the options ask for against those that a file has. */
 function fit(
   input: ImportInput,
   { file, mapping, layout: own, fields }: HeadOfFile,
   ownNames: string[] | undefined,
-): Layout {
-  const names = mapping.givenNames ?? ownNames;
-  const problem =
-    (ownNames && mapping.problemIn(ownNames.length, ownNames)) ??
-    (mapping.givenNames && mapping.problemInNames(mapping.givenNames));
-  if (problem) throw invalidInput(file.uri, problem, 'Check the options against the file.');
+): { layout: Layout } & Pick<FileKind, 'storedTypes'> {
+  const names = own.isOpen ? ownNames : (mapping.givenNames ?? ownNames);
+  const problem = own.isOpen
+    ? mapping.problemInNames(names!)
+    : ((ownNames && mapping.problemIn(ownNames.length, ownNames)) ??
+      (mapping.givenNames && mapping.problemInNames(mapping.givenNames)));
+  if (problem) {
+    const remedy = own.isOpen
+      ? 'If only later records have that key, declare it with --fields.'
+      : 'Check the options against the file.';
+    throw invalidInput(file.uri, problem, remedy);
+  }
   if (input.rowKey !== undefined && !names) {
     throw invalidInput(
       file.uri,
@@ -143,52 +179,16 @@ function fit(
   }
   const columns = mapping.columnsOf(names);
   const layout: Layout = { ...own, columns, names, minFields: mapping.minFieldsOf(columns) };
-  if (input.mapper !== undefined) return layout;
+  if (input.mapper !== undefined) return { layout, storedTypes: [] };
   if (!columns && !names) layout.fieldCount = fields.length;
   try {
     const { fixed } = planOf({ cellOptions: input }, layout, fieldsOf(layout, fields), file.uri);
-    return columns ? layout : { ...layout, cells: fixed.map(({ column }) => column) };
+    return {
+      layout: columns ? layout : { ...layout, cells: fixed.map(({ column }) => column) },
+      storedTypes: fixed.flatMap(({ column, storedAs }) => (storedAs ? [[column, storedAs]] : [])),
+    };
   } catch (error) {
     if (!hasCode(error, 'InvalidInput')) throw error;
     throw invalidInput(file.uri, `${error.subject} does not fit it: ${error.reason}`, error.remedy);
-  }
-}
-
-/** Files whose headers differ could put one kind of value into two columns, or two into one. */
-function checkHeadersAgree(
-  input: ImportInput,
-  files: ImportFile[],
-  layouts: Layout[],
-  findings: Findings,
-): void {
-  if ((input.mapper ?? input.fields) !== undefined) return;
-  const byPosition = input.columns !== undefined;
-  const earlier = new Map<string | number, { value: string; file: string }>();
-  const seen = new Set<number>();
-  for (const file of files.filter(({ layout }) => seen.size < seen.add(layout).size)) {
-    const { names = [], columns, cells } = layouts[file.layout]!;
-    const made = new Set(cells);
-    const own = [...names.entries()].filter(
-      ([i, name]) =>
-        byPosition || (columns ? isCellColumn(columns[i]!) : made.has(`${input.family}:${name}`)),
-    );
-    const keyOf = (i: number, name: string): string | number =>
-      byPosition ? i : name.toLowerCase();
-    const clash = own.find(([i, name]) => {
-      const value = earlier.get(keyOf(i, name))?.value ?? name;
-      return byPosition
-        ? value.toLowerCase() !== name.toLowerCase()
-        : value !== name && !names.includes(value);
-    });
-    if (clash) {
-      const other = earlier.get(keyOf(...clash))!;
-      const reason = `its header has "${shorten(clash[1], 100)}" where that of ${other.file} has "${shorten(other.value, 100)}"`;
-      const remedy = byPosition
-        ? 'Map by name with --row-key and --family, or import them apart.'
-        : 'Spell them alike, or pass --columns.';
-      findings.problem(file.name, reason, remedy);
-    }
-    for (const [i, value] of own)
-      if (!earlier.has(keyOf(i, value))) earlier.set(keyOf(i, value), { value, file: file.name });
   }
 }

@@ -21,7 +21,9 @@ import { sliceFiles } from '../sort/slices';
 
 const PLACES = 16;
 const MAX_RECORDS = 20_000;
-const MAX_BYTES = 16 * 1024 * 1024;
+/** Of the cells that are made and the keys that are kept. */
+const MAX_BYTES = 32 * 1024 * 1024;
+const KEY_OVERHEAD_BYTES = 64;
 const MIN_PLACE_BYTES = 128 * 1024;
 const MAX_FILES_PER_PLACE = 16;
 const MAX_SHOWN_RECORDS = 5;
@@ -74,6 +76,7 @@ class Sampler {
   private readonly buffer = SortBuffer.take(0);
   /** For each row, what follows it in the keys of its cells. */
   private readonly keys = new Map<string, Set<string>>();
+  private recordsWithCells = 0;
   private left = { records: 0, sizeBytes: 0 };
 
   constructor(
@@ -155,7 +158,8 @@ class Sampler {
     const problem = record.problem ?? encoder.encode(record, buffer);
     if (problem !== undefined) return problem;
     this.left.sizeBytes -= buffer.length;
-    const isShown = sample.records++ < MAX_SHOWN_RECORDS;
+    sample.records++;
+    const isShown = buffer.length > 0 && this.recordsWithCells++ < MAX_SHOWN_RECORDS;
     const cell = new CellView(this.dictionary);
     const rows = new Set<string>();
     let repeat: CellKey | undefined;
@@ -168,6 +172,7 @@ class Sampler {
       for (let at = firstCellAt(bytes, start); at < end; at = cell.end) {
         // The key of a cell without a row.
         const rest = cell.read(bytes, at).completeKey(new ByteWriter(64).uint16(0)).view();
+        this.left.sizeBytes -= rest.length + KEY_OVERHEAD_BYTES;
         if (known.size === known.add(rest.toString('latin1')).size) {
           repeat ??= { ...parseKey(rest), row };
         }

@@ -5,7 +5,9 @@ import { relocate, type Location } from '../../../lib/fs';
 import { mapCalls, type CheckContext } from '../../common/context';
 import type { FoundFile } from './walk';
 
-const ACID_DIRECTORY = /^(base_0\d{6,}|(delete_)?delta_\d{7,}_\d{7,}(_\d+)?)(_v\d+)?$/;
+/** Hive pads its numbers to seven digits. Eight without a version are more likely a date. */
+const IN_ACID_DIRECTORY =
+  /\/(base_(\d{7}|\d{7,}_v\d+)|(delete_)?delta_\d{7,}_\d{7,}(_\d+)?(_v\d+)?)\//;
 /** The other kinds give their files these endings. */
 const DATA_FILE = /\.(parquet|orc|avro)$/i;
 const LOGS = { _delta_log: 'a Delta table', '.hoodie': 'a Hudi table' };
@@ -19,9 +21,9 @@ export async function refuseTables(
   const directories = new Map<string, Location>();
   for (const file of files) {
     let dir = relocate(file, posix.dirname(file.path));
-    if (ACID_DIRECTORY.test(posix.basename(dir.path))) {
-      refused.set(relocate(dir, posix.dirname(dir.path)).uri, 'a Hive ACID table');
-    }
+    const acid = IN_ACID_DIRECTORY.exec(file.path);
+    if (acid)
+      refused.set(relocate(file, file.path.slice(0, acid.index) || '/').uri, 'a Hive ACID table');
     for (
       ;
       DATA_FILE.test(file.path) && dir.path !== '/' && !directories.has(dir.uri);

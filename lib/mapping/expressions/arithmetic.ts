@@ -3,7 +3,7 @@ import { Decimal, tenTo } from '../../values/decimal';
 import { fail, fitInteger } from '../../values/parse';
 import { isFloating, isInteger, isText, TYPES, type DataType } from '../../values/types';
 import { apply, type Call, type Definition } from './definition';
-import { commonType, digitsOf, type Expression } from './expression';
+import { commonType, converted, digitsOf, type Expression } from './expression';
 
 /** The most digits that Spark gives a quotient, and the decimals that it keeps in any case. */
 const [QUOTIENT_DIGITS, QUOTIENT_SCALE] = [38, 6];
@@ -109,11 +109,23 @@ function decimalResult(a: DataType, b: DataType, { isProduct, wholeDigits }: Ope
   return { kind: 'decimal', precision: wholeDigits(x.whole, y.whole) + scale, scale };
 }
 
+/** A whole number in text must fit a double exactly, as one of an integer type must. */
+function unlessRounded(operand: Expression): Expression {
+  if (!isText(operand.type) && operand.type.kind !== 'number') return operand;
+  return converted(operand, operand.type, (value: string | Decimal) => {
+    const text = typeof value === 'string' ? value : value.scale === 0 ? `${value.unscaled}` : '';
+    const digits = /^[ "]*[+-]?(\d{16,300})[ "]*$/.exec(text)?.[1];
+    const isRounded = digits !== undefined && BigInt(Number(digits)) !== BigInt(digits);
+    return isRounded ? fail('a double cannot hold exactly') : value;
+  });
+}
+
 /** As in Spark, the quotient is a double, except that of decimals, which is rounded half up. */
 function divide(call: Call): Expression {
   const [a, b] = numericTypes(call) as [DataType, DataType];
   if (commonType(a, b)?.kind !== 'decimal') {
-    return apply(call, [TYPES.double], TYPES.double, (x: number, y: number) => {
+    const args = call.args.map(unlessRounded);
+    return apply({ ...call, args }, [TYPES.double], TYPES.double, (x: number, y: number) => {
       const result = x / divisor(y);
       return Number.isFinite(result) || !Number.isFinite(x + y)
         ? result

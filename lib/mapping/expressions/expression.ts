@@ -120,11 +120,14 @@ function wholeNumber(value: number): bigint {
   return Number.isSafeInteger(value) ? BigInt(value) : fail('is not exactly a whole number');
 }
 
-/** The type that both can take without loss, if there is one. Text and another type give text. */
+/** The type that both can take without loss, if there is one. Text and another type give text, but JSON and a number give a number. */
 export function commonType(a: DataType, b: DataType): DataType | undefined {
   const either = (kind: DataType['kind']): boolean => a.kind === kind || b.kind === kind;
   if (a.kind === 'void') return b;
   if (b.kind === 'void' || describeType(a) === describeType(b)) return a;
+  if (either('json') && (isNumeric(a) || isNumeric(b))) {
+    return isFloating(a) || isFloating(b) ? TYPES.double : TYPES.number;
+  }
   if (isText(a) || isText(b)) return either('binary') ? TYPES.binary : TYPES.string;
   if (isTime(a) && isTime(b)) return TYPES.timestamp;
   if (!isNumeric(a) || !isNumeric(b)) return undefined;

@@ -150,9 +150,13 @@ function reverse(call: Call): Expression {
   });
 }
 
+/** V8's search for a longer text can take quadratic time. */
+const MAX_SOUGHT_BYTES = 250;
+
 function replace(call: Call): Expression {
   function replaceAll(text: ByteString, old: ByteString, by: ByteString = ''): ByteString {
     if (old === '') return text;
+    if (old.length > MAX_SOUGHT_BYTES) fail(`seeks more than ${MAX_SOUGHT_BYTES} bytes`);
     let sizeBytes = text.length;
     for (let at = 0; (at = text.indexOf(old, at)) >= 0; at += old.length) {
       sizeBytes += by.length - old.length;

@@ -67,7 +67,7 @@ export async function readHead(
     throw invalidInput(
       file.name,
       reason,
-      'Use --row and --family in place of --columns or --fields.',
+      'Use --row with the names of the keys, in place of --columns or $1.',
     );
   }
   const records = lines.map(({ raw }) => parseLine(raw));

@@ -68,13 +68,14 @@ export async function readHead(
   const [usual] = groupBy(records, ({ fields }) => fields.length).sort(
     (a, b) => b.length - a.length,
   )[0]!;
+  const doubt = header
+    ? doubtAbout(dialect, records.slice(1))
+    : doubtAbout(dialect, records, needs);
   return {
     layout: { ...dialect, names },
     framing: { ...head.source.packing, preambleBytes: end, preambleLines: nextLine },
     fields: (names ?? usual!.fields.map(() => '')).map((name) => ({ name, type: TYPES.string })),
-    doubt:
-      remark ??
-      (header ? doubtAbout(dialect, records.slice(1)) : doubtAbout(dialect, records, needs)),
+    doubt: [remark, doubt].filter(Boolean).join('. Besides, ') || undefined,
   };
 }
 

@@ -287,7 +287,14 @@ describe('qualifiers', () => {
     ];
     const options = { row: 'k', cell: ['d:*=m', 'e:*=s'], values: 'binary', onNull: 'delete' };
     expect(await mapRows(types, rows, options)).toEqual(
-      only('a d:10 DeleteColumn', 'a d:2=\\x00\\x01', 'a e:x=X', 'a e:y DeleteColumn'),
+      only(
+        'a d:10 DeleteColumn',
+        'a d:2=\\x00\\x01',
+        'a e:x=X',
+        'a e:y DeleteColumn',
+        'b e:x DeleteColumn',
+        'b e:y DeleteColumn',
+      ),
     );
   });
 
