@@ -64,7 +64,8 @@ export class RowPrinter {
   } {
     const family = printableKey(Buffer.from(cell.family));
     const column = `${family}:${printableKey(Buffer.from(cell.qualifier))}`;
-    const place = { column, timestamp: String(cell.timestamp) };
+    const { high, low } = cell.timestamp;
+    const place = { column, timestamp: String((BigInt(high) << 32n) | BigInt(low >>> 0)) };
     const bytes = Buffer.from(cell.value);
     const name = this.types.has(column) ? column : family;
     const type = this.types.get(name);
