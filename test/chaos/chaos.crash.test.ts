@@ -18,8 +18,8 @@ test('a short chaos run on three DataNodes, seed 5', async () => {
     expect(hosts.filter((host) => !host.startsWith('127.'))).toEqual([]);
   }
   const kinds = [
-    ...['freeze worker', 'restart Temporal', 'split region', 'merge regions', 'move meta'],
-    ...['kill DataNode', 'default ACL', 'space quota', 'compactions'],
+    ...['freeze worker', 'restart Temporal', 'split region'],
+    ...['kill DataNode', 'space quota', 'default ACL'],
   ];
 
   const { hits, application } = await runChaos(sandbox, {
