@@ -1,4 +1,4 @@
-// Loads under faults on a real cluster. docs/guarantees.md describes the method.
+// Loads under faults on a real cluster. docs/sandbox.md describes the method.
 import { Option, program } from 'commander';
 import { positiveInteger } from '../../cli/options/parsers';
 import { shellWord } from '../../lib/text';
