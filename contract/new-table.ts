@@ -1,7 +1,8 @@
 // What the options ask of a table that a job creates.
 import { invalidInput } from '../lib/errors';
 import { MAX_ROW_BYTES, parsePrintableKey } from '../lib/hfile/format/keys';
-import { flagOf, type OptionalValues } from './option-kinds';
+import { flagOf } from '../lib/text';
+import type { OptionalValues } from './option-kinds';
 import { newTableOptions } from './options';
 
 type Options = OptionalValues<typeof newTableOptions> & { createTable?: boolean };

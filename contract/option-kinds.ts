@@ -61,7 +61,3 @@ export function decimal(sign: 'positive' | 'nonnegative'): Option<number> {
 export function inName<T>(option: Option<T>, likeAbsent?: T): Option<T> {
   return { ...option, isInName: true, likeAbsent };
 }
-
-export function flagOf(name: string): string {
-  return `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
-}

@@ -4,8 +4,8 @@ import { parseColumns, problemInColumns, problemInFamily, UNNAMED } from '../lib
 import { parseFieldNames } from '../lib/mapping/field-mapping';
 import { parseSyntax } from '../lib/records/text/separator';
 import { canonicalTableName } from '../lib/table-name';
+import { flagOf } from '../lib/text';
 import { tableWishesOf } from './new-table';
-import { flagOf } from './option-kinds';
 import { importOperands, importOptions } from './options';
 import { parse, schemaOf } from './parse-input';
 import type { ImportInput } from './types';

@@ -39,3 +39,8 @@ export function codeSpan(text: string): string {
   const padding = longestRun > 0 ? ' ' : '';
   return `${fence}${padding}${printable(text)}${padding}${fence}`;
 }
+
+/** The flag of an option, as `--dry-run` is of `dryRun`. */
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}

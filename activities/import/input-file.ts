@@ -1,9 +1,9 @@
 import { BulkLoadError } from '../../lib/errors';
 import type { FileStatus, Location } from '../../lib/fs';
-import { loadReader, type FileReader } from '../../lib/records';
+import { loadReader, type FileReader, type InputRecord, type SliceReader } from '../../lib/records';
 import type { JobContext, StepContext } from '../common/context';
 import { identityAt } from '../common/source-files';
-import type { Layout, ImportFile } from '../journal';
+import type { Layout, ImportFile, Slice } from '../journal';
 import { fieldCountOf } from './encoder';
 
 /** Gives a file of the plan to the reader of its format. */
@@ -72,4 +72,11 @@ export function hasSameContents(
 /** What a person counts to find a record. Only the binary formats estimate their size as text. */
 export function unitOf({ textBytes }: ImportFile): 'line' | 'record' {
   return textBytes === undefined ? 'line' : 'record';
+}
+
+/** Only a slice at the top of its file knows how many lines precede it. */
+export function placeOf({ file, from }: Slice, reader: SliceReader, record: InputRecord): string {
+  return from === file.preambleBytes
+    ? `${unitOf(file)} ${file.preambleLines + record.line + 1} of ${file.name}`
+    : `${reader.describeRecord()} of ${file.name}`;
 }

@@ -1,5 +1,4 @@
 // The arguments and keys of HBase's ImportTsv.
-import { flagOf } from '../../contract/option-kinds';
 import { importOptions } from '../../contract/options';
 import type { ImportInput } from '../../contract/types';
 import {
@@ -9,6 +8,7 @@ import {
   problemInColumns,
   TTL,
 } from '../../lib/mapping/columns';
+import { flagOf } from '../../lib/text';
 import { valuesOf } from '../options/flags';
 import type { StartFlags } from '../session/run-job';
 import {

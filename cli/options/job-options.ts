@@ -2,9 +2,10 @@
 // generator has put the definitions' comments.
 import { readFileSync } from 'node:fs';
 import type { Option } from 'commander';
-import { flagOf, type Options } from '../../contract/option-kinds';
+import type { Options } from '../../contract/option-kinds';
 import { limitOptions } from '../../contract/options';
 import { packagePath } from '../../lib/package-path';
+import { flagOf } from '../../lib/text';
 import { collect, decimal, option, positiveInteger, wholeNumber } from './parsers';
 
 const PARSERS = {

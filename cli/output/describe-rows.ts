@@ -5,6 +5,7 @@ import type { Row, StoredCell } from '../../lib/hbase';
 import { parsePrintableKey, printableKey } from '../../lib/hfile/format/keys';
 import { count, printable } from '../../lib/text';
 import { signedOf } from '../../lib/values/byte-string';
+import { decimalText } from '../../lib/values/decimal';
 
 /** A decimal with more is not worth spelling out. */
 const MAX_DECIMAL_BYTES = 1024;
@@ -16,7 +17,8 @@ const TYPES: Record<string, (bytes: Buffer) => string | false> = {
   long: (bytes) => bytes.length === 8 && String(bytes.readBigInt64BE()),
   float: (bytes) => bytes.length === 4 && floatText(bytes.readFloatBE()),
   double: (bytes) => bytes.length === 8 && String(bytes.readDoubleBE()),
-  decimal: (bytes) => bytes.length > 4 && bytes.length <= MAX_DECIMAL_BYTES && decimalText(bytes),
+  decimal: (bytes) =>
+    bytes.length > 4 && bytes.length <= MAX_DECIMAL_BYTES && bigDecimalText(bytes),
   boolean: (bytes) => bytes.length === 1 && String(bytes[0] !== 0),
   text: (bytes) => isUtf8(bytes) && printable(bytes.toString()),
 };
@@ -82,11 +84,9 @@ function floatText(value: number): string {
   return String(candidates.find((short) => Math.fround(short) === value) ?? value);
 }
 
-function decimalText(bytes: Buffer): string {
+function bigDecimalText(bytes: Buffer): string {
   const scale = bytes.readInt32BE();
   const unscaled = signedOf(bytes.toString('latin1', 4));
   if (scale < 0 || scale > MAX_DECIMAL_BYTES) return `${unscaled}E${-scale}`;
-  const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
-  const point = digits.length - scale;
-  return `${unscaled < 0n ? '-' : ''}${digits.slice(0, point)}${scale ? '.' : ''}${digits.slice(point)}`;
+  return decimalText(unscaled, scale);
 }

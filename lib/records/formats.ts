@@ -29,7 +29,7 @@ export const FORMATS = {
   jsonl: {
     // A mapper or a list of columns gets the lines as text, unless the option says otherwise.
     recognises: ({ name }, firstBytes, { header }, needs) =>
-      firstBytes.toString('latin1', 0, 100).includes(`{"${FIELDS_KEY}":`) ||
+      firstBytes.toString('latin1', 0, 100).includes(FIELDS_MARK) ||
       (endsWith(/\.(jsonl|ndjson|json|jsn)$/i, name) && needs.names !== undefined && !header),
     load: () => import('./jsonl/reader.js'),
   },
@@ -40,6 +40,8 @@ export const FORMATS = {
 
 /** The only key in the first line of a file of rejected records, which gives their types. */
 export const FIELDS_KEY = 'hbase-bulkload.fields';
+/** How that line starts. */
+export const FIELDS_MARK = `{"${FIELDS_KEY}":`;
 
 /** What the `format` option can be. */
 export const FORMAT_NAMES = Object.keys(FORMATS) as (keyof typeof FORMATS)[];

@@ -1,6 +1,6 @@
 // Reads records from a file in any format of the table.
 import { readAt } from './binary/input';
-import { FIELDS_KEY, FORMATS, type Format } from './formats';
+import { FIELDS_MARK, FORMATS, type Format } from './formats';
 import type { FieldNeeds, FileHead, FormatReader, InputBytes, ReadOptions } from './types';
 
 export * from './types';
@@ -24,7 +24,7 @@ export async function readHead(
 ): Promise<FileHead | undefined> {
   const firstBytes = await readAt(file, 0, Math.min(FIRST_BYTES, file.sizeBytes));
   // Rejected records of a binary format import with the options of their source.
-  const isRejects = firstBytes.toString('latin1', 0, 100).startsWith(`{"${FIELDS_KEY}":`);
+  const isRejects = firstBytes.toString('latin1', 0, 100).startsWith(FIELDS_MARK);
   let format =
     isRejects && /^(avro|orc|parquet)$/.test(options.format ?? '') ? 'jsonl' : options.format;
   for (const [name, candidate] of Object.entries<Format>(FORMATS).reverse()) {

@@ -1,4 +1,5 @@
 import { invalidInput } from '../errors';
+import { flagOf } from '../text';
 import type { ReadOptions } from './types';
 
 /** Those that say how delimited text is divided. */
@@ -14,7 +15,7 @@ export function refuseOptions(
 ): void {
   const given = unusable.find((name) => options[name] !== undefined);
   if (given === undefined) return;
-  const flag = `--${given.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  const flag = flagOf(given);
   const remedy = `Leave out ${flag}, or import the files that need it apart.`;
   throw invalidInput(fileName, `it is ${title}, which has no use for ${flag}`, remedy);
 }

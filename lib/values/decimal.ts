@@ -43,11 +43,15 @@ export class Decimal {
   }
 
   toString(): string {
-    const { unscaled, scale } = this;
-    if (scale === 0) return String(unscaled);
-    const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
-    return `${unscaled < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+    return decimalText(this.unscaled, this.scale);
   }
+}
+
+/** @param scale not negative */
+export function decimalText(unscaled: bigint, scale: number): string {
+  if (scale === 0) return String(unscaled);
+  const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
+  return `${unscaled < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
 
 export function tenTo(power: number): bigint {

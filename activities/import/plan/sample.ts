@@ -14,7 +14,7 @@ import type { InputRecord } from '../../../lib/records';
 import type { StepContext } from '../../common/context';
 import type { ImportPlan, Slice } from '../../journal';
 import { chooseEncoder } from '../encoder';
-import { openInput, unitOf } from '../input-file';
+import { openInput, placeOf, unitOf } from '../input-file';
 import { textBytesOf } from '../sizes';
 import { dictionaryOf } from '../sort/hfile-output';
 import { sliceFiles } from '../sort/slices';
@@ -119,10 +119,7 @@ class Sampler {
     const isGuess = slice.start === undefined && unitOf(file) === 'line';
     for await (const batch of reader.batches(0)) {
       const { record } = batch;
-      const where = (): string =>
-        slice.start === undefined
-          ? `${reader.describeRecord()} of ${file.name}`
-          : `${unitOf(file)} ${file.preambleLines + record.line + 1} of ${file.name}`;
+      const where = (): string => placeOf(slice, reader, record);
       let state = 'reading' as 'reading' | 'waiting' | 'stopped';
       const takeOne = (): boolean => {
         if (!batch.next()) state = 'waiting';

@@ -10,7 +10,7 @@ import type { ImportContext } from '../../common/context';
 import type { ImportOutcome, Reading, Slice, SortTask } from '../../journal';
 import { chooseEncoder } from '../encoder';
 import { failureOf } from '../hand-over';
-import { assertUnchanged, openInput, unitOf } from '../input-file';
+import { assertUnchanged, openInput, placeOf } from '../input-file';
 import { RejectLog } from '../rejects';
 import { sortBufferBytes } from '../sizes';
 import { dictionaryOf, writeRowsAsHFiles } from './hfile-output';
@@ -89,11 +89,7 @@ class Sort {
 
     for await (const batch of reader.batches(this.runner ? MAPPER_TURN_BYTES : 0)) {
       const encode = (records: number): boolean => this.encodeSome(batch, encoder, records);
-      // Only a slice at the top of its file knows how many lines precede it.
-      const where = (): string =>
-        from === file.preambleBytes
-          ? `${unitOf(file)} ${file.preambleLines + batch.record.line + 1} of ${file.name}`
-          : `${reader.describeRecord()} of ${file.name}`;
+      const where = (): string => placeOf(slice, reader, batch.record);
       while (this.takeTurn(encode, where)) {
         if (this.buffer.isFull) await this.spill();
         await this.rejects.drain();

@@ -5,7 +5,7 @@ import { invalidInput } from '../../errors';
 import { fromByteString } from '../../values/byte-string';
 import { MAX_DIGITS } from '../../values/decimal';
 import { SCALAR_KINDS, TYPES, type DataType, type Field } from '../../values/types';
-import { FIELDS_KEY } from '../formats';
+import { FIELDS_KEY, FIELDS_MARK } from '../formats';
 import { Head } from '../text/head';
 import { openText } from '../text/reader';
 import { LINES } from '../text/scanner';
@@ -54,7 +54,7 @@ export async function readHead(
     preambleLines: nextLine,
   });
 
-  if (first.raw.includes(`{"${FIELDS_KEY}":`)) {
+  if (first.raw.includes(FIELDS_MARK)) {
     const fields = parseFields(file.name, first.raw);
     return {
       layout: { format, names: fields.map(({ name }) => name) },
@@ -96,7 +96,7 @@ export function open(file: InputFile): FileReader {
   async function fields(): Promise<Field[]> {
     if (isOpen) return untyped(names);
     const preamble = await new TextSource(file, file).read(0, file.preambleBytes);
-    return parseFields(file.name, preamble.subarray(preamble.indexOf(`{"${FIELDS_KEY}":`)));
+    return parseFields(file.name, preamble.subarray(preamble.indexOf(FIELDS_MARK)));
   }
   return { ...openText(file, LINES, async () => new JsonRecord(await fields(), isOpen)), fields };
 }
