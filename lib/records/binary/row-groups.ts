@@ -51,7 +51,11 @@ export function columnarFile(file: InputBytes, fields: Field[], all: RowGroup[])
     textBytes: Math.ceil(Math.min(2 ** 52, Math.max(...estimates))),
     divide(sliceBytes) {
       let last = groups[0]!.offset;
-      return groups.flatMap(({ offset }) => (offset - last >= sliceBytes ? (last = offset) : []));
+      // Only a single group may exceed the size: two of nearly that size would hold up the rest.
+      const endOf = (i: number): number => groups[i + 1]?.offset ?? file.sizeBytes;
+      return groups.flatMap(({ offset }, i) =>
+        i > 0 && endOf(i) - last > sliceBytes ? (last = offset) : [],
+      );
     },
     slice({ from, to = Infinity }, wanted) {
       const own = groups.filter(({ offset }) => offset >= from && offset < to);

@@ -231,6 +231,26 @@ describe.each(COLUMNAR)('%s', (format) => {
     expectRows(read, rows);
   });
 
+  test(`a slice exceeds its size only if it is one group (seed ${SEED})`, async () => {
+    const { bytes } = files[format];
+    const { reader } = await open(bytes);
+    const groups = await reader.divide(1);
+    await fc.assert(
+      fc.asyncProperty(fc.integer({ min: 1, max: bytes.length }), async (sliceBytes) => {
+        const cuts = await reader.divide(sliceBytes);
+        for (const [i, from] of cuts.entries()) {
+          const to = cuts[i + 1] ?? bytes.length;
+          const own = groups.filter((offset) => offset >= from && offset < to);
+          if (to - from > sliceBytes) expect(own).toHaveLength(1);
+          // Nor is it cut sooner than it must be.
+          const nextEnd = groups.find((offset) => offset > to) ?? bytes.length;
+          if (to < bytes.length) expect(nextEnd - from).toBeGreaterThan(sliceBytes);
+        }
+      }),
+      { seed: SEED, numRuns: 50 },
+    );
+  });
+
   test('a record is named by its number in the file', async () => {
     const { reader } = await open(files[format].bytes);
     const slice = await reader.openSlice({ from: (await reader.divide(1))[1] }, [0]);
