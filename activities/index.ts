@@ -6,8 +6,11 @@ import {
   type TaskInput,
   type TaskResult,
 } from '../contract/activities';
+import { isImport } from '../contract/names';
+import { parseHistoryQuery, parsePruneInput } from '../contract/parse-history-input';
 import { parseImportInput } from '../contract/parse-import-input';
 import { parseAddress, parseInput } from '../contract/parse-input';
+import { parseJob } from '../contract/parse-job';
 import { sizeOf } from '../lib/lists';
 import { Throttle } from '../lib/throttle';
 import {
@@ -18,16 +21,20 @@ import {
 import { asActivity } from './common/as-activity';
 import type { Cluster } from './common/cluster';
 import type { JobContext, StepContext, TaskContext } from './common/context';
-import { countOutcome } from './common/metrics';
+import { countOutcome, countResult, gaugeBacklog } from './common/metrics';
 import { runOnce } from './common/run-once';
 import { assertInWorkDir } from './common/work-dir/work-dir';
 import { byName, remembered } from './common/work-dir/workflow-ids';
+import { pruneJournals } from './history/prune-journals';
+import { readHistory } from './history/read-history';
 import { finishImport } from './import/finish/finish-import';
 import { planImport } from './import/plan/plan-import';
 import { runImportTask } from './import/sort/import-task';
 import { partitionKeys } from './import/sort/partition-keys';
 import type { ThreadPool } from './import/sort/thread-pool';
 import { Journal, type OutcomeRecord, type Task } from './journal';
+import { setFilesAside } from './landing/set-files-aside';
+import { tidyLanding } from './landing/tidy-landing';
 import { discoverQueue } from './load/discover-queue/discover-queue';
 import { discardLoad } from './load/finish/discard-load';
 import { findUnfinished } from './load/finish/find-unfinished';
@@ -41,6 +48,7 @@ import { tryAtomicRegionLoad } from './load/try-atomic-region-load/try-atomic-re
 import { checksumFiles } from './load/verify/checksum-files';
 import { compareCells } from './load/verify/compare-cells';
 import { verifySamples } from './load/verify/verify-samples';
+
 /** Adapts the functions of the same names, which know nothing of Temporal. */
 export function createActivities(
   clusterNamed: (name: string | undefined) => Cluster,
@@ -104,7 +112,7 @@ export function createActivities(
     checksumFiles: task(checksumFiles),
     compareCells: task(compareCells),
     writeReceipt: ({ load, compact = false }) =>
-      onJournal(load, (context) => writeReceipt(context, compact)),
+      onJournal(load, async (context) => countResult(await writeReceipt(context, compact))),
     planImport: checked(parseImportInput, async (context, input) => {
       await assertInputAllowed(context, input);
       const runner = input.mapper === undefined ? undefined : threadPool.mapperNamed(input.mapper);
@@ -116,6 +124,17 @@ export function createActivities(
     mergeRuns: importTask,
     writeHFiles: importTask,
     finishImport: (load) => onJournal(load, (context) => finishImport(context, load)),
+    setFilesAside: (load) =>
+      onJournal(load, async (context) => countResult(await setFilesAside(context))),
+    tidyLanding: ({ job: unchecked, startedAtMs }) =>
+      checked(parseJob, async (context, job) => {
+        await assertInputAllowed(context, job);
+        const name = isImport(job) ? job.mapper : undefined;
+        const mapper = name === undefined ? undefined : threadPool.mapperNamed(name).mapper;
+        const { oldestMs, ...backlog } = await tidyLanding(context, { job, startedAtMs }, mapper);
+        gaugeBacklog(job, backlog.waiting, oldestMs);
+        return backlog;
+      })(unchecked),
     settleLoad: (load) => onJournal(load, settleLoad),
     findUnfinished: ({ address, askedAtMs }) =>
       checked(parseAddress, async (context, parsed) =>
@@ -125,5 +144,7 @@ export function createActivities(
     verifySamples: checked(parseAddress, async (context, address) =>
       verifySamples(context, await byName(context, address)),
     ),
+    readHistory: checked(parseHistoryQuery, readHistory),
+    pruneJournals: checked(parsePruneInput, pruneJournals),
   };
 }

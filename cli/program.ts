@@ -1,6 +1,14 @@
 import { Argument, Command, Option } from 'commander';
 import { DEFAULT_TASK_QUEUE } from '../contract/names';
-import { importOptions, limitOptions, loadOptions, locationOptions } from '../contract/options';
+import {
+  historyOptions,
+  importOptions,
+  limitOptions,
+  loadOptions,
+  locationOptions,
+  pruneOperands,
+  pruneOptions,
+} from '../contract/options';
 import { packagePath } from '../lib/package-path';
 import { flagsFor } from './options/job-options';
 import * as own from './options/options';
@@ -90,6 +98,43 @@ export function createProgram(setExitCode: (code: number) => void): Command {
   add('tune', "change a running load's limits", id, flagsFor(limitOptions), messaging);
   add('cancel', 'stop a load, keeping what it has not loaded', id, discard, maintaining);
   add('verify', "read a finished load's sample cells back", id, maintaining);
+
+  const table = new Argument('[table]', 'only this table');
+  const asked = flagsFor(historyOptions, 'history-query');
+  add('history', 'list what the journals say was loaded, the newest first', table, asked, own.work);
+  const [olderThan, ...pruning] = flagsFor({ ...pruneOperands, ...pruneOptions }, 'prune-input');
+  add(
+    'prune',
+    'remove old journals, rejects and abandoned uploads; nothing is loaded twice afterwards',
+    table,
+    [olderThan!.makeOptionMandatory(), ...pruning, ...own.work],
+  );
+
+  program
+    .command('schedule')
+    .description('run a load or an import at set times; needs a Temporal address and a worker')
+    .enablePositionalOptions();
+  const name = new Argument('<id>', "the schedule's name");
+  add('schedule create', 'create one, whose runs never overlap', name, own.times, messaging)
+    .usage('<id> [options] load|import ...')
+    .argument(
+      '[command...]',
+      'a load or an import, whose paths may hold {date} or {date-1d:yyyy/MM/dd}',
+    )
+    .passThroughOptions();
+  const one = new Argument('[id]', 'only this one');
+  add('schedule list', 'show each with its last result, and what holds it up', one, messaging);
+  add('schedule pause', 'start no more runs by the clock', name, messaging);
+  add('schedule resume', 'lift a pause', name, messaging);
+  add('schedule trigger', 'start a run now', name, messaging);
+  add(
+    'schedule backfill',
+    'start the runs that were due in a span of time',
+    name,
+    own.span,
+    messaging,
+  );
+  add('schedule delete', 'delete it; the journals stay', name, messaging);
 
   add(
     'doctor',

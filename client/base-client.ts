@@ -1,10 +1,20 @@
 import { problemInLimits } from '../contract/limits';
 import { bulkLoadMessages as messages } from '../contract/messages';
 import { STATE_ATTRIBUTE } from '../contract/names';
-import type { Cancellation, LoadLimits, RetryOptions, Verification } from '../contract/types';
+import type {
+  Cancellation,
+  HistoryPage,
+  HistoryQuery,
+  LoadLimits,
+  PruneInput,
+  PruneResult,
+  RetryOptions,
+  Verification,
+} from '../contract/types';
 import { invalidInput } from '../lib/errors';
 import { describeLoad, findLoad, isOpen, send } from './describe';
 import { jobError } from './failures';
+import { prune, readHistory } from './history';
 import { cancelLoad, runMaintenance } from './maintenance';
 import { startLoad } from './start';
 import { loadStatus } from './status';
@@ -63,6 +73,16 @@ export class BaseClient {
   async verify(id: string, location: LoadLocation = {}): Promise<Verification> {
     const load = await findLoad(this.context.client, id);
     return runMaintenance(this.context, 'hbaseVerifyLoad', id, load, location);
+  }
+
+  /** Lists what the journals say was loaded, the newest first, also after Temporal has forgotten. */
+  history(query: HistoryQuery = {}): Promise<HistoryPage> {
+    return readHistory(this.context, query);
+  }
+
+  /** Removes old journals, rejects and abandoned uploads. Nothing is loaded twice afterwards. */
+  prune(input: PruneInput): Promise<PruneResult> {
+    return prune(this.context, input);
   }
 
   /** A load that has failed or was cancelled is started again as it was. */

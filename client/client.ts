@@ -6,8 +6,9 @@ import type { BulkLoadInput, BulkLoadResult, ImportInput } from '../contract/typ
 import { loadSettings, type SettingsOptions } from '../lib/settings';
 import { BaseClient } from './base-client';
 import { identifyLoad } from './identify';
+import { Schedules } from './schedules';
 import { planLoad, startLoad } from './start';
-import type { BulkLoadHandle } from './types';
+import type { BulkLoadHandle, BulkLoadSchedules } from './types';
 
 /** What a `BulkLoadClient` is made from. */
 export interface BulkLoadClientOptions {
@@ -39,6 +40,8 @@ export type ImportRequest = Omit<ImportInput, 'dryRun'>;
 
 /** Starts and watches loads that a worker with the plugin runs. */
 export class BulkLoadClient extends BaseClient {
+  /** The Temporal Schedules that start loads and imports. */
+  readonly schedules: BulkLoadSchedules;
   private readonly closed: AbortController;
   private readonly cluster: Cluster | undefined;
 
@@ -49,6 +52,9 @@ export class BulkLoadClient extends BaseClient {
     super({ client, taskQueue, searchAttributes, signal: closed.signal, report: () => undefined });
     this.closed = closed;
     this.cluster = settings && new Cluster(loadSettings(settings));
+    this.schedules = new Schedules(this.context, async (job) => {
+      return (await identifyLoad(job, this.cluster, closed.signal)).input;
+    });
   }
 
   /** Starts a load or an import, or attaches to it if it is running. One that is stuck is tried once more. */

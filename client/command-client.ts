@@ -1,12 +1,20 @@
 import { Client, Connection, type ClientOptions, type ConnectionOptions } from '@temporalio/client';
 import type { AnyInput } from '../contract/activities';
 import { DEFAULT_TASK_QUEUE } from '../contract/names';
+import type { SettingsOptions } from '../lib/settings';
 import { BaseClient } from './base-client';
 import { findLoad } from './describe';
-import { recentLoads, type Listed } from './listing';
+import { recentLoads, stuckTables, type Listed } from './listing';
+import { Schedules } from './schedules';
 import { planLoad, startLoad, type LoadToStart } from './start';
 import { hasPoller } from './status';
-import type { BulkLoadHandle, ClientContext } from './types';
+import type {
+  BulkLoadHandle,
+  BulkLoadSchedules,
+  ClientContext,
+  ScheduleListing,
+  ScheduleTimes,
+} from './types';
 import { unreachable } from './wording';
 
 export interface FoundJob {
@@ -49,6 +57,35 @@ export class CommandClient extends BaseClient {
 
   list(limit: number): Promise<Listed[]> {
     return recentLoads(this.context.client, limit);
+  }
+
+  get schedules(): Omit<BulkLoadSchedules, 'create'> {
+    return new Schedules(this.context, (job) => Promise.resolve(job));
+  }
+
+  /** With a cluster's settings, the runs are for that cluster alone. */
+  async schedule(
+    id: string,
+    job: AnyInput,
+    times: ScheduleTimes,
+    settings: SettingsOptions,
+  ): Promise<ScheduleListing> {
+    const [{ Cluster }, { hasSettings, loadSettings }, { identifyLoad }] = await Promise.all([
+      import('../activities/common/cluster.js'),
+      import('../lib/settings/index.js'),
+      import('./identify.js'),
+    ]);
+    const cluster = hasSettings(settings) ? new Cluster(loadSettings(settings)) : undefined;
+    const identify = async (one: AnyInput): Promise<AnyInput> =>
+      (await identifyLoad(one, cluster, this.context.signal)).input;
+    return new Schedules(this.context, identify)
+      .create(id, job, times)
+      .finally(() => cluster?.close());
+  }
+
+  /** The table of each load that is stuck on this task queue. */
+  stuckTables(taskQueue: string): Promise<string[]> {
+    return stuckTables(this.context.client, taskQueue);
   }
 
   hasPoller(taskQueue: string): Promise<boolean> {

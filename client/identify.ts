@@ -2,11 +2,9 @@ import pMap from 'p-map';
 import type { Cluster } from '../activities/common/cluster';
 import { resolveWorkDir } from '../activities/common/work-dir/work-dir';
 import type { AnyInput } from '../contract/activities';
-import { fieldsOf } from '../contract/fields';
 import { importName, loadName, sourceName } from '../contract/load-name';
 import { isImport } from '../contract/names';
-import { parseImportInput } from '../contract/parse-import-input';
-import { parseInput } from '../contract/parse-input';
+import { parseJob } from '../contract/parse-job';
 import { invalidSettings } from '../lib/errors';
 import type { Location } from '../lib/fs';
 import { isLocalSpelling } from '../lib/fs/spelling';
@@ -28,7 +26,7 @@ export async function identifyLoad(
   cluster: Cluster | undefined,
   signal: AbortSignal,
 ): Promise<IdentifiedLoad> {
-  let input: AnyInput = isImport(fieldsOf(given)) ? parseImportInput(given) : parseInput(given);
+  let input: AnyInput = parseJob(given);
   const spellings = isImport(input) ? input.inputs : [input.source];
   if (!cluster) {
     const local = spellings.find(isLocalSpelling);
@@ -45,12 +43,18 @@ export async function identifyLoad(
     concurrency: 8,
   });
   input.clusterId = await cluster.id(signal);
-  const output =
-    isImport(input) && input.output && (await fileSystems.resolve(input.output, signal));
-  const spelled = (spell: (location: Location) => string): AnyInput =>
-    isImport(input)
-      ? { ...input, inputs: sources.map(spell), ...(output && { output: spell(output) }) }
-      : { ...input, source: spell(sources[0]!) };
+  const places: [option: string, Location][] = [];
+  for (const option of ['output', 'archive', 'quarantine']) {
+    const spelling = (input as Record<string, unknown>)[option];
+    if (typeof spelling === 'string')
+      places.push([option, await fileSystems.resolve(spelling, signal)]);
+  }
+  const spelled = (spell: (location: Location) => string): AnyInput => ({
+    ...(isImport(input)
+      ? { ...input, inputs: sources.map(spell) }
+      : { ...input, source: spell(sources[0]!) }),
+    ...Object.fromEntries(places.map(([option, location]) => [option, spell(location)])),
+  });
   const id = nameOf(input.clusterId, spelled(sourceName));
   // A worker may have another default file system than one that was given on the command line.
   const isOwnDefault = cluster.settings.entries.get('fs.defaultFS')?.origin === '-D';

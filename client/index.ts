@@ -5,8 +5,11 @@ export type { SettingsOptions } from '../lib/settings';
 export * from './client';
 export type {
   BulkLoadHandle,
+  BulkLoadSchedules,
   BulkLoadStatus,
   CancelOptions,
   LoadLocation,
+  ScheduleListing,
+  ScheduleTimes,
   Whereabouts,
 } from './types';

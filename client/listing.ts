@@ -8,6 +8,9 @@ import type { BulkLoadListing } from './types';
 
 /** Open loads are all looked at, up to this many, so that an old stuck one is not missed. */
 const MAX_OPEN_LOADS = 1000;
+const OURS = `WorkflowType IN ('${LOAD_WORKFLOW}', '${IMPORT_WORKFLOW}')`;
+const AND_OPEN = " AND ExecutionStatus = 'Running'";
+const LIST_TIMEOUT_MS = 30_000;
 const BY_URGENCY: BulkLoadListing['state'][] = ['running', 'paused', 'stuck'];
 
 /** Of a load whose memo cannot be decoded, only Temporal's own state is known. */
@@ -18,7 +21,7 @@ export async function recentLoads(client: Client, limit: number): Promise<Listed
   const loads = new Map<string, Listed>();
   const { workflow } = withoutMemos(client);
   async function add(condition: string, most: number): Promise<void> {
-    const query = `WorkflowType IN ('${LOAD_WORKFLOW}', '${IMPORT_WORKFLOW}')${condition}`;
+    const query = OURS + condition;
     for await (const info of workflow.list({ query, pageSize: 100 })) {
       if (loads.size >= most) break;
       if (loads.has(info.workflowId)) continue;
@@ -27,11 +30,23 @@ export async function recentLoads(client: Client, limit: number): Promise<Listed
       loads.set(info.workflowId, { ...listingOf({ ...info, memo }), undecodable });
     }
   }
-  await add(" AND ExecutionStatus = 'Running'", MAX_OPEN_LOADS);
+  await add(AND_OPEN, MAX_OPEN_LOADS);
   await add('', limit);
   const urgency = ({ state }: BulkLoadListing): number => BY_URGENCY.indexOf(state);
   const sorted = [...loads.values()].sort((a, b) => urgency(b) - urgency(a));
   return sorted.filter(({ state }, index) => index < limit || state === 'stuck');
+}
+
+export function stuckTables(client: Client, taskQueue: string): Promise<string[]> {
+  return client.withDeadline(Date.now() + LIST_TIMEOUT_MS, async () => {
+    const tables: string[] = [];
+    for await (const info of withoutMemos(client).workflow.list({ query: OURS + AND_OPEN })) {
+      if (info.taskQueue !== taskQueue) continue;
+      const { memo } = await readMemo(client, info);
+      if (memo?.halt?.state === 'stuck') tables.push(memo.input?.table ?? '');
+    }
+    return tables;
+  });
 }
 
 export function listingOf(

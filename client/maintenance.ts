@@ -50,13 +50,13 @@ export async function cancelLoad(
 }
 
 export async function runMaintenance<T>(
-  { client, taskQueue }: ClientContext,
+  context: ClientContext,
   type: 'hbaseVerifyLoad' | 'hbaseSettleLoad',
   id: string,
   load: LoadDescription | undefined,
   given: CancelOptions,
 ): Promise<T> {
-  const name = load ? await directoryName(client, load) : id;
+  const name = load ? await directoryName(context.client, load) : id;
   if (name === undefined) {
     const reason = 'it has not got past its checks, so its journal is not known';
     const remedy = `Use the ID that the same load or import prints with --dry-run, or go on with: ${commandFor('retry', id)}`;
@@ -69,13 +69,23 @@ export async function runMaintenance<T>(
     workDir: given.workDir ?? input?.workDir,
     cluster: given.cluster ?? input?.cluster,
   };
-  const options = {
+  return runOnWorker({ ...context, taskQueue: load?.taskQueue ?? context.taskQueue }, id, type, {
     workflowId: `${id}-${type === 'hbaseVerifyLoad' ? 'verify' : 'settle'}-${randomUUID()}`,
-    taskQueue: load?.taskQueue ?? taskQueue,
     args: [address],
-  };
+  });
+}
+
+/** Runs a short workflow to its end. `id` names it in errors. */
+export async function runOnWorker<T>(
+  { client, taskQueue }: ClientContext,
+  id: string,
+  type: string,
+  options: { workflowId: string; args: [object] },
+): Promise<T> {
   try {
-    const handle = await ask(client, id, () => client.workflow.start(type, options));
+    const handle = await ask(client, id, () =>
+      client.workflow.start(type, { ...options, taskQueue }),
+    );
     return (await handle.result()) as T;
   } catch (error) {
     throw toLoadError(id, error);

@@ -3,6 +3,7 @@ import {
   isGrpcServiceError,
   WorkflowExecutionAlreadyStartedError,
   type Client,
+  type WorkflowOptions,
 } from '@temporalio/client';
 import type { AnyInput, Discovery } from '../contract/activities';
 import { combineResults, loadedBefore, meansNoNewFiles } from '../contract/combine-results';
@@ -35,7 +36,7 @@ export async function startLoad(
 ): Promise<BulkLoadHandle> {
   const uploaded = await discoverLocally(context, load);
   const known = uploaded?.result;
-  if (known && isImport(load.input)) {
+  if (known && (isImport(load.input) || known.outcome === 'empty')) {
     // A worker cannot see that the local file which failed the last run has been taken away.
     const last = await findLoad(context.client, load.id);
     if (!last || !isOpen(last)) return answered(load.id, known);
@@ -104,24 +105,37 @@ async function attach(client: Client, id: string): Promise<Handle> {
   return client.workflow.getHandle(id, runId);
 }
 
-async function startWorkflow(
-  { client, taskQueue, searchAttributes }: ClientContext,
-  workflowId: string,
+/** How a job's workflow is started, by a client or by a Schedule. */
+export function workflowOptions(
+  { taskQueue, searchAttributes }: ClientContext,
   input: AnyInput,
-): Promise<Handle> {
+): Pick<WorkflowOptions, 'taskQueue' | 'staticSummary' | 'memo' | 'typedSearchAttributes'> & {
+  workflowType: string;
+  args: [AnyInput];
+} {
   const attributes = [
     { key: TABLE_ATTRIBUTE, value: input.table },
     { key: STATE_ATTRIBUTE, value: 'running' },
   ];
+  return {
+    workflowType: isImport(input) ? IMPORT_WORKFLOW : LOAD_WORKFLOW,
+    taskQueue,
+    args: [input],
+    staticSummary: loadSummary(input),
+    memo: { input } satisfies LoadMemo,
+    ...(searchAttributes && { typedSearchAttributes: attributes }),
+  };
+}
+
+async function startWorkflow(
+  context: ClientContext,
+  workflowId: string,
+  input: AnyInput,
+): Promise<Handle> {
+  const { client } = context;
+  const { workflowType, ...options } = workflowOptions(context, input);
   const start = (): Promise<Handle> =>
-    client.workflow.start(isImport(input) ? IMPORT_WORKFLOW : LOAD_WORKFLOW, {
-      workflowId,
-      taskQueue,
-      args: [input],
-      staticSummary: loadSummary(input),
-      memo: { input } satisfies LoadMemo,
-      ...(searchAttributes && { typedSearchAttributes: attributes }),
-    });
+    client.workflow.start(workflowType, { workflowId, ...options });
   try {
     return await ask(client, workflowId, start);
   } catch (error) {

@@ -1,8 +1,10 @@
 // The types in the client's declarations. Kept apart, so that a caller's compiler reads no others.
 import type { Client } from '@temporalio/client';
 import type {
+  BulkLoadInput,
   BulkLoadProgress,
   BulkLoadResult,
+  ImportInput,
   LoadAddress,
   Obstacle,
   Unloaded,
@@ -89,4 +91,65 @@ export type Whereabouts = LoadLocation;
 export interface CancelOptions extends LoadLocation {
   /** Also remove the files that are not loaded, so that no later run loads them. */
   discard?: boolean;
+}
+
+/** When a Schedule starts its runs. It needs exactly one of `every` and `cron`. */
+export interface ScheduleTimes {
+  /** An interval, such as 5m or 1h. */
+  every?: string;
+  /** A cron line, such as `30 2 * * *`. */
+  cron?: string;
+  /**
+   * The zone of the cron line and of `{date}` in a path, such as Europe/Oslo.
+   * @default UTC
+   */
+  timeZone?: string;
+  /** Start no run until it is resumed, triggered or backfilled. */
+  paused?: boolean;
+}
+
+/** A Schedule, and how its runs are going. */
+export interface ScheduleListing {
+  /** The Schedule's ID. A run's workflow ID adds the time. */
+  id: string;
+  /** In words, if this package has created it. */
+  when?: string;
+  /** The source, or an import's inputs in brief. */
+  source: string;
+  /** The table that it loads. */
+  table: string;
+  /** A paused Schedule starts no run by the clock. */
+  state: 'active' | 'paused';
+  /** When the next run is due, in ISO 8601. */
+  nextAt?: string;
+  /** How many runs were left out, because an earlier one was still open. */
+  skipped: number;
+  /** The open run. One that is stuck or paused holds up the later ones. */
+  running?: BulkLoadStatus;
+  /** The last run that has ended, while Temporal keeps its history. */
+  last?: BulkLoadStatus;
+}
+
+/** Creates and steers Temporal Schedules for loads and imports. Their runs never overlap. */
+export interface BulkLoadSchedules {
+  /** A path and `key` may hold the run's date, as `{date}`, `{date-1d}` or `{date:yyyy/MM/dd}`. */
+  create(
+    id: string,
+    job: BulkLoadInput | ImportInput,
+    times: ScheduleTimes,
+  ): Promise<ScheduleListing>;
+  /** All in the namespace that start a load or an import. A new one takes a moment to appear. */
+  list(): Promise<ScheduleListing[]>;
+  /** One of them. */
+  describe(id: string): Promise<ScheduleListing>;
+  /** Starts no more runs by the clock. An open run goes on. */
+  pause(id: string): Promise<void>;
+  /** Lifts a pause. */
+  resume(id: string): Promise<void>;
+  /** Starts a run now, or after those that are open or waiting. */
+  trigger(id: string): Promise<void>;
+  /** Starts, one after another, the runs that were due from one time up to but excluding another. */
+  backfill(id: string, from: string, to: string): Promise<void>;
+  /** An open run goes on, and the journals stay. */
+  delete(id: string): Promise<void>;
 }

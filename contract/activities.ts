@@ -3,9 +3,13 @@
 import type {
   BulkLoadInput,
   BulkLoadResult,
+  HistoryPage,
+  HistoryQuery,
   ImportInput,
   LoadAddress,
   Obstacle,
+  PruneInput,
+  PruneResult,
   Remainder,
   Unloaded,
   Verification,
@@ -39,6 +43,8 @@ export interface Queue {
   maxRefusedRounds: number;
   /** The files are an import's text, still to be made into HFiles. */
   isText?: boolean;
+  /** The files are bad or have no cells, so nothing is loaded. */
+  isSetAside?: boolean;
 }
 
 /** Either files to load, or the answer when there are none. */
@@ -118,6 +124,14 @@ export interface TaskInput {
   accept?: boolean;
 }
 
+/** What a landing directory holds that no run has taken. */
+export interface Backlog {
+  waiting: number;
+  /** Whether any of it is ready, and was there when the run began. */
+  isDue: boolean;
+  notices: string[];
+}
+
 export interface Activities {
   discoverQueue(input: BulkLoadInput): Promise<Discovery>;
   /** @param input `unpark` offers parked files again */
@@ -136,8 +150,12 @@ export interface Activities {
   writeHFiles(input: TaskInput): Promise<TaskResult>;
   /** Gives the HFiles to load, or the result if they go to a directory. */
   finishImport(load: LoadRef): Promise<Discovery>;
+  setFilesAside(load: LoadRef): Promise<BulkLoadResult>;
+  tidyLanding(input: { job: AnyInput; startedAtMs: number }): Promise<Backlog>;
   settleLoad(load: LoadRef): Promise<Unloaded>;
   findUnfinished(input: { address: LoadAddress; askedAtMs: number }): Promise<LoadRef | undefined>;
   discardLoad(load: LoadRef): Promise<Remainder>;
   verifySamples(address: LoadAddress): Promise<Verification>;
+  readHistory(query: HistoryQuery): Promise<HistoryPage>;
+  pruneJournals(input: PruneInput): Promise<PruneResult>;
 }

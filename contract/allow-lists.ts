@@ -8,7 +8,7 @@ export interface AllowLists {
    */
   tables?: string[];
   /**
-   * The directories below which sources, an import's inputs and its output may be.
+   * The directories below which sources, inputs, an output, an archive and a quarantine may be.
    * @default any
    */
   sources?: string[];

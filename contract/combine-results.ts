@@ -1,8 +1,10 @@
+import { sum } from '../lib/lists';
 import { count } from '../lib/text';
 import type { BulkLoadResult, FileReport, ImportReport, LoadTotals } from './types';
 
 /** At three bytes a character this stays below the size at which Temporal warns. */
 const MAX_LISTING_CHARS = 150_000;
+const LISTED_RECEIPTS = 10;
 const IMPORT_COUNTS = [
   'files',
   'sizeBytes',
@@ -34,26 +36,44 @@ export function fitListing(all: FileReport[]): Pick<BulkLoadResult, 'files' | 'f
   return { files, filesOmitted: all.length - files.length };
 }
 
-/** One result for finishing an earlier load and then looking for new files. */
+/** One result for two sets of files, as when an earlier load is finished and new files are found. */
 export function combineResults(
   earlier: BulkLoadResult | undefined,
   later: BulkLoadResult,
 ): BulkLoadResult {
+  // Only the results of a landing directory count what went to quarantine.
+  if (!earlier || later.quarantined === undefined) return combineLoads(earlier, later);
+  const { waiting, quarantined } = later;
+  const notices = [...new Set([...earlier.notices, ...later.notices])];
+  if (earlier.receipts.includes(later.receipts[0]!)) return { ...earlier, waiting, notices };
+  return {
+    ...addResults(earlier, later),
+    waiting,
+    quarantined: (earlier.quarantined ?? 0) + quarantined,
+  };
+}
+
+function combineLoads(earlier: BulkLoadResult | undefined, later: BulkLoadResult): BulkLoadResult {
   if (earlier?.outcome === 'written') return earlier;
   if (earlier?.outcome !== 'loaded') return later;
   if (later.outcome !== 'loaded' || earlier.receipts.includes(later.receipts[0]!)) return earlier;
+  return addResults(earlier, later);
+}
+
+/** Either may be empty. */
+function addResults(earlier: BulkLoadResult, later: BulkLoadResult): BulkLoadResult {
   const totals = { ...later.totals };
   for (const key of Object.keys(totals) as (keyof LoadTotals)[]) totals[key] += earlier.totals[key];
   const { files, filesOmitted } = fitListing([...earlier.files, ...later.files]);
+  const loads = [earlier, later].filter(({ outcome }) => outcome === 'loaded');
+  const reports = loads.flatMap(({ imported }) => imported ?? []);
+  const isVerified = loads.length > 0 && loads.every((load) => load.verifiedCells !== undefined);
   return {
-    ...later,
+    ...(loads.at(-1) ?? later),
     totals,
     guarantee: earlier.guarantee === 'exactly-once' ? later.guarantee : earlier.guarantee,
-    verifiedCells:
-      earlier.verifiedCells === undefined || later.verifiedCells === undefined
-        ? undefined
-        : earlier.verifiedCells + later.verifiedCells,
-    imported: later.imported && addReports(earlier.imported!, later.imported),
+    verifiedCells: isVerified ? sum(loads, (load) => load.verifiedCells!) : undefined,
+    imported: reports.length > 0 ? reports.reduce(addReports) : undefined,
     files,
     filesOmitted: filesOmitted + earlier.filesOmitted + later.filesOmitted,
     receipts: [...earlier.receipts, ...later.receipts],
@@ -62,9 +82,9 @@ export function combineResults(
 }
 
 function addReports(earlier: ImportReport, later: ImportReport): ImportReport {
-  const sum = { ...later, rejects: [...earlier.rejects, ...later.rejects] };
-  for (const key of IMPORT_COUNTS) sum[key] += earlier[key];
-  return sum;
+  const total = { ...later, rejects: [...earlier.rejects, ...later.rejects] };
+  for (const key of IMPORT_COUNTS) total[key] += earlier[key];
+  return total;
 }
 
 /**
@@ -82,7 +102,11 @@ export function isFinalError(code: string | null | undefined): boolean {
 
 /** Goes before a later failure's message, lest somebody produce and load the same data again. */
 export function loadedBefore(earlier: BulkLoadResult | undefined): string {
-  if (earlier?.outcome !== 'loaded') return '';
-  const what = `${count(earlier.totals.files, 'file')} that an earlier run had claimed`;
-  return `The table now holds the ${what}; see ${earlier.receipts.join(', ')}. Going on to newer files failed:\n`;
+  if (!earlier || (earlier.outcome !== 'loaded' && !earlier.quarantined)) return '';
+  const files = count((earlier.imported ?? earlier.totals).files, 'file');
+  const done =
+    earlier.quarantined === undefined
+      ? `The table now holds the ${count(earlier.totals.files, 'file')} that an earlier run had claimed`
+      : `This run has loaded ${files}, and moved ${earlier.quarantined} to quarantine`;
+  return `${done}; see ${earlier.receipts.slice(-LISTED_RECEIPTS).join(', ')}. Going on to newer files failed:\n`;
 }

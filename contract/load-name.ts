@@ -29,6 +29,12 @@ export function isImportName(name: string): boolean {
   return name.startsWith('import-');
 }
 
+/** Whether it is a job's name. With a table, one that may be for that table; others look alike. */
+export function isJobName(name: string, table?: string): boolean {
+  const part = /^(?:load|import)-([\w.-]+)-[\da-f]{16}$/.exec(name)?.[1];
+  return part !== undefined && (table === undefined || part === tablePart(table));
+}
+
 /** Leaves out what is absent, `false` or 0, so that a new option renames no earlier job. */
 function inName(options: Options, input: Record<string, unknown>): [string, unknown][] {
   return Object.keys(options)
@@ -39,5 +45,9 @@ function inName(options: Options, input: Record<string, unknown>): [string, unkn
 
 function nameOf(kind: string, table: string, facts: unknown[]): string {
   const digest = createHash('sha256').update(JSON.stringify(facts)).digest('hex');
-  return `${kind}-${table.replace(/[^\w.-]/g, '_').slice(0, 60)}-${digest.slice(0, 16)}`;
+  return `${kind}-${tablePart(table)}-${digest.slice(0, 16)}`;
+}
+
+function tablePart(table: string): string {
+  return table.replace(/[^\w.-]/g, '_').slice(0, 60);
 }

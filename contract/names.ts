@@ -5,6 +5,7 @@ import type { BulkLoadProgress, ImportInput } from './types';
 
 export const LOAD_WORKFLOW = 'hbaseBulkLoad';
 export const IMPORT_WORKFLOW = 'hbaseImport';
+export const DATED_WORKFLOW = 'hbaseDatedJob';
 export const DEFAULT_TASK_QUEUE = 'hbase-bulkload';
 
 /** Keyword search attributes. A load keeps them current only if it was started with the second. */

@@ -65,8 +65,13 @@ export const jobOptions = {
   clusterId: textWithoutFlag,
   /** Make this a new job, for which earlier jobs with the same files do not count. */
   key: text('key'),
-  /** Refuse a directory without a _SUCCESS marker, instead of warning. */
+  /**
+   * Refuse a directory without a _SUCCESS marker, instead of warning. With `landing`, such a
+   * subdirectory is left for a later run.
+   */
   requireSuccess: toggle,
+  /** Accept a source without data, and end with the outcome empty. It must exist all the same. */
+  allowEmpty: toggle,
   /** Run the checks and give the plan, changing nothing. */
   dryRun: toggle,
   /** Take a checksum of every cell first, and compare the table with it afterwards. */
@@ -104,6 +109,19 @@ export const newTableOptions = {
   splitKey: list('key'),
 };
 
+/** For a source that producers keep writing to. Each kind of job has `landing` itself. */
+export const landingOptions = {
+  /**
+   * With `landing`: leave what has changed within this time for a later run.
+   * @default 60
+   */
+  minAgeSeconds: integer('n', 0, MAX_INT),
+  /** With `landing`: move each file or batch below this directory once it is in the table. */
+  archive: text('dir'),
+  /** With `landing`: move a bad file or batch below this directory, and go on with the others. */
+  quarantine: text('dir'),
+};
+
 export const loadOperands = {
   /** The directory that holds family/file. A bare path is on fs.defaultFS. */
   source: textWithoutFlag,
@@ -124,6 +142,9 @@ export const loadOptions = {
    */
   createTable: toggle,
   ...newTableOptions,
+  /** Each subdirectory of the source is a batch of HFiles; load those that are ready and new. */
+  landing: inName(toggle),
+  ...landingOptions,
   ...jobOptions,
 };
 
@@ -220,7 +241,8 @@ export const importOptions = {
    */
   timestamp: integer('ms', 0),
   /**
-   * How many bad rows may go to reject files before the import fails.
+   * How many bad rows may go to reject files before the import fails. With `quarantine`, how many
+   * each file may have.
    * @default 0
    */
   maxBadRows: integer('n', 0),
@@ -229,10 +251,57 @@ export const importOptions = {
   /** Create a missing table, split by a sample of the keys. */
   createTable: toggle,
   ...newTableOptions,
+  /** The input is a directory that producers keep writing to; import what is ready and new. */
+  landing: toggle,
+  ...landingOptions,
   ...jobOptions,
 };
 
 export const addressOperands = {
   /** The name of the job's directory, or the ID of a workflow that ran the job. */
   id: textWithoutFlag,
+};
+
+export const RUN_OUTCOMES = [
+  'loaded',
+  'written',
+  'quarantined',
+  'empty',
+  'failed',
+  'discarded',
+  'unfinished',
+] as const;
+
+export const historyOptions = {
+  /** Only the runs into this table. */
+  table: textWithoutFlag,
+  /** Only runs that started at this time or later: 2026-12-01, 2026-12-01T08:00+01:00, or 7d ago. */
+  since: text('time'),
+  /** Only runs that started before this time. A time without a zone is in UTC. */
+  until: text('time'),
+  /** Only runs with this outcome. */
+  outcome: choice(RUN_OUTCOMES),
+  /** Only runs that took this file or batch, given by its name or its path in the source. */
+  file: text('path'),
+  /**
+   * The most runs to give, the newest first.
+   * @default all, but one workflow gives at most 1,000
+   */
+  limit: integer('n', 1),
+  /** The `next` of an earlier answer, to go on where that ended. */
+  after: textWithoutFlag,
+  ...locationOptions,
+};
+
+export const pruneOperands = {
+  /** Remove only what has been finished or abandoned for this long, such as 30d or 12h. */
+  olderThan: text('duration'),
+};
+
+export const pruneOptions = {
+  /** Only the journals of this table. */
+  table: textWithoutFlag,
+  /** Say what would be removed, changing nothing. */
+  dryRun: toggle,
+  ...locationOptions,
 };

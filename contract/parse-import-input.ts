@@ -5,6 +5,7 @@ import { parseFieldNames } from '../lib/mapping/field-mapping';
 import { parseSyntax } from '../lib/records/text/separator';
 import { canonicalTableName } from '../lib/table-name';
 import { flagOf } from '../lib/text';
+import { checkLanding } from './landing';
 import { tableWishesOf } from './new-table';
 import { importOperands, importOptions } from './options';
 import { parse, schemaOf } from './parse-input';
@@ -27,6 +28,7 @@ export function parseImportInput(unchecked: unknown): ImportInput {
   parseSyntax(input);
   tableWishesOf(input);
   encodingOf(input);
+  checkLanding(input);
   const afterLoad = (['verify', 'compact'] as const).find((name) => input[name]);
   if (input.output !== undefined && afterLoad) {
     const remedy = 'Pass it to load later.';

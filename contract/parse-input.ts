@@ -3,6 +3,7 @@ import { invalidInput } from '../lib/errors';
 import { canonicalTableName } from '../lib/table-name';
 import { shorten } from '../lib/text';
 import { fieldsOf, INPUT_SUBJECT } from './fields';
+import { checkLanding } from './landing';
 import { tableWishesOf } from './new-table';
 import type { OptionalValues, Options, Values } from './option-kinds';
 import { addressOperands, loadOperands, loadOptions, locationOptions } from './options';
@@ -33,6 +34,7 @@ export function parseAddress(address: unknown): LoadAddress {
 export function parseInput(input: unknown): BulkLoadInput {
   const data = parse(loadSchema, input);
   tableWishesOf(data);
+  checkLanding(data);
   return { ...data, table: canonicalTableName(data.table) };
 }
 

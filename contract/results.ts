@@ -119,9 +119,10 @@ export type PreviewRegion = {
 export type BulkLoadResult = {
   /**
    * With already-loaded, the other fields describe the earlier job. A dry run is planned, and an
-   * import with `output` is written.
+   * import with `output` is written. Empty needs `allowEmpty` or `landing`, and means that there
+   * was nothing to load.
    */
-  outcome: 'loaded' | 'already-loaded' | 'planned' | 'written';
+  outcome: 'loaded' | 'already-loaded' | 'planned' | 'written' | 'empty';
   /** The table, without its namespace if that is the default one. */
   table: string;
   /** The source in its canonical spelling, or an import's inputs in brief. */
@@ -136,6 +137,10 @@ export type BulkLoadResult = {
   guarantee: 'exactly-once' | 'at-least-once';
   /** With `verify`: how many distinct cells were sought in the table, and all found. */
   verifiedCells?: Count;
+  /** With `landing`: how many files or batches this run has moved to quarantine. */
+  quarantined?: Count;
+  /** With `landing`: how many new files or batches it has left for a later run. */
+  waiting?: Count;
   /** What an import has read. A plan counts no rows. */
   imported?: ImportReport;
   /**
@@ -149,7 +154,8 @@ export type BulkLoadResult = {
    */
   filesOmitted: Count;
   /**
-   * The receipts' HDFS paths. There are two if an interrupted job was finished before new files.
+   * The receipts' HDFS paths. There are several if an interrupted job was finished before new
+   * files, or with `landing`, and none once they are pruned.
    */
   receipts: string[];
   /** What a person should know: copies and their reasons, a created table, a missing marker. */
@@ -252,3 +258,59 @@ export interface Verification {
   /** What the samples cannot show. */
   notices: string[];
 }
+
+/** One set of files that a job has taken. A run of a workflow may take several. */
+export type HistoryEntry = {
+  /** The name of the job's directory, which the commands take as its ID. */
+  id: string;
+  /** The number of the journal in that directory. */
+  number: Count;
+  /** When its files had passed the checks, in ISO 8601. */
+  startedAt: string;
+  /** How long it took from then. Absent while it is unfinished. */
+  seconds?: number;
+  /** Who acted on HDFS and HBase. */
+  user: string;
+  /** The table, without its namespace if that is the default one. */
+  table: string;
+  /** The source, a batch of a landing directory, or an import's inputs in brief. */
+  source: string;
+  /** Empty means that its files had no rows. */
+  outcome: 'loaded' | 'written' | 'quarantined' | 'empty' | 'failed' | 'discarded' | 'unfinished';
+  /** How many input files it took. */
+  files: Count;
+  /** How many rows an import has turned into cells. */
+  rows?: Count;
+  /** How many cells it loaded or wrote. Absent if that is not known. */
+  cells?: Count;
+  /** How many bad rows an import has rejected. */
+  rowsRejected?: Count;
+  /** How many files or batches it has moved to quarantine. */
+  quarantined?: Count;
+  /** Why it failed, or why the first of those went to quarantine. */
+  reason?: string;
+};
+
+/** The result of the workflow `hbaseHistory`. */
+export type HistoryPage = {
+  /** The newest first. */
+  runs: HistoryEntry[];
+  /** Present if there are more. Pass it as `after` to get them. */
+  next?: string;
+  /** Names the jobs whose journals could not be read. */
+  notices: string[];
+};
+
+/** The result of the workflow `hbasePrune`. In a dry run, what would be removed. */
+export type PruneResult = {
+  /** How many finished journals were removed. */
+  journals: Count;
+  /** How many of those had rejected rows, which went with them. */
+  rejects: Count;
+  /** How many uploads were removed that no import had come to use. */
+  uploads: Count;
+  /** The first few of their HDFS paths. */
+  paths: string[];
+  /** What was left although it is old enough, and why. */
+  notices: string[];
+};

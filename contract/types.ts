@@ -22,6 +22,11 @@ export type LoadLimits = OptionalValues<typeof options.limitOptions>;
 /** Names a job's directory, for the workflows that act on a job which is not running. */
 export type LoadAddress = Input<typeof options.addressOperands, typeof options.locationOptions>;
 
+/** The argument of the workflow `hbaseHistory`. */
+export type HistoryQuery = Input<object, typeof options.historyOptions>;
+/** The argument of the workflow `hbasePrune`. */
+export type PruneInput = Input<typeof options.pruneOperands, typeof options.pruneOptions>;
+
 /** The argument of the message `retry`. */
 export interface RetryOptions {
   /** Count as loaded the files that the load has reported as `Unconfirmed`. */

@@ -5,6 +5,7 @@ const path = require('node:path');
 const prettier = require('prettier');
 const ts = require('typescript');
 const { z } = require('zod');
+const { historySchema, pruneSchema } = require('../dist/contract/parse-history-input');
 const { importSchema } = require('../dist/contract/parse-import-input');
 const { loadSchema } = require('../dist/contract/parse-input');
 const { reference } = require('./reference');
@@ -49,7 +50,7 @@ function inputSchema(type, checks) {
   for (const [name, field] of Object.entries(json.properties)) {
     const symbol = type.getProperty(name);
     if (field.type === 'boolean' && !tagOf(symbol, 'default')) field.default = false;
-    if (!json.required.includes(name)) {
+    if (!json.required?.includes(name)) {
       field.type = [field.type, 'null'];
       field.enum &&= [...field.enum, null];
     }
@@ -97,13 +98,30 @@ async function generate() {
   const importing = schemaOf('ImportInput', (type) => inputSchema(type, importSchema));
   const result = schemaOf('BulkLoadResult', outputSchema);
   const progress = schemaOf('BulkLoadProgress', outputSchema);
+  const query = schemaOf('HistoryQuery', (type) => inputSchema(type, historySchema));
+  const page = schemaOf('HistoryPage', outputSchema);
+  const prune = schemaOf('PruneInput', (type) => inputSchema(type, pruneSchema));
+  const pruned = schemaOf('PruneResult', outputSchema);
   const json = (value) => JSON.stringify(value, null, 2);
   const files = {
     'schemas/bulk-load-input.json': json(load),
     'schemas/import-input.json': json(importing),
     'schemas/result.json': json(result),
     'schemas/progress.json': json(progress),
-    'docs/reference.md': reference({ load, importing, result, progress }),
+    'schemas/history-query.json': json(query),
+    'schemas/history-page.json': json(page),
+    'schemas/prune-input.json': json(prune),
+    'schemas/prune-result.json': json(pruned),
+    'docs/reference.md': reference({
+      load,
+      importing,
+      result,
+      progress,
+      query,
+      page,
+      prune,
+      pruned,
+    }),
   };
   for (const [name, text] of Object.entries(files)) {
     const filepath = path.join(ROOT, name);

@@ -1,7 +1,12 @@
 // Lays out docs/reference.md, for generate.js.
 const { EXIT, EXIT_FOR_ERROR } = require('../dist/cli/output/output');
 const { createProgram } = require('../dist/cli/program');
-const { importOptions, jobOptions, loadOptions } = require('../dist/contract/options');
+const {
+  importOptions,
+  jobOptions,
+  loadOptions,
+  locationOptions,
+} = require('../dist/contract/options');
 const { PERMANENT_ERRORS, TRANSIENT_ERRORS } = require('../dist/lib/errors');
 
 const code = (text) => `\`${text}\``;
@@ -15,7 +20,7 @@ function flagsOf(command) {
   return createProgram().commands.find((other) => other.name() === command).options;
 }
 
-function optionTable(command, { properties, required }, isListed) {
+function optionTable(command, { properties, required = [] }, isListed) {
   const flags = flagsOf(command);
   const rows = Object.entries(properties)
     .filter(([name]) => isListed(name))
@@ -23,7 +28,8 @@ function optionTable(command, { properties, required }, isListed) {
       const flag = flags.find((option) => option.attributeName() === name);
       const [meaning, inWords = 'none'] = field.description.split(/ By default (.*)\.$/);
       const fallback = field.default === false ? 'off' : String(field.default ?? inWords);
-      if (required.includes(name)) return ['an argument', code(name), 'required', meaning];
+      if (required.includes(name))
+        return [flag ? code(flag.flags) : 'an argument', code(name), 'required', meaning];
       return [flag ? code(flag.flags) : 'none', code(name), fallback, meaning];
     });
   return table(['Flag', 'Field', 'Default', 'Meaning'], rows);
@@ -72,7 +78,7 @@ function inName(options) {
   return Object.keys(options).filter((name) => options[name].isInName);
 }
 
-function reference({ load, importing, result, progress }) {
+function reference({ load, importing, result, progress, query, page, prune, pruned }) {
   const names = (...fields) => fields.map(code).join(', ');
   return `<!-- Written by npm run generate. Edit contract/, lib/errors.ts or scripts/reference.js instead. -->
 
@@ -125,6 +131,22 @@ ${fieldTable(result)}
 The query \`status\` returns these fields, and \`hbase-bulkload status ID --json\` prints them under \`progress\`. Their JSON Schema is [progress.json](../schemas/progress.json).
 
 ${fieldTable(progress)}
+
+## History
+
+These are the options of \`hbase-bulkload history\`, \`BulkLoadClient.history\` and the workflow \`hbaseHistory\`, and the fields of the answer. The command takes the table as an argument. Their JSON Schemas are [history-query.json](../schemas/history-query.json) and [history-page.json](../schemas/history-page.json).
+
+${optionTable('history', query, (name) => !(name in locationOptions))}
+
+${fieldTable(page)}
+
+## Prune
+
+The same for \`hbase-bulkload prune\`, \`BulkLoadClient.prune\` and the workflow \`hbasePrune\`, with [prune-input.json](../schemas/prune-input.json) and [prune-result.json](../schemas/prune-result.json). Both commands also take ${names(...Object.keys(locationOptions))}.
+
+${optionTable('prune', prune, (name) => !(name in locationOptions))}
+
+${fieldTable(pruned)}
 `;
 }
 

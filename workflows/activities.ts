@@ -24,10 +24,15 @@ export const mergeRuns = task('mergeRuns');
 export const writeHFiles = task('writeHFiles');
 export const finishImport = step('finishImport', 'Account for every row and hand the HFiles over');
 
+export const setFilesAside = step('setFilesAside', 'Quarantine bad files, and note empty ones');
+export const tidyLanding = step('tidyLanding', 'Archive what is done, and see what is left');
+
 export const settleLoad = step('settleLoad', 'Fence the calls and list what is not loaded');
 export const findUnfinished = step('findUnfinished', "Find the load's journal");
 export const discardLoad = step('discardLoad', 'Fence the calls and remove what is not loaded');
 export const verifySamples = step('verifySamples', 'Read the sample cells back');
+export const readHistory = step('readHistory', 'Read the runs from the journals');
+export const pruneJournals = step('pruneJournals', 'Index old journals and remove them');
 
 /** @param summary its label in the Temporal UI */
 function step<N extends Name>(

@@ -7,11 +7,13 @@ import {
   discoverQueue,
   groupOrSplit,
   mergeFiles,
+  setFilesAside,
   settleLoad,
   splitFiles,
   tryAtomicRegionLoad,
   writeReceipt,
 } from './activities';
+import { withLanding } from './landing';
 import { runJob, type Handover } from './supervisor/run-job';
 import type { Supervisor } from './supervisor/supervisor';
 
@@ -21,14 +23,18 @@ import type { Supervisor } from './supervisor/supervisor';
  */
 export function hbaseBulkLoad(input: BulkLoadInput): Promise<BulkLoadResult>;
 export function hbaseBulkLoad(input: BulkLoadInput, handover?: Handover): Promise<BulkLoadResult> {
-  return runJob({ input, handover, settle: settleLoad }, async (supervisor) => {
-    const { queue, result } = await supervisor.open((input) => discoverQueue(input));
-    return result ?? loadQueue(supervisor, queue);
-  });
+  return runJob({ input, handover, settle: settleLoad }, withLanding(loadNewFiles));
+}
+
+async function loadNewFiles(supervisor: Supervisor<BulkLoadInput>): Promise<BulkLoadResult> {
+  const { queue, result } = await supervisor.open((input) => discoverQueue(input));
+  return result ?? loadQueue(supervisor, queue);
 }
 
 /** The load loop. What a task cuts, merges or cannot load joins the queue of the next round. */
-export async function loadQueue(supervisor: Supervisor, { load }: Queue): Promise<BulkLoadResult> {
+export async function loadQueue(supervisor: Supervisor, queue: Queue): Promise<BulkLoadResult> {
+  const { load } = queue;
+  if (queue.isSetAside) return supervisor.step('finishing', () => setFilesAside(load));
   for (let isEmpty = false; !isEmpty;) {
     const round = await supervisor.nextRound((unpark) => groupOrSplit({ load, unpark }));
     isEmpty = await supervisor.runRound(round, (task) => {

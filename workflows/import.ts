@@ -10,6 +10,7 @@ import {
   writeHFiles,
 } from './activities';
 import { loadQueue } from './bulk-load';
+import { withLanding } from './landing';
 import { runJob, type Handover } from './supervisor/run-job';
 import type { Supervisor } from './supervisor/supervisor';
 
@@ -19,14 +20,14 @@ import type { Supervisor } from './supervisor/supervisor';
  */
 export function hbaseImport(input: ImportInput): Promise<BulkLoadResult>;
 export function hbaseImport(input: ImportInput, handover?: Handover): Promise<BulkLoadResult> {
-  return runJob({ input, handover, settle: settleLoad }, async (supervisor) => {
-    const found = await supervisor.open((input) => planImport(input));
-    // A run that has continued as new may have its HFiles already.
-    const { queue, result } = found.queue?.isText
-      ? await makeHFiles(supervisor, found.queue)
-      : found;
-    return result ?? loadQueue(supervisor, queue);
-  });
+  return runJob({ input, handover, settle: settleLoad }, withLanding(importNewFiles));
+}
+
+async function importNewFiles(supervisor: Supervisor<ImportInput>): Promise<BulkLoadResult> {
+  const found = await supervisor.open((input) => planImport(input));
+  // A run that has continued as new may have its HFiles already.
+  const { queue, result } = found.queue?.isText ? await makeHFiles(supervisor, found.queue) : found;
+  return result ?? loadQueue(supervisor, queue);
 }
 
 async function makeHFiles(supervisor: Supervisor, { load, resumed }: Queue): Promise<Discovery> {

@@ -1,7 +1,22 @@
-// Short workflows on a load that is not running. As workflows, they act with the worker's identity.
+// Short workflows on the journals of loads. As workflows, they act with the worker's identity.
 import { workflowInfo } from '@temporalio/workflow';
-import type { Cancellation, LoadAddress, Verification } from '../contract/types';
-import { discardLoad, findUnfinished, settleLoad, verifySamples } from './activities';
+import type {
+  Cancellation,
+  HistoryPage,
+  HistoryQuery,
+  LoadAddress,
+  PruneInput,
+  PruneResult,
+  Verification,
+} from '../contract/types';
+import {
+  discardLoad,
+  findUnfinished,
+  pruneJournals,
+  readHistory,
+  settleLoad,
+  verifySamples,
+} from './activities';
 import { liftFailure } from './supervisor/failures';
 
 /** Reads back the sample cells of a load's latest receipt, and fails if one is missing. */
@@ -20,6 +35,16 @@ export async function hbaseSettleLoad(
   if (!load) return {};
   if (discard === true) return { discarded: await discardLoad(load).catch(fail) };
   return { unloaded: await settleLoad(load).catch(fail) };
+}
+
+/** Lists what the journals say was loaded, the newest first. */
+export function hbaseHistory(query: HistoryQuery = {}): Promise<HistoryPage> {
+  return readHistory(query).catch(fail);
+}
+
+/** Removes old journals. What they say stays in each job's index, so nothing is loaded twice. */
+export function hbasePrune(input: PruneInput): Promise<PruneResult> {
+  return pruneJournals(input).catch(fail);
 }
 
 function fail(error: unknown): never {

@@ -36,10 +36,15 @@ export function checkAllowLists(given: AllowLists): AllowLists {
   };
 }
 
-export function assertTableAllowed({ cluster }: StepContext, table: string): void {
+export function isTableAllowed({ cluster }: StepContext, table: string): boolean {
   const { tables } = cluster.allow ?? {};
-  if (!tables || tables.includes(table) || tables.includes(`${parseTableName(table).namespace}:*`))
-    return;
+  return (
+    !tables || tables.includes(table) || tables.includes(`${parseTableName(table).namespace}:*`)
+  );
+}
+
+export function assertTableAllowed(context: StepContext, table: string): void {
+  if (isTableAllowed(context, table)) return;
   throw new BulkLoadError('NotAllowed', {
     subject: `table ${table}`,
     reason: "it is not among the worker's allowed tables",
@@ -62,9 +67,8 @@ export async function assertInputAllowed(context: StepContext, input: AnyInput):
     return uri.endsWith('/') ? uri : `${uri}/`;
   };
   const prefixes = await pMap(cluster.allow.sources, asDirectory);
-  const paths = isImport(input)
-    ? [...input.inputs, ...(input.output ? [input.output] : [])]
-    : [input.source];
+  const operands = isImport(input) ? [...input.inputs, input.output] : [input.source];
+  const paths = [...operands, input.archive, input.quarantine].filter((path) => path !== undefined);
   // A local one only names what a client has uploaded as the worker's own user.
   for (const spelling of paths.filter((path) => !isLocalSpelling(path))) {
     const dir = await asDirectory(spelling);

@@ -16,7 +16,12 @@ export class Findings {
   readonly problems: string[] = [];
   readonly notices: string[] = [];
   readonly skipped: FileReport[] = [];
+  /** Of the errors among the problems. */
+  readonly codes = new Set<ErrorCode>();
   private foundNoFiles = false;
+
+  /** @param blameFile takes the faults that `checkFile` finds, which are then no problems */
+  constructor(private readonly blameFile?: (uri: string, error: BulkLoadError) => void) {}
 
   problem(subject: string, reason: string, remedy: string): void {
     this.problems.push(`${subject}: ${reason}. ${remedy}`);
@@ -43,8 +48,19 @@ export class Findings {
       if (!(error instanceof BulkLoadError) || error.retryable || thrownOn.includes(error.code))
         throw error;
       this.problems.push(error.message);
+      this.codes.add(error.code);
       return undefined;
     }
+  }
+
+  /** The same for a check that is about one file alone. */
+  checkFile<T>(uri: string, work: () => Promise<T>): Promise<T | undefined> {
+    const { blameFile } = this;
+    if (!blameFile) return this.check(work);
+    return work().catch((error: unknown) => {
+      if (!(error instanceof BulkLoadError) || error.retryable) throw error;
+      return void blameFile(uri, error);
+    });
   }
 
   throwIfProblems(source: string, consequence = 'nothing was loaded'): void {

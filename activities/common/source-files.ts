@@ -1,4 +1,5 @@
 // What loads and imports both know about the files that a job leaves in a directory.
+import { orElse } from '../../lib/errors';
 import type { FileStatus, Location } from '../../lib/fs';
 import type { Findings } from './findings';
 
@@ -11,6 +12,15 @@ export interface SourceFile {
 /** The names by which a Hadoop job shows that it has finished, and that it has not. */
 export const SUCCESS_MARKER = '_SUCCESS';
 export const TEMPORARY = '_temporary';
+
+export const GLOB_SYNTAX = {
+  dot: true,
+  nocomment: true,
+  nonegate: true,
+  noext: true,
+  magicalBraces: true,
+  braceExpandMax: 10_000,
+};
 
 /** A directory that only grows would otherwise have all its past in every receipt. */
 export const MAX_LISTED_REPEATS = 100;
@@ -53,4 +63,14 @@ export function noteMissingMarker(
 
 export function isHidden({ name }: FileStatus): boolean {
   return /^[_.]/.test(name);
+}
+
+export function isMarker(status: FileStatus): boolean {
+  const { name, sizeBytes } = status;
+  return name === SUCCESS_MARKER || name.endsWith('.crc') || (isHidden(status) && sizeBytes === 0);
+}
+
+/** A missing file is left for a look at its status to explain. */
+export function hasWriter({ fs, path }: Location, signal: AbortSignal): Promise<boolean> {
+  return fs.isBeingWritten(path, signal).catch(orElse(false, 'NotFound'));
 }

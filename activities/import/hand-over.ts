@@ -1,5 +1,6 @@
 // An import's text ends in one of two ways, and the journal's claim record says which: its HFiles
 // are handed over, or it is abandoned with nothing loaded. Either removes the import's own rounds.
+// Abandoning it to set files aside is no failure.
 import { BulkLoadError } from '../../lib/errors';
 import type { JobContext } from '../common/context';
 import { claimJob } from '../common/job/claim-job';
@@ -11,8 +12,9 @@ export async function decideImport(
   context: JobContext,
   attempt: () => ClaimRecord | Promise<ClaimRecord>,
 ): Promise<void> {
-  const { problems, failure } = await claimJob(context, attempt);
-  if (problems.length > 0) throw failure ? errorOf(failure) : discarded(context.journal);
+  const { problems, failure, setAside } = await claimJob(context, attempt);
+  if (problems.length === 0 || setAside) return;
+  throw failure ? errorOf(failure) : discarded(context.journal);
 }
 
 /** Throws the reason if the import was abandoned. */

@@ -3,7 +3,7 @@ import type { FileStatus, Location } from '../../lib/fs';
 import { loadReader, type FileReader, type InputRecord, type SliceReader } from '../../lib/records';
 import type { JobContext, StepContext } from '../common/context';
 import { identityAt } from '../common/source-files';
-import type { Layout, ImportFile, Slice } from '../journal';
+import type { Layout, ImportFile, KnownFile, Slice } from '../journal';
 import { fieldCountOf } from './encoder';
 
 /** Gives a file of the plan to the reader of its format. */
@@ -63,7 +63,7 @@ export function sourceChanged(name: string, how: string): BulkLoadError {
 
 /** As far as a file system can tell. */
 export function hasSameContents(
-  file: Pick<ImportFile, 'sizeBytes' | 'modifiedMs'>,
+  file: Pick<KnownFile, 'sizeBytes' | 'modifiedMs'>,
   { sizeBytes, modifiedMs }: FileStatus,
 ): boolean {
   return sizeBytes === file.sizeBytes && modifiedMs === file.modifiedMs;

@@ -114,6 +114,19 @@ export const ImportRules = z.object({
   rangeBytes: amount,
   /** The HDFS path to write to instead of loading. */
   output: text.optional(),
+  /** Files that make no cell are no error. Since version 3. */
+  allowEmpty: flag.optional(),
+  /** Present if bad files go there. `maxBadRows` then holds for each file. Since version 3. */
+  quarantine: z
+    .object({
+      /** The landing directory, and the directory in quarantine that is this journal's. */
+      from: text,
+      to: text,
+      dirMode: amount,
+      /** Whether the job has imported files with these options before. */
+      isProven: flag,
+    })
+    .optional(),
 });
 
 /** Begins an import's journal. */
@@ -192,6 +205,11 @@ const SliceOutcome = z.object({
   start: amount,
   end: amount,
   lines: amount,
+  /** With quarantine, each slice is judged alone. These four are since version 3. */
+  rowsRejected: amount.optional(),
+  firstBadRow: BadRow.optional(),
+  fatal: BadRow.optional(),
+  failure: Failure.extend({ isDamage: flag }).optional(),
 });
 
 /** What a sort task has read. */

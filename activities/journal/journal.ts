@@ -5,7 +5,6 @@
 // step finds what an earlier attempt decided.
 import { posix } from 'node:path';
 import { isImportName } from '../../contract/load-name';
-import { orElse } from '../../lib/errors';
 import type { WritableFileSystem } from '../../lib/fs';
 import { ImportHead, ImportOutcome, ImportPlan, ImportRules, ImportTask } from './import-records';
 import type { Slot } from './record-store';
@@ -23,6 +22,10 @@ import { RoundLog, taskName, type LoggedRound, type TaskId } from './round-log';
 const NUMBER_DIGITS = 6;
 const LOAD_ROUNDS = { head: RoundHead, task: Task, outcome: OutcomeRecord };
 const IMPORT_ROUNDS = { head: ImportHead, task: ImportTask, outcome: ImportOutcome };
+
+export function journalName(number: number): string {
+  return String(number).padStart(NUMBER_DIGITS, '0');
+}
 
 export type StoredRound = LoggedRound<RoundHead>;
 
@@ -53,23 +56,17 @@ export class Journal extends RoundLog<RoundHead, Task, OutcomeRecord> {
     return isImportName(posix.basename(posix.dirname(this.dir))) ? this.plan : this.inputs;
   }
 
-  /** The journals of a load that have been begun, oldest first, and the next to begin. */
-  static async list(
+  static numbered(
     fs: WritableFileSystem,
     loadDir: string,
+    number: number,
     signal: AbortSignal,
-  ): Promise<{ begun: Journal[]; next: Journal }> {
-    const entries = await fs.list(loadDir, signal).catch(orElse([], 'NotFound'));
-    const numbers = entries
-      .filter(({ name }) => /^\d+$/.test(name))
-      .map(({ name }) => Number(name))
-      .sort((a, b) => a - b);
-    const numbered = (number: number): Journal =>
-      new Journal(fs, `${loadDir}/${String(number).padStart(NUMBER_DIGITS, '0')}`, signal);
-    const begun = numbers.map(numbered);
-    const last = begun.at(-1);
-    if (last && !(await fs.stat(last.opening.path, signal))) return { next: begun.pop()!, begun };
-    return { begun, next: numbered((numbers.at(-1) ?? 0) + 1) };
+  ): Journal {
+    return new Journal(fs, `${loadDir}/${journalName(number)}`, signal);
+  }
+
+  get number(): number {
+    return Number(posix.basename(this.dir));
   }
 
   staging(task: TaskId): Slot<StagingRecord> {

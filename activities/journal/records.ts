@@ -76,7 +76,7 @@ const FileReport = z.object({
   copied: text.optional(),
 });
 
-const ImportReport = z.object({
+export const ImportReport = z.object({
   files: amount,
   sizeBytes: amount,
   rowsRead: amount,
@@ -88,6 +88,36 @@ const ImportReport = z.object({
   rejects: texts,
   /** The directory that holds the HFiles, if they were not to be loaded. */
   output: text.optional(),
+});
+
+export const Totals = z.object({
+  files: amount,
+  sizeBytes: amount,
+  cells: amount,
+  split: amount,
+  merged: amount,
+  copied: amount,
+  skipped: amount,
+});
+
+/** One version of a file. A batch has the size of all its files, and the latest time in its tree. */
+export type KnownFile = z.infer<typeof KnownFile>;
+export const KnownFile = z.object({
+  /** Its URI. */
+  name: text,
+  identity: text,
+  sizeBytes: amount,
+  /** Absent for an HFile. */
+  modifiedMs: amount.optional(),
+});
+
+/** What a journal deals with instead of loading anything. */
+export type SetAside = z.infer<typeof SetAside>;
+const SetAside = z.object({
+  /** Files and batches without cells. */
+  empty: z.array(KnownFile),
+  /** Each goes to the path `to`, in quarantine. */
+  bad: z.array(KnownFile.extend({ to: text, dirMode: amount, reason: text })),
 });
 
 /** What the first record of every journal has. */
@@ -102,6 +132,8 @@ export const Opening = z.object({
   atLeastOnce: flag,
   /** Whether the first round takes checksums, and the last compares the table with them. */
   verify: flag,
+  /** Present if it has no inputs. Since version 3. */
+  setAside: SetAside.optional(),
 });
 
 /** Published before anything moves. */
@@ -116,6 +148,8 @@ export const InputsRecord = Opening.extend({
   imported: ImportReport.optional(),
   /** From an import's rules, which this record outlasts. Since version 2. */
   mapperVersion: text.optional(),
+  /** In a landing directory: the batch's directory, and its files that are no inputs. Since version 3. */
+  batch: z.array(KnownFile).optional(),
 });
 
 /** An error that every later attempt gets again. */
@@ -141,6 +175,8 @@ export const ClaimRecord = z.object({
   problems: texts,
   /** Why an import was abandoned, unless it was discarded. */
   failure: Failure.optional(),
+  /** Present if the journal ends with that, which is no failure. Since version 3. */
+  setAside: SetAside.optional(),
   /** Of the source directory, as the claim left it. */
   fingerprint: text.optional(),
   /** Of the claimed files, in the order of the inputs. */
@@ -315,15 +351,7 @@ const LoadedReceipt = z.object({
   table: text,
   source: text,
   user: text,
-  totals: z.object({
-    files: amount,
-    sizeBytes: amount,
-    cells: amount,
-    split: amount,
-    merged: amount,
-    copied: amount,
-    skipped: amount,
-  }),
+  totals: Totals,
   files: z.array(FileReport),
   /** Of the inputs, by which a later run knows them. */
   identities: z.array(identity),
@@ -343,6 +371,8 @@ const LoadedReceipt = z.object({
   keptIn: text.optional(),
   /** Whether any input has tags. Since version 2. */
   hasTags: flag.optional(),
+  /** From the inputs record. Since version 3. */
+  batch: z.array(KnownFile).optional(),
   /** Settled staging directories, for the clean-up. */
   tokens: texts,
 });
@@ -374,5 +404,10 @@ export const Receipt = z.discriminatedUnion('outcome', [
   LoadedReceipt,
   DiscardedReceipt,
   WrittenReceipt,
-  z.object({ outcome: z.literal('abandoned'), finishedAt: text }),
+  z.object({
+    outcome: z.literal('abandoned'),
+    finishedAt: text,
+    /** From the claim, without the bad files that were replaced before they could be moved. Since version 3. */
+    setAside: SetAside.optional(),
+  }),
 ]);

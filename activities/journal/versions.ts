@@ -6,6 +6,7 @@
 const VERSIONS = [
   'The first release.',
   'The optional fields marked "Since version 2", and a byte of flags in files of checksums.',
+  'The optional fields marked "Since version 3", and the index of a job.',
 ];
 
 export const CURRENT_VERSION = VERSIONS.length;

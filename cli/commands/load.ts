@@ -10,6 +10,14 @@ export function run(
   table: string | undefined,
   flags: StartFlags,
 ): Promise<number> {
+  return runJob(inputOf(source, table, flags), flags);
+}
+
+export function inputOf(
+  source: string | undefined,
+  table: string | undefined,
+  flags: StartFlags,
+): BulkLoadInput {
   const operands = source === undefined && flags.job !== undefined ? undefined : { source, table };
   if (operands && table === undefined) {
     throw invalidInput(
@@ -19,5 +27,5 @@ export function run(
     );
   }
   const input = { ...readJobFile(flags.job, 'load'), ...operands, ...valuesOf(loadOptions, flags) };
-  return runJob(input as BulkLoadInput, flags);
+  return input as BulkLoadInput;
 }

@@ -1,12 +1,15 @@
+import type { CommandClient } from '../../client/command-client';
 import { unreachable } from '../../client/wording';
 import { invalidInput } from '../../lib/errors';
 import type { SettingsOptions } from '../../lib/settings';
 import { serveHealth, type Health } from '../../worker/health';
 import { installRuntime, startWorker, type Level } from '../../worker/standalone';
+import { gaugeStuckLoads } from '../../worker/stuck-loads';
 import { loadMappers } from '../mappers';
 import { settingsOptions, type Flags } from '../options/flags';
 import { EXIT } from '../output/output';
 import { watchForInterruption } from '../session/interruption';
+import { connectClient } from '../temporal/connect';
 import { dataConverterOf } from '../temporal/data-converter';
 import { configuredTemporal } from '../temporal/settings';
 
@@ -64,6 +67,12 @@ export async function run(flags: WorkerFlags): Promise<number> {
     mappers: Object.keys(mappers),
     allow,
   });
+  if (flags.metrics !== undefined) {
+    let client: CommandClient | undefined;
+    const stuckTables = async (): Promise<string[]> =>
+      (client ??= await connectClient(temporal)).stuckTables(taskQueue);
+    void gaugeStuckLoads(stuckTables, { namespace: temporal.namespace, task_queue: taskQueue });
+  }
   await Promise.race([worker.stopped, happened.catch(() => worker.stop())]);
   return EXIT.ok;
 }

@@ -78,6 +78,21 @@ export const worker = [
   logLevel('info'),
 ];
 
+export const times = [
+  option('--every <duration>', 'an interval, such as 5m or 1h'),
+  option('--cron <line>', 'in place of --every: a cron line, such as "30 2 * * *"'),
+  option(
+    '--time-zone <zone>',
+    'of the cron line and of {date}, such as Europe/Oslo (default: UTC)',
+  ),
+  option('--paused', 'start no run until it is resumed, triggered or backfilled'),
+];
+
+export const span = [
+  option('--from <time>', 'as 2026-12-01, 2026-12-01T08:00+01:00 or 7d; UTC unless it has a zone'),
+  option('--to <time>', 'the first time to leave out'),
+].map((flag) => flag.makeOptionMandatory());
+
 export const rows = [
   option('--key <key>', 'only this row; here and below, \\xNN is a byte').conflicts([
     'prefix',

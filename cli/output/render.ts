@@ -14,11 +14,20 @@ import { columns } from './output';
 /** A finished load lists this many files; a plan and `--json` list all that the result has. */
 const MAX_FILE_LINES = 20;
 
+type Headlines = Partial<Record<BulkLoadResult['outcome'], string>>;
+
 export function renderResult(result: BulkLoadResult, id?: string): string {
+  const { quarantined, waiting } = result;
   return [
     ...(result.imported ? describeImport(result, result.imported) : describeLoad(result)),
     ...verified(result, id),
-    ...result.receipts.map((path) => `Receipt: ${path}`),
+    ...(quarantined
+      ? [`Warning: moved ${count(quarantined, 'file or batch', 'files or batches')} to quarantine.`]
+      : []),
+    ...(waiting
+      ? [`Left ${count(waiting, 'new file or batch', 'new files or batches')} for a later run.`]
+      : []),
+    ...result.receipts.slice(-MAX_FILE_LINES).map((path) => `Receipt: ${path}`),
   ].join('\n');
 }
 
@@ -28,12 +37,15 @@ function describeLoad(result: BulkLoadResult): string[] {
   if (outcome === 'already-loaded') {
     return [`Nothing to do: ${what} went into ${table} at ${result.finishedAt}.`];
   }
+  const headlines: Headlines = {
+    planned: `Would load ${what} into ${table}. Nothing was changed.`,
+    empty: `Nothing to load into ${table}.`,
+    loaded: `Loaded ${what} into ${table}.`,
+  };
   const shown = outcome === 'planned' ? files : files.slice(0, MAX_FILE_LINES);
   const hidden = files.length - shown.length + result.filesOmitted;
   return [
-    outcome === 'planned'
-      ? `Would load ${what} into ${table}. Nothing was changed.`
-      : `Loaded ${what} into ${table}.`,
+    headlines[outcome]!,
     ...columns(shown.map((file) => ['', file.outcome, file.path, remarks(file, outcome)])),
     ...(hidden > 0 ? [`  and ${count(hidden, 'more file')}`] : []),
   ];
@@ -45,7 +57,7 @@ function describeImport(result: BulkLoadResult, imported: ImportReport): string[
   const text = `${count(imported.files, 'file')} (${formatBytes(imported.sizeBytes)})`;
   const rows = `${count(rowsImported, 'row')} of ${text}`;
   const made = `${count(totals.cells, 'cell')} in ${count(totals.files, 'HFile')}`;
-  const headlines = {
+  const headlines: Headlines = {
     planned: `Would import ${text} into ${output ?? table}. Nothing was changed.`,
     'already-loaded': `Nothing to do: ${rows} went into ${table} at ${finishedAt}.`,
     loaded: `Imported ${rows} into ${table}: ${made}.`,
@@ -53,9 +65,10 @@ function describeImport(result: BulkLoadResult, imported: ImportReport): string[
   };
   const skipped = result.files.filter((file) => file.reason).slice(0, MAX_FILE_LINES);
   const hidden = totals.skipped - skipped.length;
-  const rejected = `Rejected ${count(rowsRejected, 'bad row')}; see ${imported.rejects.join(', ')}`;
+  const where = imported.rejects.length > 0 ? `; see ${imported.rejects.join(', ')}` : '.';
+  const rejected = `Rejected ${count(rowsRejected, 'bad row')}${where}`;
   return [
-    headlines[outcome],
+    headlines[outcome]!,
     ...columns(skipped.map((file) => ['', file.outcome, file.path, file.reason!])),
     ...(hidden > 0 ? [`  and ${count(hidden, 'more file')}`] : []),
     ...(imported.preview ? previewLines(imported.preview) : []),

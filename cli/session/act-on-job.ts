@@ -1,4 +1,5 @@
 // What the commands that act on a job by its ID share.
+import { randomUUID } from 'node:crypto';
 import type { CommandClient } from '../../client/command-client';
 import type { BulkLoadHandle, LoadLocation } from '../../client/types';
 import { DEFAULT_TASK_QUEUE } from '../../contract/names';
@@ -50,12 +51,30 @@ export function maintainJob(
 ): Promise<number> {
   return actOnJob(id, flags, async (client, session) => {
     const taskQueue = await ensureWorker(session, id, flags);
-    const what = `a worker on task queue ${taskQueue}, or for the cluster; hbase-bulkload doctor checks both`;
     return session.slowly(
-      what,
+      workerOn(taskQueue),
       request(client, { workDir: flags.workDir, cluster: flags.cluster }),
     );
   });
+}
+
+/** The same for a request that is about no one job. */
+export function askWorker<T>(
+  flags: JobFlags,
+  request: (client: CommandClient) => Promise<T>,
+): Promise<T> {
+  const configured = configuredTemporal(flags);
+  const taskQueue = flags.taskQueue ?? (configured ? DEFAULT_TASK_QUEUE : randomUUID());
+  return Session.run({ ...flags, configured }, async (session) => {
+    const client = await session.client();
+    client.configure({ taskQueue });
+    await session.serve(taskQueue, flags.cluster);
+    return session.slowly(workerOn(taskQueue), request(client));
+  });
+}
+
+function workerOn(taskQueue: string): string {
+  return `a worker on task queue ${taskQueue}, or for the cluster; hbase-bulkload doctor checks both`;
 }
 
 /** With the embedded Temporal, this command has to be the job's worker. Returns the task queue. */

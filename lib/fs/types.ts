@@ -64,6 +64,8 @@ export interface FileStatus {
   mode: number;
   /** Present if ACL entries may give a user other rights than the mode says. */
   hasAcl?: true;
+  /** Present if it is a directory that is known to have no entries. */
+  isEmpty?: true;
   /** Present in an encryption zone. */
   encrypted?: true;
 }

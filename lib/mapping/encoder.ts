@@ -3,6 +3,9 @@ import { MAX_ROW_BYTES } from '../hfile/format/keys';
 import type { RecordFields } from '../records';
 import { count } from '../text';
 
+/** Part of the one reason for a bad row that is no fault of the row. */
+export const NO_SUCH_FAMILY = 'the table has no family';
+
 /** Turns records into fragments. */
 export interface RecordEncoder {
   /** Returns why the record is a bad row, in which case nothing was added. */

@@ -12,7 +12,7 @@ import { LATEST_TIMESTAMP, TYPE_CODES } from '../hfile/format/keys';
 import type { RecordFields } from '../records';
 import { formatBytes, shorten } from '../text';
 import { problemInFamily } from './columns';
-import { problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
+import { NO_SUCH_FAMILY, problemInCount, problemInRowLength, type RecordEncoder } from './encoder';
 import type { Mapper, Mutation } from './mapper';
 import { recordMaker, type MapperFile } from './mapper-record';
 
@@ -99,7 +99,7 @@ export class MapperEncoder implements RecordEncoder {
     if (this.goodFamilies.has(family)) return undefined;
     if (typeof family !== 'string') return 'its family must be a string';
     const shown = shorten(family, MAX_REASON_CHARS);
-    if (this.input.families) return `the table has no family "${shown}"`;
+    if (this.input.families) return `${NO_SUCH_FAMILY} "${shown}"`;
     const problem = problemInFamily(shown);
     if (!problem) this.goodFamilies.add(family);
     return problem;

@@ -10,6 +10,7 @@
  * For a binary format with a schema, `binary/typed-reader.ts` does all of that but the decoding.
  */
 import type { Memory } from '../bytes/words';
+import { BulkLoadError } from '../errors';
 import type { ByteString } from '../values/byte-string';
 import type { Field, Value } from '../values/types';
 
@@ -18,6 +19,9 @@ export const MAX_RECORD_BYTES = 32 * 1024 * 1024;
 export const MAX_FIELDS = 65_536;
 /** Of an open layout. A field that it does not name is still imported, only more slowly. */
 export const MAX_OPEN_NAMES = 1000;
+
+/** Says that a file is damaged, or of a kind that no option would have read. */
+export class FileFault extends BulkLoadError {}
 
 export interface FormatReader {
   /** `undefined` if the file has no rows. */

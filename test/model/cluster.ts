@@ -4,6 +4,7 @@ import { Cluster } from '../../activities/common/cluster';
 import { FileSystems, type WritableFileSystem } from '../../lib/fs';
 import type { Driver } from '../../lib/fs/types';
 import type { HBase } from '../../lib/hbase';
+import { MapperRunner } from '../../lib/mapping/mapper-runner';
 import { loadSettings } from '../../lib/settings';
 import { ModelHBase } from './hbase';
 import { ModelHdfs } from './hdfs';
@@ -45,9 +46,16 @@ export class Model {
         };
       },
     };
+    // As on a cluster whose default file system is not HBase's.
+    const prefix = overrides['fs.defaultFS'] ? 'hdfs://model' : '';
     class ModelDriver implements Driver {
       readonly root = hdfs;
-      locate = async (_spelling, { path }) => ({ fs: hdfs, path, uri: path, isOnHBaseFs: true });
+      locate = async (_spelling, { path }) => ({
+        fs: hdfs,
+        path,
+        uri: prefix + path,
+        isOnHBaseFs: true,
+      });
     }
     const settings = loadSettings({
       confDirs: [],
@@ -59,8 +67,10 @@ export class Model {
   }
 
   /** An import's jobs run on this thread, where the model is. */
-  activities() {
-    return createActivities(() => this.cluster, { run: perform });
+  activities(mappers = {}) {
+    const mapperNamed = (name: string) => mappers[name] && new MapperRunner(name, mappers[name]);
+    const run = (step, work) => perform(step, work, mapperNamed(work.rules.mapper));
+    return createActivities(() => this.cluster, { run, mapperNamed });
   }
 
   /** A server's methods as its client has them: asynchronous, and sent over the wire. */

@@ -132,6 +132,12 @@ export class ModelHBase {
     this.stores.delete(name);
   }
 
+  /** As if every cell had expired and been compacted away. */
+  empty(): void {
+    for (const files of this.stores.values()) files.length = 0;
+    this.hdfs.remove('/hbase/data');
+  }
+
   /** What the regions serve, duplicates included. */
   async servedCells(): Promise<Cell[]> {
     return (await Promise.all(this.chain.map((region) => this.cellsOf(region)))).flat();

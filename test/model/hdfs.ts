@@ -116,7 +116,16 @@ export class ModelHdfs {
   }
 }
 
-function statusOf(name: string, { fileId, mode, modifiedMs, bytes }: Inode): FileStatus {
+function statusOf(name: string, { fileId, mode, modifiedMs, bytes, children }: Inode): FileStatus {
   const type = bytes ? 'file' : 'directory';
-  return { name, type, sizeBytes: bytes?.length ?? 0, modifiedMs, fileId, owner: 'loader', mode };
+  return {
+    name,
+    type,
+    sizeBytes: bytes?.length ?? 0,
+    modifiedMs,
+    fileId,
+    owner: 'loader',
+    mode,
+    ...(children?.size === 0 && { isEmpty: true }),
+  };
 }

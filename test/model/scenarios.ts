@@ -33,7 +33,7 @@ const BAD_ROW = 'too,few\n';
 
 const spell = (cells: Cell[]) =>
   cells.map((c) => `${c.row}/${c.family}:${c.qualifier}=${c.value}`).sort();
-const cellsIn = async (files: Buffer[]) =>
+export const cellsIn = async (files: Buffer[]) =>
   spell((await Promise.all(files.map((file) => readCells(file)))).flat());
 
 async function judgeTable({ model: { hbase }, input }: Trial, outcomes: string[], where: string) {

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import * as activities from '../../workflows/activities';
 import type { Scenario } from './scenarios';
 import { type Mode, Trial } from './trial';
 
@@ -16,15 +17,20 @@ async function expectExact(scenario: Scenario, trial: Trial, where: string) {
   expect(files, `files left over, ${where}`).toBeUndefined();
 }
 
-/** Runs the scenario once for each call between two activities, with a fault at that call. */
+/**
+ * Runs the scenario once for each call between two activities, with a fault at that call. `skip`
+ * names activities to leave out.
+ */
 export async function sweep(
   scenario: Scenario,
   mode: Mode,
-  { from = undefined, until = undefined, only = /./, tamper = undefined } = {},
+  { from = undefined, until = undefined, only = /./, skip = [], tamper = undefined } = {},
 ) {
   const calls = await callsOf(scenario);
+  let activity: string;
   for (const [at, name] of calls.slice(0, until && calls.indexOf(until)).entries()) {
-    if (at < calls.indexOf(from) || !only.test(name)) continue;
+    if (name in activities) activity = name;
+    if (at < calls.indexOf(from) || skip.includes(activity) || !only.test(name)) continue;
     const trial = new Trial(scenario, { at, mode });
     tamper?.(trial);
     await expectExact(scenario, trial, `${mode} at call ${at}, ${name}`);

@@ -60,7 +60,11 @@ export const workflowApi = {
   async condition(isMet: () => boolean, timeout?: number) {
     while (timeout === undefined && !isMet()) await setImmediate();
   },
-  workflowInfo: () => ({ continueAsNewSuggested: false, typedSearchAttributes: new Map() }),
+  workflowInfo: () => ({
+    startTime: new Date(),
+    continueAsNewSuggested: false,
+    typedSearchAttributes: new Map(),
+  }),
   metricMeter: noopMetricMeter,
   setHandler: nothing,
   setCurrentDetails: nothing,

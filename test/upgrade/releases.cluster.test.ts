@@ -29,7 +29,7 @@ async function putBack(job: StoredJob) {
 }
 
 describe.each(Pins.all())('release $release', (pins) => {
-  test.concurrent.each(pins.list('jobs'))('%s ends as it did', async (name) => {
+  test.concurrent.each(pins.list('jobs'))('%s ends as it did, and stays known', async (name) => {
     const { id, input, load, ending } = await putBack(pins.json('jobs', name));
 
     expect(await answerOf(loads.client.load(input))).toMatchObject(ending.answer);
@@ -39,6 +39,16 @@ describe.each(Pins.all())('release $release', (pins) => {
       expect((await loads.client.verify(id)).samples).toBeGreaterThan(0);
       const files = await tables.filesIn(`${input.workDir}/${id}`);
       expect(files.filter((file) => file.includes('/files/'))).toEqual([]);
+    }
+    const { table, workDir } = input;
+    const { runs } = await loads.client.history({ table, workDir });
+    expect(runs.map((run) => run.id)).toContain(id);
+    if (ending.answer.outcome && !input.output) {
+      expect((await loads.client.prune({ table, workDir, olderThan: '0s' })).journals).toBe(
+        runs.length,
+      );
+      expect((await loads.client.history({ table, workDir })).runs).toEqual(runs);
+      expect((await loads.client.load(input)).outcome).toBe('already-loaded');
     }
     await tables.expectHolds(input.table, ending.cells);
   });

@@ -2,6 +2,7 @@ import {
   ApplicationFailure,
   continueAsNew,
   isCancellation,
+  metricMeter,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { AnyInput } from '../../contract/activities';
@@ -42,7 +43,7 @@ export async function runJob<Input extends AnyInput>(
   try {
     for (;;) {
       earlier = combineResults(earlier, await job(supervisor));
-      if (!supervisor.state.queue?.resumed) break;
+      if (!supervisor.state.queue?.resumed && !supervisor.hasMore) break;
       supervisor.setQueue(undefined);
     }
   } catch (error) {
@@ -52,6 +53,9 @@ export async function runJob<Input extends AnyInput>(
     const { message, type } = failure;
     if (!earlier || !meansNoNewFiles(type)) {
       supervisor.progress.setState('failed');
+      metricMeter
+        .createCounter('hbase_bulkload_failed', undefined, 'Jobs that ended with an error')
+        .add(1, { table: String(input.table), code: type ?? 'Unexpected' });
       const dir = !isFinalError(type) && supervisor.state.queue?.load.journalDir;
       const kept = `\nFiles not yet loaded are kept in ${dir}; running the load again continues with them.`;
       throw ApplicationFailure.nonRetryable(

@@ -54,12 +54,16 @@ export interface SupervisorState {
   queue?: Queue;
   /** A journal whose claim a fault has interrupted. */
   claiming?: LoadRef;
+  /** What bounds a run on a landing directory. */
+  landing?: { startedAtMs: number; journals: number; changes: number };
 }
 
 /** Runs a job's activities within its limits, and waits, parks or pauses when it must. */
 export class Supervisor<Input extends AnyInput = AnyInput> {
   readonly state: SupervisorState;
   readonly progress: Progress;
+  /** Set by a job that has left files for another journal. */
+  hasMore = false;
   private readonly overloaded = new Set<string>();
 
   constructor(

@@ -1,5 +1,6 @@
-import type { ClaimRecord } from '../../journal';
+import type { ClaimRecord, SetAside } from '../../journal';
 import type { JobContext } from '../context';
+import { quarantineFiles } from '../landing/quarantine';
 import { finishJob } from './finish-job';
 
 /**
@@ -16,10 +17,16 @@ export async function claimJob(
   const claim = (await journal.claim.read()) ?? (await journal.claim.publish(await attempt()));
   if (claim.problems.length > 0) {
     await giveBack?.();
-    await finishJob(context, () => ({
-      outcome: 'abandoned',
-      finishedAt: new Date().toISOString(),
-    }));
+    await finishJob(context, async () => {
+      const { setAside: judged } = claim;
+      const setAside = judged && { ...judged, bad: await quarantineFiles(context, judged.bad) };
+      return { outcome: 'abandoned', finishedAt: new Date().toISOString(), setAside };
+    });
   }
   return claim;
+}
+
+/** The claim that ends a journal by setting its files aside. */
+export function claimOfSetAside(setAside: SetAside): ClaimRecord {
+  return { problems: [setAside.bad[0]?.reason ?? 'The files have no cells.'], setAside };
 }

@@ -1,13 +1,22 @@
 import { BulkLoadError } from '../../../lib/errors';
 import { printableKey } from '../../../lib/hfile/format/keys';
 import { count } from '../../../lib/text';
-import type { LoadedReceipt } from '../../journal';
+import type { LoadedReceipt, Receipt } from '../../journal';
 import { listProblems } from '../findings';
 
 /** Throws the failure that a receipt records, if there is one. */
 export function assertSucceeded(receipt: LoadedReceipt): void {
-  if (receipt.tableReplaced) throw tableReplaced(receipt);
-  assertAllFound(receipt);
+  const error = errorIn(receipt);
+  if (error) throw error;
+}
+
+/** Its message. A load can end with all its files taken, and the table without them. */
+export function failureIn(receipt: Receipt): string | undefined {
+  return receipt.outcome === 'loaded' ? errorIn(receipt)?.message : undefined;
+}
+
+function errorIn(receipt: LoadedReceipt): BulkLoadError | undefined {
+  return receipt.tableReplaced ? tableReplaced(receipt) : verifyFailed(receipt);
 }
 
 function tableReplaced(receipt: LoadedReceipt): BulkLoadError {
@@ -24,14 +33,14 @@ function tableReplaced(receipt: LoadedReceipt): BulkLoadError {
   });
 }
 
-function assertAllFound(receipt: LoadedReceipt): void {
+function verifyFailed(receipt: LoadedReceipt): BulkLoadError | undefined {
   const { table, source, comparison } = receipt;
-  if (!comparison?.firstGap) return;
+  if (!comparison?.firstGap) return undefined;
   const { cells, missing, firstGap } = comparison;
   const [from, to] = [firstGap.firstRow, firstGap.lastRow].map((row) =>
     printableKey(Buffer.from(row, 'hex')),
   );
-  throw new BulkLoadError('VerifyFailed', {
+  return new BulkLoadError('VerifyFailed', {
     subject: `table ${table}`,
     reason:
       `it took every file of ${source}, but then lacked ${count(missing, 'cell')} of ${cells} or had other values, ` +

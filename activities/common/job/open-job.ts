@@ -3,27 +3,35 @@
 //   open     the opening record says which files it is about    this file
 //   claim    claim.json says whether they became the job's      claim-job.ts
 //   finish   receipt.json says how it ended                     finish-job.ts
+import { posix } from 'node:path';
 import type { AnyInput, Discovery, LoadRef, Queue } from '../../../contract/activities';
 import { sourceOf } from '../../../contract/names';
 import type { BulkLoadResult } from '../../../contract/types';
 import { hasCode, invalidInput } from '../../../lib/errors';
 import { sizeOf } from '../../../lib/lists';
 import { Throttle } from '../../../lib/throttle';
-import { Journal, type Receipt } from '../../journal';
-import { mapCalls, type CheckContext, type JobContext, type StepContext } from '../context';
+import { JobIndex, type Journal, type Slot } from '../../journal';
+import {
+  type CheckContext,
+  type JobContext,
+  type StepContext,
+  type TableContext,
+} from '../context';
 import { Findings } from '../findings';
 import { resolveLoadDir } from '../work-dir/work-dir';
 import { cleanUp } from './finish-job';
+import { JobHistory, type IndexedRun } from './job-history';
 
-export interface FinishedRun {
-  journal: Journal;
-  receipt: Receipt;
-}
+const MAX_UNINDEXED = 8;
 
 export interface OpenContext extends CheckContext {
   loadDir: string;
-  /** The job's finished journals, oldest first. */
-  history: FinishedRun[];
+  history: JobHistory;
+}
+
+/** For a source without data. */
+export interface Answer {
+  result: BulkLoadResult;
 }
 
 /**
@@ -34,12 +42,12 @@ export interface JobKind<Plan> {
   /** Goes on with an unfinished journal. */
   resume(context: JobContext): Promise<Discovery | undefined>;
   /** Runs the checks, changing nothing. Without new files it gives the run that took the old. */
-  check(context: OpenContext): Promise<Plan | FinishedRun | undefined>;
+  check(context: OpenContext): Promise<Plan | IndexedRun | Answer | undefined>;
   dryRun(plan: Plan, loadDir: string): BulkLoadResult | Promise<BulkLoadResult>;
   /** Publishes the journal's opening record. */
   begin(context: JobContext, plan: Plan): Promise<Discovery | undefined>;
   /** The answer to a run that finds nothing new. */
-  repeat(context: JobContext, receipt: Receipt): Promise<BulkLoadResult>;
+  repeat(context: JobContext, run: IndexedRun, history: JobHistory): Promise<BulkLoadResult>;
 }
 
 /** Finds out what a job has to do: finish an unfinished journal, else begin one for new files. */
@@ -55,28 +63,28 @@ export async function openJob<Plan extends object>(
   const on = (journal: Journal): JobContext => ({ ...context, throttle, table, journal });
 
   async function look(): Promise<Discovery | undefined> {
-    const { begun, next } = await Journal.list(context.cluster.fs, loadDir, context.signal);
-    const receipts = await mapCalls(begun, (journal) => journal.receipt.read());
-    if (begun.length > 0 && !receipts.at(-1)) return kind.resume(on(begun.at(-1)!));
-    // An operator may have removed an old receipt.
-    const history = begun.flatMap((journal, i) =>
-      receipts[i] ? { journal, receipt: receipts[i] } : [],
-    );
-    const last = history.at(-1);
-    if (last && !input.dryRun) await cleanUp(on(last.journal), last.receipt);
+    const history = await JobHistory.read(context, loadDir);
+    const { unfinished, next } = history;
+    if (unfinished) return kind.resume(on(unfinished));
+    if (!input.dryRun) await cleanUpLast({ ...context, table }, history);
 
     // A rival's claim makes files vanish, and its output directory appear.
     const checking = { ...context, table, loadDir, history, findings: new Findings() };
     const found = await kind.check(checking).catch(async (error: unknown) => {
       if (!hasCode(error, 'ChecksFailed', 'NoFiles') || !(await next.opening.read())) throw error;
     });
-    if (found && !('journal' in found)) {
+    const isPlan = found && !('receipt' in found) && !('result' in found);
+    // An idle run writes nothing, unless an earlier release has left many journals without an index.
+    if (!input.dryRun && (isPlan || history.unindexed.length > MAX_UNINDEXED))
+      await history.updateIndex();
+    if (isPlan) {
       return input.dryRun
         ? { result: await kind.dryRun(found, loadDir) }
         : kind.begin(on(next), found);
     }
     if (await next.opening.read()) return undefined;
-    if (found) return { result: await kind.repeat(on(found.journal), found.receipt) };
+    if (found && 'result' in found) return found;
+    if (found) return { result: await kind.repeat(on(history.journalOf(found)), found, history) };
     throw invalidInput(
       sourceOf(input),
       'a worker does not read local files, and no client has uploaded these',
@@ -88,6 +96,23 @@ export async function openJob<Plan extends object>(
     const discovery = await look();
     if (discovery) return discovery;
   }
+}
+
+/** Finishes the clean-up of the last journal, if that was interrupted. */
+export async function cleanUpLast(context: TableContext, history: JobHistory): Promise<void> {
+  const last = history.unindexed.at(-1);
+  if (last) await cleanUp({ ...context, journal: last.journal }, last.receipt);
+}
+
+/** Begins a journal. False if a rival began it first, even one that has been pruned since. */
+export async function publishOpening<T>(
+  { cluster, signal, journal }: JobContext,
+  slot: Slot<T>,
+  record: T,
+): Promise<boolean> {
+  if ((await slot.publish(record)) !== record) return false;
+  const index = new JobIndex(cluster.fs, posix.dirname(journal.dir), signal);
+  return (await index.through()) < journal.number;
 }
 
 /** What the workflow needs to know about a journal's files. */

@@ -2,10 +2,12 @@ import type { BulkLoadResult } from '../../../contract/types';
 import { BulkLoadError, hasCode, orElse } from '../../../lib/errors';
 import { count } from '../../../lib/text';
 import type { LoadedReceipt } from '../../journal';
-import type { CheckContext, JobContext, TableContext } from '../context';
+import type { JobContext, TableContext } from '../context';
 import { isEmptyStore, missingAmong, openRegionOf } from '../table/sample-cells';
 import { assertSucceeded } from './failed-receipts';
-import { resultOf } from './results';
+import type { IndexedRun, JobHistory } from './job-history';
+import type { OpenContext } from './open-job';
+import { asPruned, resultOf } from './results';
 
 export const NO_CHECKSUMS =
   'The cells cannot be verified, because this load began without --verify.';
@@ -13,9 +15,12 @@ export const NO_CHECKSUMS =
 /** The answer to a run that finds nothing new. */
 export async function repeatedResult(
   context: JobContext,
-  receipt: LoadedReceipt,
+  run: IndexedRun,
+  history: JobHistory,
   verify = false,
 ): Promise<BulkLoadResult> {
+  const whole = await history.wholeReceipt(run);
+  const receipt = (whole ?? run.receipt) as LoadedReceipt;
   const notices = await checkStillLoaded(context, receipt);
   if (receipt.accepted > 0) {
     notices.push(
@@ -29,15 +34,15 @@ export async function repeatedResult(
         : NO_CHECKSUMS,
     );
   }
-  return { ...resultOf('already-loaded', receipt, context.journal.receipt.path), notices };
+  const result = { ...resultOf('already-loaded', receipt, context.journal.receipt.path), notices };
+  return whole ? result : asPruned(result);
 }
 
 /** For a run that passes over the files of an earlier one. */
-export async function noteStillLoaded(
-  context: CheckContext,
-  receipt: LoadedReceipt,
-): Promise<void> {
-  const { findings } = context;
+export async function noteStillLoaded(context: OpenContext, run: IndexedRun): Promise<void> {
+  const { findings, history } = context;
+  const receipt = (await history.wholeReceipt(run)) ?? run.receipt;
+  if (receipt.outcome !== 'loaded') return;
   findings.notices.push(
     ...((await findings.check(() => checkStillLoaded(context, receipt))) ?? []),
   );

@@ -52,3 +52,26 @@ export function resultOf(
     receipts: [receiptPath],
   };
 }
+
+export function emptyResult(
+  job: Pick<LoadedReceipt, 'table' | 'source' | 'user' | 'notices'>,
+  skipped: FileReport[],
+): BulkLoadResult {
+  const { table, source, user, notices } = job;
+  const totals = totalsOf({ inputs: [], unlistedRepeats: 0 }, skipped);
+  const facts = { table, source, user, notices, atLeastOnce: false };
+  return { outcome: 'empty', ...describeJob(facts, skipped, totals), receipts: [] };
+}
+
+/** For a result that comes from the job's index. */
+export function asPruned(result: BulkLoadResult): BulkLoadResult {
+  return {
+    ...result,
+    imported: result.imported && { ...result.imported, rejects: [] },
+    receipts: [],
+    notices: [
+      ...result.notices,
+      'The receipt of that run has been pruned, with any rejected rows.',
+    ],
+  };
+}

@@ -2,9 +2,9 @@ import { posix, resolve } from 'node:path';
 import type { LoadAddress } from '../../../contract/types';
 import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
 import type { FileStatus, Location } from '../../../lib/fs';
-import { Journal } from '../../journal';
-import { assertJournalAllowed } from '../allow-checks';
+import { assertTableAllowed } from '../allow-checks';
 import type { CheckContext, StepContext } from '../context';
+import { JobHistory } from '../job/job-history';
 import { zoneConflict, zoneOfHBase } from './zones';
 
 const REMEDY = "Pass --work-dir with a directory on HBase's HDFS that the user may write.";
@@ -96,13 +96,14 @@ export async function assertInWorkDir(context: Context, journalDir: string): Pro
   if (workDir !== (await resolveWorkDir(context, undefined))) throw otherWorkDir(workDir);
 }
 
-/** A load's journals, oldest first. */
-export async function journalsAt(context: StepContext, address: LoadAddress): Promise<Journal[]> {
+/** What a load has done so far, if it has begun. */
+export async function historyAt(context: StepContext, address: LoadAddress): Promise<JobHistory> {
   const loadDir = await resolveLoadDir(context, address.workDir, address.id);
-  const { begun } = await Journal.list(context.cluster.fs, loadDir, context.signal);
-  if (begun.length > 0) {
-    await assertJournalAllowed(context, begun.at(-1)!);
-    return begun;
+  const history = await JobHistory.read(context, loadDir);
+  const job = (await history.unfinished?.opening.require()) ?? (await history.findLast());
+  if (job) {
+    assertTableAllowed(context, job.table);
+    return history;
   }
   throw new BulkLoadError('NotFound', {
     subject: loadDir,

@@ -14,6 +14,7 @@ import type { StepContext } from '../context';
 import { createLoadDir, resolveLoadDir } from './work-dir';
 
 const LOAD_NAME = /^(load|import)-[\w.-]+$/;
+const SCHEDULED_ID = /-\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 const MARKER = /^\d{15}-((?:load|import)-[\w.-]+)$/;
 
 /** Lets the calling workflow's ID find what it has discovered, after its history has expired. */
@@ -28,6 +29,8 @@ export async function remembered(
   const journalDir = discovery.queue?.load.journalDir ?? (receipt && posix.dirname(receipt));
   const name = journalDir && posix.basename(posix.dirname(journalDir));
   if (dryRun || id === undefined || !name || name === id) return discovery;
+  // A Schedule's runs have an ID each, and those that find nothing new must leave nothing behind.
+  if (discovery.result && SCHEDULED_ID.test(id)) return discovery;
   try {
     const dir = await markersDir(context, workDir, id);
     if ((await latestLoad(context, dir)) === name) return discovery;
@@ -67,7 +70,7 @@ function markersDir(
   return resolveLoadDir(context, workDir, `workflow-${digest.digest('hex').slice(0, 32)}`);
 }
 
-async function latestLoad(
+export async function latestLoad(
   { cluster, signal }: StepContext,
   dir: string,
 ): Promise<string | undefined> {

@@ -3,14 +3,26 @@ import type { Discovery, LoadRef } from '../../../contract/activities';
 import { BulkLoadError, hasCode } from '../../../lib/errors';
 import { sum } from '../../../lib/lists';
 import { mapCalls, type JobContext, type StepContext } from '../../common/context';
+import { claimOfSetAside } from '../../common/job/claim-job';
 import { queueOf } from '../../common/job/open-job';
+import { knownFile } from '../../common/job/summarise';
 import { createTableFor, creationNotice } from '../../common/table/new-table';
-import type { ClaimRecord, Failure, ImportPlan, InputsRecord, Journal } from '../../journal';
+import type {
+  ClaimRecord,
+  Failure,
+  ImportFile,
+  ImportPlan,
+  ImportRules,
+  InputsRecord,
+  Journal,
+  Reading,
+} from '../../journal';
 import { familiesOf, fixedColumnsOf } from '../encoder';
 import { claimOf, decideImport, failureOf, unlessOvertaken } from '../hand-over';
 import { assertStillFinished } from '../plan/open-files';
 import { writeRejects } from '../rejects';
 import { importReportOf } from '../results';
+import { claimOfBadFiles } from '../sort/bad-files';
 import { noCells } from '../sort/bad-rows';
 import { readOutcomes } from '../sort/outcomes';
 import { checkChain } from '../sort/slices';
@@ -20,6 +32,9 @@ import { deliverOutput, prepareOutput } from './output';
 export async function finishImport(context: JobContext, load: LoadRef): Promise<Discovery> {
   const { cluster, signal, journal } = context;
   await unlessOvertaken(context, () => decideImport(context, () => handOver(context)));
+  if ((await journal.claim.require()).setAside) {
+    return { queue: { ...(await queueOf(context, load, [], [])), isSetAside: true } };
+  }
   const [record] = await Promise.all([
     journal.inputs.require(),
     cluster.fs.remove(journal.importLog.dir, signal),
@@ -33,7 +48,7 @@ async function handOver(context: JobContext): Promise<ClaimRecord> {
   let record = await journal.inputs.read();
   if (!record) {
     const draft = await draftInputs(context);
-    if ('code' in draft) return claimOf(draft);
+    if ('problems' in draft) return draft;
     record = await journal.inputs.publish(draft);
   }
   for (const dir of record.imported!.rejects) {
@@ -42,7 +57,7 @@ async function handOver(context: JobContext): Promise<ClaimRecord> {
   return { problems: [], fileIds: record.inputs.map((input) => input.identity) };
 }
 
-async function draftInputs(context: JobContext): Promise<InputsRecord | Failure> {
+async function draftInputs(context: JobContext): Promise<InputsRecord | ClaimRecord> {
   const { journal } = context;
   const { importLog } = journal;
   const [plan, { mapperVersion }, last] = await Promise.all([
@@ -55,7 +70,7 @@ async function draftInputs(context: JobContext): Promise<InputsRecord | Failure>
     readOutcomes(journal, last),
     findChange(context, plan),
   ]);
-  if (change) return change;
+  if (change) return claimOf(change);
   const { proven } = checkChain(sorts.map((outcome) => outcome?.reading));
   const outcomes = [...sorts, ...later].filter((outcome) => outcome !== undefined);
   const made = outcomes.flatMap((outcome) => outcome.files);
@@ -76,7 +91,7 @@ async function draftInputs(context: JobContext): Promise<InputsRecord | Failure>
     const remedy = 'Nothing was loaded. Cancel the import with --discard, and run it again.';
     throw new BulkLoadError('CorruptJournal', { subject: journal.dir, reason, remedy });
   }
-  if (made.length === 0) return noCells(plan.source, files, proven);
+  if (made.length === 0) return claimWithoutCells(plan.source, files, rules, proven);
 
   const claimId = randomUUID();
   if (imported.rowsRejected > 0) {
@@ -98,6 +113,19 @@ async function draftInputs(context: JobContext): Promise<InputsRecord | Failure>
   };
   if (rules.output) await prepareOutput(context, record);
   return rules.formats ? record : createTable(context, plan, record, last.head.splitKeys);
+}
+
+function claimWithoutCells(
+  source: string,
+  files: ImportFile[],
+  rules: ImportRules,
+  readings: Reading[],
+): ClaimRecord {
+  const failure = noCells(source, files, readings);
+  if (failure.code === 'NoFiles' && rules.allowEmpty) {
+    return claimOfSetAside({ empty: files.map(knownFile), bad: [] });
+  }
+  return (rules.quarantine && claimOfBadFiles({ files, rules }, readings, 0)) ?? claimOf(failure);
 }
 
 async function findChange(

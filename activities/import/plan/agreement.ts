@@ -5,6 +5,8 @@ import { shorten } from '../../../lib/text';
 import type { Findings } from '../../common/findings';
 import type { ImportFile, Layout } from '../../journal';
 
+type Problems = Pick<Findings, 'problem'>;
+
 /** What one file is like, and all others with the same fields. */
 export interface FileKind {
   file: string;
@@ -17,7 +19,7 @@ export interface FileKind {
 }
 
 /** Names that differ altogether are fine: Hive calls the same fields `_col0` in its older files. */
-export function checkPositionsAgree(kinds: FileKind[], findings: Findings): void {
+export function checkPositionsAgree(kinds: FileKind[], findings: Problems): void {
   const earlier = new Map<string, { at: number; file: string }>();
   for (const { file, names, positions } of kinds) {
     for (const [at, name] of names.entries()) {
@@ -33,7 +35,7 @@ export function checkPositionsAgree(kinds: FileKind[], findings: Findings): void
 }
 
 /** A reader of the table could not tell an int's four bytes from a float's, or from half a long. */
-export function checkTypesAgree(kinds: FileKind[], findings: Findings): void {
+export function checkTypesAgree(kinds: FileKind[], findings: Problems): void {
   const earlier = new Map<string, { type: string; file: string }>();
   for (const { file, storedTypes } of kinds) {
     for (const [column, type] of storedTypes) {
@@ -51,7 +53,7 @@ export function checkHeadersAgree(
   input: ImportInput,
   files: ImportFile[],
   layouts: Layout[],
-  findings: Findings,
+  findings: Problems,
 ): void {
   if ((input.mapper ?? input.fields) !== undefined) return;
   const byPosition = input.columns !== undefined;

@@ -1,74 +1,73 @@
 import { posix } from 'node:path';
 import { sourceOf } from '../../../contract/names';
 import { tableWishesOf } from '../../../contract/new-table';
-import type { ImportInput } from '../../../contract/types';
+import type { FileReport, ImportInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
 import type { Family } from '../../../lib/hbase';
 import { sum } from '../../../lib/lists';
 import { parseColumns } from '../../../lib/mapping/columns';
 import { formatBytes } from '../../../lib/text';
 import type { Findings } from '../../common/findings';
-import type { FinishedRun, OpenContext } from '../../common/job/open-job';
+import type { IndexedRun } from '../../common/job/job-history';
+import type { Answer, OpenContext } from '../../common/job/open-job';
 import { noteStillLoaded } from '../../common/job/repeat';
+import { emptyResult } from '../../common/job/results';
+import { reportsOf, type Triage } from '../../common/landing/triage';
 import { MAX_LISTED_REPEATS } from '../../common/source-files';
 import { noteKeptTable } from '../../common/table/new-table';
 import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
-import type { ImportPlan, ImportRules } from '../../journal';
+import type { ImportFile, ImportPlan, ImportRules, Layout } from '../../journal';
 import { familiesOf } from '../encoder';
 import { checkOutput } from '../finish/output';
 import { versionOf, type KnownMapper } from '../mapper-version';
 import { MAX_RANGES, rangeBytesOf, textBytesOf } from '../sizes';
 import { formatOf, maxFileBytesOf, newFormatOf } from './family-settings';
 import { comparedNotices, setAsideImported } from './imported-before';
+import { findLanded } from './landed-files';
 import { onlyFinished } from './open-files';
 import { readHeads } from './read-heads';
 import { refuseTables } from './table-formats';
 import { walkInputs } from './walk';
 
+interface Found {
+  files: ImportFile[];
+  layouts: Layout[];
+  repeats?: FileReport[];
+  triage?: Triage;
+}
+
 const DELETES_WIN =
   'All cells get one timestamp, so a delete hides the puts to its row wherever they come in the input. --cell-time puts them in order.';
 
-/** Finds the files to import and runs every check. Without new ones, it gives the run that took them. */
+/**
+ * Finds the files to import and runs every check. Without new ones, it gives the run that took them,
+ * or an empty result.
+ */
 export async function checkInputs(
   context: OpenContext,
   input: ImportInput,
   locations: Location[],
   { output, mapper }: { output?: Location; mapper?: KnownMapper },
-): Promise<ImportPlan | FinishedRun> {
+): Promise<ImportPlan | IndexedRun | Answer> {
   const { cluster, findings, loadDir } = context;
-  const { table, requireSuccess = false } = input;
+  const { table } = input;
   const source = sourceOf(input);
   const families = await findings.check(() => readFamilies(context));
   if (!families && findings.problems.length === 0 && !input.createTable)
     noteMissingTable(table, findings);
 
-  const listed = await refuseTables(context, await walkInputs(context, locations, requireSuccess));
-  const found = await onlyFinished(context, listed);
-  const { fresh, repeats, earlierRun } = await setAsideImported(context, found, output, mapper);
-  const { files, layouts } = await readHeads(context, input, fresh);
-  if (files.length === 0 && findings.problems.length === 0) {
-    if (earlierRun) return earlierRun;
-    const hidden =
-      findings.skipped.length > fresh.length
-        ? ', and names that start with _ or . are skipped'
-        : '';
-    findings.noFiles(
-      source,
-      `no file has any rows${hidden}`,
-      'Check the job that should have written them, and the path.',
-    );
-  }
-  if (earlierRun) findings.notices.push(...comparedNotices(input, mapper));
-  if (earlierRun?.receipt.outcome === 'loaded') await noteStillLoaded(context, earlierRun.receipt);
-
-  if (earlierRun?.receipt.outcome === 'written' && files.length > 0) {
-    const reason = `it was not among the inputs when the output was written at ${earlierRun.receipt.finishedAt}`;
-    findings.problem(
-      files[0]!.name,
-      reason,
-      'Remove the output to have it written again with all files.',
-    );
+  const found: Found | IndexedRun = input.landing
+    ? await findLanded(context, input, mapper)
+    : await findListed(context, input, locations, { output, mapper });
+  if ('receipt' in found) return found;
+  const { files, layouts, repeats = [], triage } = found;
+  if (triage && input.dryRun) findings.skipped.push(...reportsOf(triage.setAside, true));
+  const setAside = triage?.hasAny && !input.dryRun ? triage.setAside : undefined;
+  const used = families && familiesUsed(input, families, findings);
+  if (files.length === 0 && !setAside && findings.problems.length === 0) {
+    const job = { table, source, user: cluster.user, notices: findings.notices };
+    return { result: emptyResult(job, findings.skipped) };
   }
 
   const rangeBytes = rangeBytesOf(cluster.settings);
@@ -76,7 +75,6 @@ export async function checkInputs(
     const reason = `it holds more than ${formatBytes(MAX_RANGES * rangeBytes)} of text`;
     findings.problem(source, reason, 'Import it in parts.');
   }
-  const used = families && familiesUsed(input, families, findings);
   const stores = used?.map(({ name }) => ({ family: name }));
   const checked = families && !output && (await checkTable(context, families, stores!));
   const around = (path: string): Location | undefined =>
@@ -111,6 +109,8 @@ export async function checkInputs(
     maxFileBytes: maxFileBytesOf(families, cluster.settings),
     rangeBytes,
     output: output?.path,
+    allowEmpty: (input.allowEmpty ?? false) || input.landing,
+    quarantine: triage?.places && { ...triage.places, isProven: triage.isProven },
   };
   findings.throwIfProblems(source, 'nothing was imported');
 
@@ -121,13 +121,60 @@ export async function checkInputs(
     source,
     user: cluster.user,
     rules,
-    files,
+    files: setAside ? [] : files,
+    setAside,
     skipped: skipped.slice(0, MAX_LISTED_REPEATS),
     unlistedRepeats: Math.max(0, skipped.length - MAX_LISTED_REPEATS),
     notices: findings.notices,
     atLeastOnce: checked ? checked.atLeastOnce : false,
     verify: input.verify ?? false,
   };
+}
+
+/** The files that the inputs name, unless an earlier run has taken them all. */
+async function findListed(
+  context: OpenContext,
+  input: ImportInput,
+  locations: Location[],
+  target: { output?: Location; mapper?: KnownMapper },
+): Promise<Found | IndexedRun> {
+  const { findings } = context;
+  const listed = await refuseTables(context, await walkInputs(context, locations, input));
+  const { fresh, repeats, earlierRun, latest } = await setAsideImported(context, listed, target);
+  // A writer may be appending to a file of the last run. Asking about all would make each run slower.
+  const finished = new Set(await onlyFinished(context, [...fresh, ...latest]));
+  const { files, layouts } = await readHeads(
+    context,
+    input,
+    fresh.filter((file) => finished.has(file)),
+  );
+  if (files.length === 0 && findings.problems.length === 0) {
+    if (earlierRun) return earlierRun;
+    const hidden =
+      findings.skipped.length > fresh.length
+        ? ', and names that start with _ or . are skipped'
+        : '';
+    if (!input.allowEmpty) {
+      findings.noFiles(
+        sourceOf(input),
+        `no file has any rows${hidden}`,
+        'Check the job that should have written them, and the path. If that can be right, pass --allow-empty.',
+      );
+    }
+  }
+  if (earlierRun) {
+    findings.notices.push(...comparedNotices(input, target.mapper));
+    await noteStillLoaded(context, earlierRun);
+  }
+  if (earlierRun?.receipt.outcome === 'written' && files.length > 0) {
+    const reason = `it was not among the inputs when the output was written at ${earlierRun.receipt.finishedAt}`;
+    findings.problem(
+      files[0]!.name,
+      reason,
+      'Remove the output to have it written again with all files.',
+    );
+  }
+  return { files, layouts, repeats };
 }
 
 /** A mapper may use any. */

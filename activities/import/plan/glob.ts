@@ -1,9 +1,7 @@
 import { posix } from 'node:path';
 import { GLOBSTAR, Minimatch, type ParseReturnFiltered } from 'minimatch';
 import type { FileStatus, Location } from '../../../lib/fs';
-import { isHidden } from '../../common/source-files';
-
-const SYNTAX = { dot: true, nocomment: true, nonegate: true, noext: true, braceExpandMax: 10_000 };
+import { GLOB_SYNTAX, isHidden } from '../../common/source-files';
 
 export interface Match {
   path: string;
@@ -12,16 +10,22 @@ export interface Match {
   siblings?: Set<string>;
 }
 
-/** What a path names: itself if it exists, else whatever it matches as a glob, in order. */
-export async function expand({ fs, path }: Location, signal: AbortSignal): Promise<Match[]> {
+/**
+ * What a path names: itself if it exists, else whatever it matches as a glob, in order.
+ * `undefined` if it is no glob, or a directory before its first pattern is missing.
+ */
+export async function expand(
+  { fs, path }: Location,
+  signal: AbortSignal,
+): Promise<Match[] | undefined> {
   const itself = await fs.stat(path, signal);
   if (itself) return [{ path, status: itself }];
   // A directory that exists is taken as it is spelled, whatever characters it has.
   let base = posix.dirname(path);
   let status: FileStatus | undefined;
   while (!(status = await fs.stat(base, signal)) && base !== '/') base = posix.dirname(base);
-  const glob = new Minimatch(posix.relative(base, path), { ...SYNTAX, magicalBraces: true });
-  if (status?.type !== 'directory' || !glob.hasMagic()) return [];
+  const glob = new Minimatch(posix.relative(base, path), GLOB_SYNTAX);
+  if (status?.type !== 'directory' || !glob.hasMagic()) return undefined;
 
   const listings = new Map<string, { entries: FileStatus[]; siblings: Set<string> }>();
   const matches: Match[] = [];
@@ -44,5 +48,6 @@ export async function expand({ fs, path }: Location, signal: AbortSignal): Promi
     }
   }
   for (const parts of glob.set) await visit(base, parts);
-  return matches;
+  const startsPlainly = glob.set.length === 1 && typeof glob.set[0]![0] === 'string';
+  return matches.length === 0 && startsPlainly ? undefined : matches;
 }

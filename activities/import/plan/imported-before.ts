@@ -3,80 +3,102 @@ import { orElse } from '../../../lib/errors';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
 import { mapCalls, type StepContext } from '../../common/context';
-import type { FinishedRun, OpenContext } from '../../common/job/open-job';
+import type { IndexedRun } from '../../common/job/job-history';
+import type { OpenContext } from '../../common/job/open-job';
 import { identityAt, liveUri } from '../../common/source-files';
-import type { ImportPlan, ImportFile } from '../../journal';
+import type { KnownFile } from '../../journal';
 import { hasSameContents } from '../input-file';
 import { versionOf, type KnownMapper } from '../mapper-version';
 import type { FoundFile } from './walk';
 
 interface Taken {
-  file: ImportFile;
-  by: FinishedRun;
+  file: KnownFile;
+  by: IndexedRun;
+}
+
+export interface Match {
+  by: IndexedRun;
+  /** Another version of the mapper took it, so it is imported again. */
+  isOutdated: boolean;
+  /** Why it can be neither passed over nor imported. */
+  problem?: string;
 }
 
 interface Sorted {
   fresh: FoundFile[];
   repeats: FileReport[];
-  /** The last run that took any of the repeats. */
-  earlierRun?: FinishedRun;
+  /** The last run that took any of the repeats, and those that it took. */
+  earlierRun?: IndexedRun;
+  latest: FoundFile[];
 }
 
-/** Tells the files that earlier runs have put into the table, or into the output, from the rest. */
+interface Target {
+  output?: Location;
+  mapper?: KnownMapper;
+}
+
+/** For each file, the run that has put it into the table, or into the output. */
+export async function findImported(
+  context: OpenContext,
+  found: FoundFile[],
+  { output, mapper }: Target,
+): Promise<(Match | undefined)[]> {
+  // An output directory that has been removed can be written again, since the table is untouched.
+  const outputId = (await output?.fs.stat(output.path, context.signal))?.fileId;
+  const taken = new Map<string, Taken[]>();
+  for (const by of await context.history.runsWith(found.map(({ identity }) => identity))) {
+    const { receipt } = by;
+    if (receipt.outcome === 'written' && (!outputId || receipt.outputId !== outputId)) continue;
+    for (const file of by.files)
+      taken.set(file.identity, [{ file, by }, ...(taken.get(file.identity) ?? [])]);
+  }
+  return mapCalls(found, async (candidate) => {
+    const match = await findTaken(context, candidate, taken.get(candidate.identity) ?? []);
+    if (!match) return undefined;
+    const isOutdated = mapper !== undefined && match.by.mapperVersion !== versionOf(mapper);
+    return {
+      by: match.by,
+      isOutdated,
+      problem: problemWith(candidate, match),
+    };
+  });
+}
+
+/** Tells the files that earlier runs have taken from the rest. */
 export async function setAsideImported(
   context: OpenContext,
   found: FoundFile[],
-  output?: Location,
-  mapper?: KnownMapper,
+  target: Target,
 ): Promise<Sorted> {
-  const { signal, findings, history } = context;
-  // An output directory that has been removed can be written again, since the table is untouched.
-  const outputId = (await output?.fs.stat(output.path, signal))?.fileId;
-  const counted = history.filter(({ receipt }) => {
-    if (receipt.outcome === 'written')
-      return outputId !== undefined && receipt.outputId === outputId;
-    return (
-      receipt.outcome === 'loaded' ||
-      (receipt.outcome === 'discarded' && receipt.identities.length > 0)
-    );
-  });
-  const taken = new Map<string, Taken[]>();
-  const outdated = new Set<FinishedRun>();
-  for (const by of counted) {
-    const used = mapper && (await by.journal.inputs.require()).mapperVersion;
-    if (mapper && used !== versionOf(mapper)) outdated.add(by);
-    const { files }: ImportPlan = await by.journal.plan.require();
-    for (const file of files)
-      taken.set(file.identity, [{ file, by }, ...(taken.get(file.identity) ?? [])]);
-  }
-  const matches = await mapCalls(found, (candidate) =>
-    findTaken(context, candidate, taken.get(candidate.identity) ?? []),
-  );
-
-  const sorted: Sorted = { fresh: [], repeats: [] };
-  const earlierRuns = new Set<FinishedRun>();
+  const { findings } = context;
+  const matches = await findImported(context, found, target);
+  const sorted: Sorted = { fresh: [], repeats: [], latest: [] };
   for (const [index, candidate] of found.entries()) {
     const { uri, status } = candidate;
     const match = matches[index];
-    const problem = match && problemWith(candidate, match);
-    if (!match || outdated.has(match.by)) sorted.fresh.push(candidate);
-    else if (problem) {
+    if (!match || match.isOutdated) sorted.fresh.push(candidate);
+    else if (match.problem) {
       const remedy =
         'Take it out of the inputs, or pass --key with a new value to import all of it again.';
-      findings.problem(uri, problem, remedy);
+      findings.problem(uri, match.problem, remedy);
     } else {
-      const reason = `already imported at ${match.by.receipt.finishedAt}`;
+      const { by } = match;
+      const reason = `already imported at ${by.receipt.finishedAt}`;
       sorted.repeats.push({ path: uri, outcome: 'skipped', sizeBytes: status.sizeBytes, reason });
-      earlierRuns.add(match.by);
+      if (by.number > (sorted.earlierRun?.number ?? 0))
+        [sorted.earlierRun, sorted.latest] = [by, []];
+      if (by === sorted.earlierRun) sorted.latest.push(candidate);
     }
   }
-  const redone = matches.filter((match) => match && outdated.has(match.by)).length;
-  if (redone > 0) {
-    findings.notices.push(
-      `This import takes ${count(redone, 'file')} again that another version of the mapper has imported. Cells which only that version made stay in the table.`,
-    );
-  }
-  return { ...sorted, earlierRun: counted.findLast((earlier) => earlierRuns.has(earlier)) };
+  findings.notices.push(...redoneNotices(matches.filter((match) => match?.isOutdated).length));
+  return sorted;
+}
+
+export function redoneNotices(files: number): string[] {
+  if (files === 0) return [];
+  return [
+    `This import takes ${count(files, 'file')} again that another version of the mapper has imported. Cells which only that version made stay in the table.`,
+  ];
 }
 
 /** For whoever has corrected a mapper, and finds files passed over. */
@@ -115,7 +137,7 @@ async function findTaken(
 /** A file has one place outside snapshots. So if it is still there, its ID at `uri` is another's. */
 async function isAnother(
   { cluster, signal }: StepContext,
-  { name, identity }: ImportFile,
+  { name, identity }: KnownFile,
   uri: string,
 ): Promise<boolean> {
   if (name === uri || [name, uri].some((one) => liveUri(one) !== one)) return false;

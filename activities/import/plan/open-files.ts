@@ -1,9 +1,9 @@
 // The length of a file that is open for writing counts only its finished blocks. Its length and
 // time change when it is closed, so the question comes first and the look at its status second.
-import { BulkLoadError, orElse } from '../../../lib/errors';
-import type { Location } from '../../../lib/fs';
+import { BulkLoadError } from '../../../lib/errors';
 import { count } from '../../../lib/text';
 import { mapCalls, type CheckContext, type StepContext } from '../../common/context';
+import { hasWriter } from '../../common/source-files';
 import type { ImportFile } from '../../journal';
 import { assertSame, sourceChanged } from '../input-file';
 import type { FoundFile } from './walk';
@@ -15,21 +15,28 @@ export async function onlyFinished(
 ): Promise<FoundFile[]> {
   const { signal, findings } = context;
   context.report(`Looking for writers of ${count(found.length, 'file')}`);
-  const check = async (file: FoundFile): Promise<FoundFile> => {
-    const { uri: name, identity, status } = file;
-    if (await hasWriter(file, signal)) {
-      throw new BulkLoadError('SourceChanged', {
-        subject: name,
-        reason: 'it is still open for writing, so its last rows may be missing or cut short',
-        remedy:
-          'Import it once its writer has closed it. If the writer has died, close it with hdfs debug recoverLease, and check its last row.',
-      });
-    }
-    await assertSame(file, { ...status, name, identity }, signal);
-    return file;
-  };
-  const checked = await mapCalls(found, (file) => findings.check(() => check(file)));
+  const checked = await mapCalls(found, (file) =>
+    findings.check(() => assertFinished(file, signal)),
+  );
   return checked.filter((file) => file !== undefined);
+}
+
+/** Throws `SourceChanged` if the file is being written, or has changed since the listing. */
+export async function assertFinished<F extends FoundFile>(
+  file: F,
+  signal: AbortSignal,
+): Promise<F> {
+  const { uri: name, identity, status } = file;
+  if (await hasWriter(file, signal)) {
+    throw new BulkLoadError('SourceChanged', {
+      subject: name,
+      reason: 'it is still open for writing, so its last rows may be missing or cut short',
+      remedy:
+        'Import it once its writer has closed it. If the writer has died, close it with hdfs debug recoverLease, and check its last row.',
+    });
+  }
+  await assertSame(file, { ...status, name, identity }, signal);
+  return file;
 }
 
 /** Throws `SourceChanged` if a file of the plan has changed, or is open for an append. */
@@ -41,9 +48,4 @@ export async function assertStillFinished(
   const location = await cluster.fileSystems.resolve(file.name, signal);
   if (await hasWriter(location, signal)) throw sourceChanged(file.name, 'open for writing');
   await assertSame(location, file, signal);
-}
-
-/** A missing file is left for the look at its status to explain. */
-function hasWriter({ fs, path }: Location, signal: AbortSignal): Promise<boolean> {
-  return fs.isBeingWritten(path, signal).catch(orElse(false, 'NotFound'));
 }

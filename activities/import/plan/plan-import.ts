@@ -9,10 +9,12 @@ import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { mapCalls, type JobContext, type StepContext } from '../../common/context';
 import { claimJob } from '../../common/job/claim-job';
 import { discarded } from '../../common/job/finish-job';
-import { openJob, queueOf } from '../../common/job/open-job';
+import type { IndexedRun, JobHistory } from '../../common/job/job-history';
+import { openJob, publishOpening, queueOf } from '../../common/job/open-job';
 import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
+import { asPruned, emptyResult } from '../../common/job/results';
 import { createLoadDir } from '../../common/work-dir/work-dir';
-import type { ImportPlan, Receipt } from '../../journal';
+import type { ImportPlan } from '../../journal';
 import { isHandedOver, unlessOvertaken } from '../hand-over';
 import { assertSameVersion, versionOf } from '../mapper-version';
 import { plannedResult, writtenResult } from '../results';
@@ -28,17 +30,12 @@ interface PlanOptions {
   runner?: MapperRunner;
 }
 
-/**
- * hbase.planImport: finds out what there is to do for some inputs: finish an unfinished journal,
- * else check the files that no earlier run has imported and begin a journal for them.
- */
-export async function planImport(
-  context: StepContext,
+/** Resolves an import's paths, and by them finds its name. A worker resolves no local path. */
+export async function nameImport(
+  { cluster, signal }: StepContext,
   input: ImportInput,
-  { mayReadDisk = false, runner }: PlanOptions = {},
-): Promise<Discovery> {
-  const { cluster, signal } = context;
-  const mapper = runner?.mapper;
+  mayReadDisk = false,
+): Promise<{ name: string; locations: (Location | undefined)[]; output?: Location }> {
   await cluster.assertIs(input.clusterId, signal);
   const resolve = (spelling: string): Promise<Location> =>
     cluster.fileSystems.resolve(spelling, signal);
@@ -51,6 +48,21 @@ export async function planImport(
     inputs: locations.map((location, i) => (location ? sourceName(location) : input.inputs[i]!)),
     output: output && sourceName(output),
   });
+  return { name, locations, output };
+}
+
+/**
+ * hbase.planImport: finds out what there is to do for some inputs: finish an unfinished journal,
+ * else check the files that no earlier run has imported and begin a journal for them.
+ */
+export async function planImport(
+  context: StepContext,
+  input: ImportInput,
+  { mayReadDisk = false, runner }: PlanOptions = {},
+): Promise<Discovery> {
+  const { cluster, signal } = context;
+  const mapper = runner?.mapper;
+  const { name, locations, output } = await nameImport(context, input, mayReadDisk);
   const isReadable = locations.every(
     (l) => l !== undefined && (mayReadDisk || l.fs.capabilities.shared),
   );
@@ -58,7 +70,7 @@ export async function planImport(
 
   async function queue(job: JobContext, plan: ImportPlan, resumed: boolean): Promise<Discovery> {
     const text = await queueOf(job, input, plan.notices, plan.files);
-    return { queue: { ...text, resumed, isText: true } };
+    return { queue: { ...text, resumed, [plan.setAside ? 'isSetAside' : 'isText']: true } };
   }
 
   return openJob<ImportPlan>(context, input, name, {
@@ -69,6 +81,8 @@ export async function planImport(
         return { result: plannedResult({ ...plan, notices: [notice] }) };
       }
       const claim = await job.journal.claim.read();
+      const setAside = claim ? claim.setAside : plan.setAside;
+      if (setAside) return queue(job, { ...plan, setAside }, true);
       if (claim && claim.problems.length > 0) return void (await claimJob(job, () => claim));
       if (!claim && readable) await assertUploadsCurrent(job, plan.files);
       if (!claim && mapper) {
@@ -90,7 +104,7 @@ export async function planImport(
     check: async (checking) =>
       readable
         ? checkInputs(checking, input, readable, { output, mapper })
-        : checking.history.at(-1),
+        : checking.history.findLast(),
 
     dryRun: (plan) => previewImport(context, plan, runner),
 
@@ -100,13 +114,13 @@ export async function planImport(
       await cluster.fs.mkdirs(journal.importLog.dir, 0o700, signal);
       const folder = `import/uploads-${randomUUID()}`;
       const plan = { ...found, files: await uploadLocalFiles(job, folder, found.files) };
-      if ((await journal.plan.publish(plan)) === plan) return queue(job, plan, false);
+      if (await publishOpening(job, journal.plan, plan)) return queue(job, plan, false);
       await cluster.fs.remove(journal.locate(folder), signal);
       return undefined;
     },
 
-    async repeat(job, receipt) {
-      const result = await earlierResult(job, receipt, input.verify);
+    async repeat(job, run, history) {
+      const result = await earlierResult(job, run, history, input.verify);
       result.notices.push(...comparedNotices(input, readable && mapper));
       return result;
     },
@@ -115,15 +129,26 @@ export async function planImport(
 
 async function earlierResult(
   job: JobContext,
-  receipt: Receipt,
+  run: IndexedRun,
+  history: JobHistory,
   verify?: boolean,
 ): Promise<BulkLoadResult> {
   const { journal } = job;
-  if (receipt.outcome === 'loaded') return repeatedResult(job, receipt, verify);
+  const { receipt } = run;
+  if (receipt.outcome === 'loaded') return repeatedResult(job, run, history, verify);
   if (receipt.outcome === 'written') {
     const notices = [`Nothing to do: these files were written at ${receipt.finishedAt}.`];
-    return { ...writtenResult(journal, await journal.inputs.require(), receipt), notices };
+    const record = await journal.inputs.read();
+    if (record) return { ...writtenResult(journal, record, receipt), notices };
+    const { finishedAt } = receipt;
+    return asPruned({
+      ...emptyResult({ ...run, notices }, []),
+      ...run.written,
+      outcome: 'written',
+      finishedAt,
+    });
   }
+  if (run.others) return emptyResult({ ...run, notices: [] }, []);
   // For an abandoned journal this throws the reason.
   await isHandedOver(job);
   throw discarded(journal);

@@ -9,6 +9,7 @@ import { shareEventLoop } from '../../../lib/pacing';
 import { MAX_OPEN_NAMES, readHead, type FileHead, type InputBytes } from '../../../lib/records';
 import { count } from '../../../lib/text';
 import { mapCalls, type CheckContext } from '../../common/context';
+import type { Findings } from '../../common/findings';
 import type { ImportFile, Layout } from '../../journal';
 import { fieldsOf, planOf } from '../encoder';
 import {
@@ -25,12 +26,19 @@ interface HeadOfFile extends Omit<FileHead, 'doubt'> {
   mapping: FieldMapping;
 }
 
+export interface Heads {
+  files: ImportFile[];
+  layouts: Layout[];
+  /** The index of the first file that disagrees with those before it, or -1. */
+  firstOdd: number;
+}
+
 /** Reads the top of every file, fits the options to it, and leaves out the files without rows. */
 export async function readHeads(
   context: CheckContext,
   input: ImportInput,
   found: FoundFile[],
-): Promise<{ files: ImportFile[]; layouts: Layout[] }> {
+): Promise<Heads> {
   const { findings } = context;
   const heads = await readAll(context, input, found);
   const openNames = mergeOpenNames(heads);
@@ -48,7 +56,7 @@ export async function readHeads(
       framing,
     } = head;
     const known = fitted.get(fields) ?? fitted.set(fields, new Map()).get(fields)!;
-    await findings.check(async () => {
+    await findings.checkFile(name, async () => {
       if (!known.has(mapping)) {
         await shareEventLoop();
         const { isOpen, names = [] } = head.layout;
@@ -78,10 +86,15 @@ export async function readHeads(
       });
     });
   }
-  checkHeadersAgree(input, files, layouts, findings);
-  checkPositionsAgree(kinds, findings);
-  checkTypesAgree(kinds, findings);
-  return { files, layouts };
+  const odd = new Set<string>();
+  const problem: Findings['problem'] = (file, ...words) => {
+    odd.add(file);
+    findings.problem(file, ...words);
+  };
+  checkHeadersAgree(input, files, layouts, { problem });
+  checkPositionsAgree(kinds, { problem });
+  checkTypesAgree(kinds, { problem });
+  return { files, layouts, firstOdd: files.findIndex(({ name }) => odd.has(name)) };
 }
 
 async function readAll(
@@ -119,7 +132,7 @@ async function readAll(
     return { ...shared(shapes, shape, () => shape), framing, file, mapping };
   }
 
-  const all = await mapCalls(found, (file) => findings.check(() => read(file)));
+  const all = await mapCalls(found, (file) => findings.checkFile(file.uri, () => read(file)));
   for (const [doubt, names] of doubted) {
     const others = names.length > 1 ? ` (and ${count(names.length - 1, 'other')})` : '';
     findings.notices.push(`${names.sort()[0]}${others}: ${doubt}.`);

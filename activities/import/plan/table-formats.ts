@@ -17,6 +17,16 @@ export async function refuseTables(
   { signal, findings }: CheckContext,
   files: FoundFile[],
 ): Promise<FoundFile[]> {
+  const tables = await findTables(files, signal);
+  findings.problems.push(...tables.values());
+  return tables.size === 0 ? files : [];
+}
+
+/** Maps the URI of each such table that holds any of the files to its problem. */
+export async function findTables(
+  files: FoundFile[],
+  signal: AbortSignal,
+): Promise<Map<string, string>> {
   const refused = new Map<string, string>();
   const directories = new Map<string, Location>();
   for (const file of files) {
@@ -51,13 +61,7 @@ export async function refuseTables(
     if (kind) refused.set(dir.uri, kind);
   });
 
-  for (const [uri, kind] of refused) {
-    const reason = `it is ${kind}, whose files also hold rows that were deleted or replaced`;
-    findings.problem(
-      uri,
-      reason,
-      'Write the table to a plain directory with Spark or Hive, and import that.',
-    );
-  }
-  return refused.size === 0 ? files : [];
+  const problemOf = (uri: string, kind: string): string =>
+    `${uri}: it is ${kind}, whose files also hold rows that were deleted or replaced. Write the table to a plain directory with Spark or Hive, and import that.`;
+  return new Map([...refused].map(([uri, kind]) => [uri, problemOf(uri, kind)]));
 }

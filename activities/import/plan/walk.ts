@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { ImportInput } from '../../../contract/types';
 import { invalidInput } from '../../../lib/errors';
 import { relocate, type FileStatus, type Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
@@ -14,7 +15,7 @@ import {
 } from '../../common/source-files';
 import { expand, type Match } from './glob';
 
-const MAX_FILES = 100_000;
+export const MAX_FILES = 100_000;
 
 export interface FoundFile extends Location {
   status: FileStatus;
@@ -25,7 +26,7 @@ export interface FoundFile extends Location {
 export async function walkInputs(
   { findings, signal }: CheckContext,
   inputs: Location[],
-  requireSuccess: boolean,
+  { requireSuccess = false, allowEmpty }: Pick<ImportInput, 'requireSuccess' | 'allowEmpty'>,
 ): Promise<FoundFile[]> {
   const files = new Map<string, FoundFile>();
   /** Directories with files, and no marker in them or above. */
@@ -34,11 +35,11 @@ export async function walkInputs(
 
   async function addInput(input: Location): Promise<void> {
     const matches = await expand(input, signal);
-    if (matches.length === 0) {
+    if (!matches || (matches.length === 0 && !allowEmpty)) {
       const note = inputs.length === 1 ? 'noFiles' : 'problem';
       findings[note](input.uri, 'no file or directory matches it', 'Check the path.');
     }
-    for (const match of matches) {
+    for (const match of matches ?? []) {
       const location = relocate(input, match.path);
       const parent = relocate(input, posix.dirname(match.path));
       if (match.siblings?.has(TEMPORARY))

@@ -1,23 +1,48 @@
 import { sum } from '../../../lib/lists';
 import { count } from '../../../lib/text';
-import type { BadRow, Failure, ImportOutcome, Journal, Reading, ImportFile } from '../../journal';
+import type {
+  BadRow,
+  ClaimRecord,
+  Failure,
+  ImportOutcome,
+  Journal,
+  Reading,
+  ImportFile,
+} from '../../journal';
+import { claimOf } from '../hand-over';
 import { unitOf } from '../input-file';
+import { claimOfBadFiles } from './bad-files';
 import { linesBefore } from './slices';
 
 const NOTHING_LOADED = 'Nothing was loaded.';
 
-/** Why the import must end, judging by the sort tasks that have finished. */
-export async function findFailure(
+/** The claim that ends the import, if the sort tasks that have finished call for that. */
+export async function findEnding(
   journal: Journal,
   sorts: (ImportOutcome | undefined)[],
   proven: Reading[],
-): Promise<Failure | undefined> {
+): Promise<ClaimRecord | undefined> {
   const failure = sorts.find((outcome) => outcome?.failure)?.failure;
+  if (failure) return claimOf(failure);
+  const readings = sorts.flatMap((outcome) => outcome?.reading ?? []);
+  if (!readings.some(({ rowsRejected, stop }) => rowsRejected > 0 || stop)) return undefined;
+  const { maxBadRows, quarantine } = await journal.importLog.rules.require();
+  if (!quarantine) {
+    const tooMany = await findFailure(journal, proven, maxBadRows);
+    return tooMany && claimOf(tooMany);
+  }
+  // Waiting for all tasks finds all bad files at once.
+  if (readings.length < sorts.length) return undefined;
+  return claimOfBadFiles(await journal.plan.require(), readings);
+}
+
+async function findFailure(
+  journal: Journal,
+  proven: Reading[],
+  maxBadRows: number,
+): Promise<Failure | undefined> {
   const rejected = sum(proven, (reading) => reading.rowsRejected);
   const fatal = proven.at(-1)?.stop?.fatal;
-  if (failure || (rejected === 0 && !fatal)) return failure;
-
-  const { maxBadRows } = await journal.importLog.rules.require();
   if (rejected <= maxBadRows && !fatal) return undefined;
   const { files } = await journal.plan.require();
   if (rejected <= maxBadRows) {
@@ -37,7 +62,8 @@ export function noCells(source: string, files: ImportFile[], readings: Reading[]
     const remedy = `No other row made a cell. ${NOTHING_LOADED} Check the options.`;
     return firstBadRow(files, readings, remedy);
   }
-  const remedy = 'Check the files, and --skip-empty, --on-null or the mapper.';
+  const remedy =
+    'Check the files, and --skip-empty, --on-null or the mapper. If that can be right, pass --allow-empty.';
   return { code: 'NoFiles', subject: source, reason: 'none of its rows makes a cell', remedy };
 }
 

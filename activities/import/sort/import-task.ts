@@ -19,6 +19,9 @@ export async function runImportTask(
     // A decided claim takes the rounds away. `partitionKeys` will say how it was decided.
     if (!(await journal.claim.read())) throw error;
   });
-  const replan = !outcome || (outcome.failure ?? outcome.reading?.stop) !== undefined;
+  // With a quarantine, the other tasks go on to find the other bad files.
+  const { stop, slices = [] } = outcome?.reading ?? {};
+  const replan =
+    !outcome || outcome.failure !== undefined || (stop && slices[0]?.rowsRejected === undefined);
   return { ...NOTHING_LOADED, advanced: true, refusals: [], replan };
 }

@@ -3,10 +3,10 @@ import { sizeOf, sum } from '../../../lib/lists';
 import { mapCalls, type JobContext } from '../../common/context';
 import { NO_TOTALS, unfinishedTasks } from '../../common/job/rounds';
 import type { ImportOutcome, Run, SortTask } from '../../journal';
-import { claimOf, decideImport, isHandedOver, unlessOvertaken } from '../hand-over';
+import { decideImport, isHandedOver, unlessOvertaken } from '../hand-over';
 import { openInput } from '../input-file';
 import { fanInOf, sliceBytes, textBytesOf } from '../sizes';
-import { findFailure } from './bad-rows';
+import { findEnding } from './bad-rows';
 import { kindOf, readOutcomes, type ImportRound } from './outcomes';
 import { planMerges, planWrites, regionStarts, type PlannedRound } from './partitioning';
 import { checkChain, sizeOfSlices, sliceFiles } from './slices';
@@ -59,8 +59,8 @@ async function afterSorts(context: JobContext, last: ImportRound): Promise<Round
   const { journal } = context;
   const { sorts, first } = await readOutcomes(journal, last);
   const { proven, wrong } = checkChain(sorts.map((outcome) => outcome?.reading));
-  const failure = await findFailure(journal, sorts, proven);
-  if (failure) return void (await decideImport(context, () => claimOf(failure)));
+  const ending = await findEnding(journal, sorts, proven);
+  if (ending) return void (await decideImport(context, () => ending));
 
   const totalBytes = sizeOf(first.head.tasks);
   const own = last.refs.map(({ index }) => sorts[last.head.replaced?.[index] ?? index]);

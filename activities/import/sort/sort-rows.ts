@@ -4,7 +4,7 @@ import { hasCode } from '../../../lib/errors';
 import type { RecordEncoder } from '../../../lib/mapping/encoder';
 import type { MapperRunner } from '../../../lib/mapping/mapper-runner';
 import { shareEventLoop } from '../../../lib/pacing';
-import type { Batch, InputRecord } from '../../../lib/records';
+import { FileFault, type Batch, type InputRecord } from '../../../lib/records';
 import { formatBytes } from '../../../lib/text';
 import type { ImportContext } from '../../common/context';
 import type { ImportOutcome, Reading, Slice, SortTask } from '../../journal';
@@ -63,9 +63,11 @@ class Sort {
     try {
       for (const slice of slices) {
         // A change explains any failure better than the failure itself does.
-        await this.read(slice).finally(() => assertUnchanged(context, slice.file));
-        if (reading.stop) return outcome;
+        const read = context.rules.quarantine ? this.readAlone(slice) : this.read(slice);
+        await read.finally(() => assertUnchanged(context, slice.file));
+        if (reading.stop && !context.rules.quarantine) break;
       }
+      if (reading.stop) return outcome;
       reading.rejects = await this.rejects.finish();
       await this.spill(outcome.runs.length === 0 ? cuts : undefined);
       return outcome;
@@ -76,6 +78,27 @@ class Sort {
       this.rejects.abandon();
       this.buffer.release();
     }
+  }
+
+  /** Notes what is wrong with the slice itself, and lets the next be read all the same. */
+  private async readAlone(slice: Slice): Promise<void> {
+    const { reading } = this;
+    const earlier = { ...reading };
+    Object.assign(reading, { rowsRejected: 0, firstBadRow: undefined, stop: undefined });
+    try {
+      await this.read(slice);
+    } catch (error) {
+      if (!hasCode(error, 'BadRows')) throw error;
+      const failure = { ...failureOf(error), isDamage: error instanceof FileFault };
+      const { number, from } = slice;
+      reading.slices.push({ number, start: from, end: from, lines: 0, failure });
+      reading.stop = {};
+    }
+    const { rowsRejected, firstBadRow, stop } = reading;
+    Object.assign(reading.slices.at(-1)!, { rowsRejected, firstBadRow, fatal: stop?.fatal });
+    reading.rowsRejected += earlier.rowsRejected;
+    reading.firstBadRow = earlier.firstBadRow ?? firstBadRow;
+    reading.stop ??= earlier.stop;
   }
 
   private async read(slice: Slice): Promise<void> {

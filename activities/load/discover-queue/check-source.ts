@@ -5,16 +5,18 @@ import type { BulkLoadInput } from '../../../contract/types';
 import type { Location } from '../../../lib/fs';
 import { count } from '../../../lib/text';
 import type { Findings } from '../../common/findings';
-import type { OpenContext } from '../../common/job/open-job';
+import { isLoaded } from '../../common/job/job-history';
+import type { Answer, OpenContext } from '../../common/job/open-job';
 import { noteStillLoaded } from '../../common/job/repeat';
-import { MAX_LISTED_REPEATS, noteMissingMarker } from '../../common/source-files';
+import { emptyResult } from '../../common/job/results';
+import { identityOf, MAX_LISTED_REPEATS, noteMissingMarker } from '../../common/source-files';
 import { creationNotice, noteKeptTable, type TablePlan } from '../../common/table/new-table';
 import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
-import type { InputsRecord } from '../../journal';
+import type { InputsRecord, LoadedReceipt } from '../../journal';
 import { checkDiscarded, reportOfRepeat, setAsideRepeats } from './loaded-before';
 import { planTable } from './plan-table';
-import { readTails } from './read-tails';
+import { holdsOtherFiles, readTails } from './read-tails';
 import { checkOneTable, hasMarkerAbove } from './several-tables';
 import { noteFewerVersions, readDescriptor, schemaToCopy } from './source-schema';
 import { fingerprint, walkSource, type SourceTree } from './source-tree';
@@ -34,9 +36,8 @@ export async function checkSource(
   context: OpenContext,
   input: BulkLoadInput,
   source: Location,
-): Promise<CheckedSource | undefined> {
+): Promise<CheckedSource | Answer | undefined> {
   const { cluster, signal, findings, loadDir, history } = context;
-  const receipts = history.flatMap(({ receipt }) => (receipt.outcome === 'loaded' ? receipt : []));
 
   const families = await findings.check(() => readFamilies(context));
   const tableIsMissing = !families && findings.problems.length === 0;
@@ -48,8 +49,9 @@ export async function checkSource(
   const found = tree?.candidates ?? [];
   const known =
     families && input.skipUnknownFamilies ? skipUnknown(found, tableFamilies, findings) : found;
-  const { candidates, repeats } = setAsideRepeats(known, receipts);
-  checkDiscarded(context, source.uri, candidates);
+  const runs = await history.runsWith(known.map(identityOf));
+  const { candidates, repeats } = setAsideRepeats(known, runs);
+  checkDiscarded(findings, runs, source.uri, candidates);
   if (!input.keepSource) checkNotServed(cluster.fileSystems.rootDir, source, findings);
   const strays = tree?.strays ?? [];
   const isTableDir = tree && regionDirs;
@@ -63,9 +65,16 @@ export async function checkSource(
   ]);
 
   if (tree && files.length === 0 && findings.problems.length === 0) {
-    const last = receipts.at(-1);
     if (repeats.length > 0) return undefined;
+    const last = (await history.findLast(isLoaded))?.receipt as LoadedReceipt | undefined;
     if (last && last.fingerprint === (await fingerprint(source, signal))) return undefined;
+    if (input.allowEmpty && !holdsOtherFiles(findings) && (families ?? input.createTable)) {
+      if (input.requireSuccess && !tree.hasSuccessMarker)
+        noteMissingMarker(source.uri, true, findings);
+      findings.throwIfProblems(source.uri);
+      const job = { table: input.table, source: source.uri, user: cluster.user, notices: [] };
+      return { result: emptyResult(job, findings.skipped) };
+    }
     const since = last
       ? `, and it has changed since its last load finished at ${last.finishedAt}`
       : '';
@@ -76,12 +85,12 @@ export async function checkSource(
   if (
     tree &&
     !tree.hasSuccessMarker &&
-    (input.requireSuccess || !regionDirs) &&
+    (input.requireSuccess || !(regionDirs || input.landing)) &&
     !(await hasMarkerAbove(context, source, tree))
   ) {
     noteMissingMarker(source.uri, input.requireSuccess, findings);
   }
-  const earlierRun = receipts.findLast((receipt) => repeats.some((r) => r.receipt === receipt));
+  const earlierRun = runs.findLast((run) => repeats.some((repeat) => repeat.run === run));
   if (earlierRun) await noteStillLoaded(context, earlierRun);
   const skipped = new Set(findings.skipped.map((file) => file.path));
   const wanted = candidates.filter((file) => !skipped.has(file.path));

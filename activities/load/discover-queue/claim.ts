@@ -12,6 +12,7 @@ import { mapCalls, type JobContext } from '../../common/context';
 import { Findings, listProblems } from '../../common/findings';
 import { copyInto, createThrottled, LOADABLE_MODE } from '../../common/hfile-io';
 import { claimJob } from '../../common/job/claim-job';
+import { publishOpening } from '../../common/job/open-job';
 import { identityOf } from '../../common/source-files';
 import { createLoadDir } from '../../common/work-dir/work-dir';
 import type { ClaimRecord, Input, InputsRecord, QueuedFile } from '../../journal';
@@ -44,14 +45,12 @@ export function claimedFiles({ claimId, inputs }: InputsRecord, claim?: ClaimRec
 }
 
 /** Begins a journal. False if a rival run began it first. */
-export async function beginClaim(
-  { cluster, signal, journal }: JobContext,
-  record: InputsRecord,
-): Promise<boolean> {
+export async function beginClaim(context: JobContext, record: InputsRecord): Promise<boolean> {
+  const { cluster, signal, journal } = context;
   const folder = journal.locate(openFolder(record.claimId));
   await createLoadDir({ cluster, signal }, posix.dirname(journal.dir));
   await cluster.fs.mkdirs(folder, 0o700, signal);
-  if ((await journal.inputs.publish(record)) === record) return true;
+  if (await publishOpening(context, journal.inputs, record)) return true;
   await cluster.fs.remove(folder, signal);
   return false;
 }

@@ -6,15 +6,35 @@ import type { Location } from '../../../lib/fs';
 import { isLocalSpelling } from '../../../lib/fs/spelling';
 import type { JobContext, StepContext } from '../../common/context';
 import { discarded } from '../../common/job/finish-job';
+import { isLoaded } from '../../common/job/job-history';
 import { openJob, queueOf } from '../../common/job/open-job';
 import { NO_CHECKSUMS, repeatedResult } from '../../common/job/repeat';
 import { ClaimInterrupted } from '../../common/refusals';
 import { createTableFor } from '../../common/table/new-table';
-import type { InputsRecord, LoadedReceipt } from '../../journal';
+import type { InputsRecord } from '../../journal';
 import { checkSource, type CheckedSource } from './check-source';
 import { beginClaim, finishClaim } from './claim';
 import { forecast } from './forecast';
+import { checkLanded } from './landed-batch';
 import { assertQuotaRoom } from './quota-forecast';
+
+/** Resolves a load's source, and by it finds its name. */
+export async function nameLoad(
+  { cluster, signal }: StepContext,
+  input: BulkLoadInput,
+  local?: Location,
+): Promise<{ name: string; source?: Location }> {
+  await cluster.assertIs(input.clusterId, signal);
+  const source = isLocalSpelling(input.source)
+    ? local
+    : await cluster.fileSystems.resolve(input.source, signal);
+  const name = loadName({
+    ...input,
+    cluster: await cluster.id(signal),
+    source: source ? sourceName(source) : input.source,
+  });
+  return { name, source };
+}
 
 /**
  * hbase.discoverQueue: finds out what there is to do for a source: finish an unfinished journal,
@@ -29,16 +49,11 @@ export async function discoverQueue(
   local?: Location,
 ): Promise<Discovery> {
   const { cluster, signal } = context;
-  await cluster.assertIs(input.clusterId, signal);
-  const source = isLocalSpelling(input.source)
-    ? local
-    : await cluster.fileSystems.resolve(input.source, signal);
-  const clusterId = await cluster.id(signal);
-  const name = loadName({
-    ...input,
-    cluster: clusterId,
-    source: source ? sourceName(source) : input.source,
-  });
+  const { name, source } = await nameLoad(context, input, local);
+
+  /** In a landing directory, each journal's source is one batch. */
+  const sourceOf = async (record: InputsRecord): Promise<Location | undefined> =>
+    input.landing ? cluster.fileSystems.resolve(record.source, signal) : source;
 
   async function claim(
     job: JobContext,
@@ -47,7 +62,8 @@ export async function discoverQueue(
   ): Promise<Discovery> {
     if (input.verify && !record.verify) record.notices.push(NO_CHECKSUMS);
     const queue = await queueOf(job, input, record.notices, record.inputs);
-    await finishClaim(job, record, source).catch((error: unknown) => {
+    if (record.setAside) return { queue: { ...queue, resumed, isSetAside: true } };
+    await finishClaim(job, record, await sourceOf(record)).catch((error: unknown) => {
       // These two end the claim, or say that only a client can go on with it.
       if (!(error instanceof BulkLoadError) || hasCode(error, 'SourceChanged', 'InvalidInput'))
         throw error;
@@ -66,15 +82,16 @@ export async function discoverQueue(
 
     async check(checking) {
       const { history } = checking;
-      const last = history.at(-1);
-      if (!source && last?.receipt.outcome === 'discarded') throw discarded(last.journal);
+      if (input.landing) return checkLanded(checking, input);
+      const last = source ? undefined : await history.findLast();
+      if (last?.receipt.outcome === 'discarded') throw discarded(history.journalOf(last));
       const found = source && (await checkSource(checking, input, source));
-      return found ?? history.findLast(({ receipt }) => receipt.outcome === 'loaded');
+      return found ?? history.findLast(isLoaded);
     },
 
     async dryRun(found, loadDir) {
       const result = await forecast(context, found);
-      await assertQuotaRoom(context, loadDir, source!, result);
+      await assertQuotaRoom(context, loadDir, (await sourceOf(found.record))!, result);
       return result;
     },
 
@@ -83,6 +100,6 @@ export async function discoverQueue(
       return (await beginClaim(job, record)) ? claim(job, record, false) : undefined;
     },
 
-    repeat: (job, receipt) => repeatedResult(job, receipt as LoadedReceipt, input.verify),
+    repeat: (job, run, history) => repeatedResult(job, run, history, input.verify),
   });
 }

@@ -1,44 +1,46 @@
 import type { FileReport } from '../../../contract/types';
 import { count } from '../../../lib/text';
-import type { OpenContext } from '../../common/job/open-job';
+import type { Findings } from '../../common/findings';
+import type { IndexedRun } from '../../common/job/job-history';
 import { identityOf, type SourceFile } from '../../common/source-files';
-import type { LoadedReceipt } from '../../journal';
+import { identitiesOf } from '../../journal';
 
 /** A file that is still in the source, although an earlier run loaded a copy of it. */
 interface Repeat {
   file: SourceFile;
-  receipt: LoadedReceipt;
+  run: IndexedRun;
 }
 
 export function setAsideRepeats<F extends SourceFile>(
   files: F[],
-  receipts: LoadedReceipt[],
+  runs: IndexedRun[],
 ): { candidates: F[]; repeats: Repeat[] } {
-  // Behind a router, files in two namespaces can share a fileId. A receipt lists its inputs first.
+  // Behind a router, files in two namespaces can share a fileId.
   const listing = new Map(
-    receipts.flatMap((receipt) =>
-      receipt.identities.map((id, index) => [`${id} ${receipt.files[index]!.sizeBytes}`, receipt]),
-    ),
+    runs
+      .filter(({ receipt }) => receipt.outcome === 'loaded')
+      .flatMap((run) => run.files.map((file) => [`${file.identity} ${file.sizeBytes}`, run])),
   );
-  const receiptOf = (file: F): LoadedReceipt | undefined =>
+  const runOf = (file: F): IndexedRun | undefined =>
     listing.get(`${identityOf(file)} ${file.status.sizeBytes}`);
   return {
-    candidates: files.filter((file) => !receiptOf(file)),
+    candidates: files.filter((file) => !runOf(file)),
     repeats: files.flatMap((file) => {
-      const receipt = receiptOf(file);
-      return receipt ? { file, receipt } : [];
+      const run = runOf(file);
+      return run ? { file, run } : [];
     }),
   };
 }
 
 /** A kept file would repeat the cells that a discarded load had already put into the table. */
 export function checkDiscarded(
-  { history, findings }: OpenContext,
+  findings: Findings,
+  runs: IndexedRun[],
   source: string,
   files: SourceFile[],
 ): void {
   const touched = new Set(
-    history.flatMap(({ receipt }) => (receipt.outcome === 'discarded' ? receipt.identities : [])),
+    runs.filter(({ receipt }) => receipt.outcome === 'discarded').flatMap(identitiesOf),
   );
   const again = files.filter((file) => touched.has(identityOf(file)));
   if (again.length === 0) return;
@@ -49,7 +51,7 @@ export function checkDiscarded(
   );
 }
 
-export function reportOfRepeat({ file, receipt }: Repeat): FileReport {
-  const reason = `already loaded at ${receipt.finishedAt}`;
+export function reportOfRepeat({ file, run }: Repeat): FileReport {
+  const reason = `already loaded at ${run.receipt.finishedAt}`;
   return { path: file.path, outcome: 'skipped', sizeBytes: file.status.sizeBytes, reason };
 }

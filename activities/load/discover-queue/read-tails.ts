@@ -26,6 +26,8 @@ export interface FileTail {
   storeOrder: StoreOrder;
 }
 
+const NOT_AN_HFILE = 'not an HFile';
+
 type Strays = Pick<SourceTree, 'strays'> & Pick<WalkOptions, 'regionDirs'>;
 
 /** Reads the tail of every file. Only a file that may refer to MOB files has cells read. */
@@ -78,6 +80,11 @@ export async function readTails(
     );
   }
   return files;
+}
+
+/** Whether `readTails` has skipped a file that may be data of another kind. */
+export function holdsOtherFiles({ skipped }: Findings): boolean {
+  return skipped.some(({ reason }) => reason === NOT_AN_HFILE);
 }
 
 function describe(
@@ -153,7 +160,7 @@ async function checkStrays(
 
   const atTop: string[] = [];
   for (const [index, { path, status, family }] of strays.entries()) {
-    if (!areHFiles[index]) findings.skip(path, status.sizeBytes, 'not an HFile');
+    if (!areHFiles[index]) findings.skip(path, status.sizeBytes, NOT_AN_HFILE);
     else if (family === undefined) atTop.push(path);
     else {
       findings.problem(

@@ -5,6 +5,7 @@ import { TRAILER_BYTES } from '../../../lib/hfile/format/trailer';
 import type { CheckContext } from '../../common/context';
 import {
   isHidden,
+  isMarker,
   refuseTemporary,
   SUCCESS_MARKER,
   TEMPORARY,
@@ -149,9 +150,4 @@ export async function walkSource(
 
 export function layoutOf({ regionDirs }: Pick<WalkOptions, 'regionDirs'>): string {
   return regionDirs ? 'SOURCE/region/family/file' : 'SOURCE/family/file';
-}
-
-function isMarker(status: FileStatus): boolean {
-  const { name, sizeBytes } = status;
-  return name === SUCCESS_MARKER || name.endsWith('.crc') || (isHidden(status) && sizeBytes === 0);
 }

@@ -2,7 +2,7 @@ import type { LoadRef } from '../../../contract/activities';
 import type { LoadAddress } from '../../../contract/types';
 import { BulkLoadError, orElse } from '../../../lib/errors';
 import type { StepContext } from '../../common/context';
-import { journalsAt } from '../../common/work-dir/work-dir';
+import { historyAt } from '../../common/work-dir/work-dir';
 
 /** hbase.findUnfinished: the load's unfinished journal, which must be older than the request. */
 export async function findUnfinished(
@@ -11,9 +11,9 @@ export async function findUnfinished(
   askedAtMs: number,
 ): Promise<LoadRef | undefined> {
   const { cluster, signal } = context;
-  const journals = await journalsAt(context, address).catch(orElse([], 'NotFound'));
-  const journal = journals.at(-1);
-  if (!journal || (await journal.receipt.read())) return undefined;
+  const history = await historyAt(context, address).catch(orElse(undefined, 'NotFound'));
+  const journal = history?.unfinished;
+  if (!journal) return undefined;
   if ((await cluster.fs.stat(journal.opening.path, signal))!.modifiedMs > askedAtMs) {
     throw new BulkLoadError('SourceChanged', {
       subject: journal.dir,

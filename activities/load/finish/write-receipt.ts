@@ -76,6 +76,7 @@ async function draftReceipt(context: JobContext, compact: boolean): Promise<Load
     lost,
     keptIn: lacksCells && committed.some((file) => file.made) ? journal.filesDir : undefined,
     hasTags: inputs.some((input) => input.hasTags),
+    batch: record.batch,
     tokens: outcomes.flatMap((outcome) => outcome.token ?? []),
   };
 }

@@ -6,7 +6,7 @@ import { count } from '../../../lib/text';
 import type { StepContext } from '../../common/context';
 import { assertSucceeded } from '../../common/job/failed-receipts';
 import { describeCell, missingAmong } from '../../common/table/sample-cells';
-import { journalsAt } from '../../common/work-dir/work-dir';
+import { historyAt } from '../../common/work-dir/work-dir';
 import type { CommittedFile } from '../../journal';
 
 const MAX_SAMPLES = 100;
@@ -31,11 +31,13 @@ export async function verifySamples(
   context: StepContext,
   address: LoadAddress,
 ): Promise<Verification> {
-  const journal = (await journalsAt(context, address)).at(-1)!;
-  const receipt = await journal.receipt.read();
+  const history = await historyAt(context, address);
+  // A journal that only set files aside is no load.
+  const run = history.unfinished ? undefined : await history.findLast((one) => !one.quarantined);
+  const receipt = run && ((await history.wholeReceipt(run)) ?? run.receipt);
   if (receipt?.outcome !== 'loaded') {
     throw new BulkLoadError('VerifyFailed', {
-      subject: journal.dir,
+      subject: (run ? history.journalOf(run) : history.unfinished)?.dir ?? history.loadDir,
       reason: `the load ${receipt ? `was ${receipt.outcome}` : 'has not finished'}, so it has no samples`,
     });
   }

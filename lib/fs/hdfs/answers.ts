@@ -125,17 +125,20 @@ function toStatuses(answer: Answer, json: unknown): FileStatus[] {
 
 function toStatus(answer: Answer, json: unknown): FileStatus {
   const type = field(answer, json, 'type', 'string');
-  const { fileId, aclBit, encBit } = json as Record<string, unknown>;
+  const { fileId, aclBit, encBit, childrenNum } = json as Record<string, unknown>;
+  // Zero stands for "no ID", and would make all files look like the same one.
+  const id = typeof fileId === 'string' && fileId !== '0' ? fileId : undefined;
   return {
     name: field(answer, json, 'pathSuffix', 'string'),
     type: type === 'FILE' ? 'file' : type === 'DIRECTORY' ? 'directory' : 'other',
     sizeBytes: field(answer, json, 'length', 'number'),
     modifiedMs: field(answer, json, 'modificationTime', 'number'),
-    // Zero stands for "no ID", and would make all files look like the same one.
-    fileId: typeof fileId === 'string' && fileId !== '0' ? fileId : undefined,
+    fileId: id,
     owner: field(answer, json, 'owner', 'string'),
     mode: parseInt(field(answer, json, 'permission', 'string'), 8),
     ...(aclBit === true && { hasAcl: true }),
+    // A router gives no ID for a mount point, and no true count.
+    ...(type === 'DIRECTORY' && childrenNum === 0 && id !== undefined && { isEmpty: true }),
     ...(encBit === true && { encrypted: true }),
   };
 }

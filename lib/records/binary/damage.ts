@@ -1,6 +1,7 @@
-import { BulkLoadError, hasCode, messageOf } from '../../errors';
+import { hasCode, messageOf } from '../../errors';
 import { formatBytes } from '../../text';
 import { BadValue } from '../../values/types';
+import { FileFault } from '../types';
 
 /** The most that one page, block or dictionary may hold. */
 export const MAX_BLOCK_BYTES = 256 * 1024 * 1024;
@@ -62,7 +63,7 @@ export function parsing<T>(what: string, run: () => T): T {
 /** Says what an error means for the file. Those of the file system and of cancelling stay. */
 export function blameFile(name: string, what: string, cause: unknown): unknown {
   if (cause instanceof Refusal) {
-    return new BulkLoadError('BadRows', {
+    return new FileFault('BadRows', {
       subject: name,
       reason: cause.message,
       remedy: cause.remedy,
@@ -74,7 +75,7 @@ export function blameFile(name: string, what: string, cause: unknown): unknown {
     `its ${what} data is damaged (${detail})`,
     'Restore it or produce it again.',
   ];
-  return new BulkLoadError('BadRows', { subject: name, reason, remedy, cause });
+  return new FileFault('BadRows', { subject: name, reason, remedy, cause });
 }
 
 function describeDamage(error: unknown): string | undefined {

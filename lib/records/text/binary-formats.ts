@@ -2,10 +2,11 @@
 // any letters, and TSV may hold any bytes, so each test goes past the magic bytes into the structure.
 import { isUtf8 } from 'node:buffer';
 import { constants, inflateSync } from 'node:zlib';
-import { hasCode, invalidInput } from '../../errors';
+import { BulkLoadError, hasCode } from '../../errors';
 import { CODECS } from '../binary/codecs';
 import { Damage } from '../binary/damage';
 import { looksLikeAvro, looksLikeOrc, looksLikeParquet, MAX_TAIL_BYTES } from '../signatures';
+import { FileFault } from '../types';
 import type { TextSource } from './text-source';
 import { codecOf, MAX_CHUNK_BYTES } from './unpack';
 
@@ -125,7 +126,8 @@ export async function codecIn(source: TextSource, head: Buffer): Promise<string 
     if (!(await format.matches(contents))) continue;
     if (codec && !outer) return codec;
     const reason = `${outer ? `inside its ${outer} ` : ''}it is ${name}, so it cannot be read as text`;
-    throw invalidInput(source.file.name, reason, remedy);
+    const Fault = remedy === OWN_READER ? BulkLoadError : FileFault;
+    throw new Fault('InvalidInput', { subject: source.file.name, reason, remedy });
   }
   return undefined;
 }

@@ -2,7 +2,7 @@
 import { invalidInput } from '../../errors';
 import { formatBytes } from '../../text';
 import { toBuffer } from '../../values/byte-string';
-import { MAX_RECORD_BYTES, type InputBytes } from '../types';
+import { FileFault, MAX_RECORD_BYTES, type InputBytes } from '../types';
 import { codecIn } from './binary-formats';
 import { LINES, type Dialect } from './scanner';
 import { scannerOver } from './syntax-scanner';
@@ -110,11 +110,8 @@ function checkEnding({ file: { name, sizeBytes }, packing }: TextSource): void {
   if (!ending || sizeBytes === 0) return;
   const remedy =
     'If it is damaged, restore it. If it is text, rename it. Otherwise unpack it, or export it as CSV or TSV.';
-  throw invalidInput(
-    name,
-    `it is named like a .${ending} file, and is not one that can be read`,
-    remedy,
-  );
+  const reason = `it is named like a .${ending} file, and is not one that can be read`;
+  throw new FileFault('InvalidInput', { subject: name, reason, remedy });
 }
 
 /** Read in the wrong encoding, these would give cells of nonsense instead of an error. */

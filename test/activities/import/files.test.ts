@@ -24,7 +24,7 @@ async function walk(
   }
   const findings = new Findings();
   const locations = await Promise.all(inputs.map((input) => locateLocal(`file://${dir}/${input}`)));
-  const found = await walkInputs({ findings, signal }, locations, requireSuccess);
+  const found = await walkInputs({ findings, signal }, locations, { requireSuccess });
   return { found, findings, names: found.map((file) => file.path.split('a[1]/')[1]) };
 }
 

@@ -1,0 +1,115 @@
+import { posix } from 'node:path';
+import type { PruneInput, PruneResult } from '../../contract/types';
+import { orElse } from '../../lib/errors';
+import type { FileStatus } from '../../lib/fs';
+import { parseDuration } from '../../lib/times';
+import { mapCalls, type StepContext } from '../common/context';
+import { journalNumbers, type JobHistory } from '../common/job/job-history';
+import { cleanUpLast } from '../common/job/open-job';
+import { latestLoad } from '../common/work-dir/workflow-ids';
+import { visitJobs } from './jobs';
+
+const LISTED_PATHS = 100;
+const LISTED_NOTICES = 20;
+
+/** hbase.pruneJournals: removes the old journals that a job's index covers, and old leftovers. */
+export async function pruneJournals(context: StepContext, input: PruneInput): Promise<PruneResult> {
+  const pruning = new Pruning(context, input);
+  const finishedJobs = new Set<string>();
+  const { workDir, entries, notices } = await visitJobs(context, input, async (job) => {
+    const { id, history, table } = job;
+    if (table !== undefined) await pruning.removeJournals(history, table);
+    if (history.unfinished) return;
+    finishedJobs.add(id);
+    await pruning.removeUploads(history);
+  });
+  // What leads from a workflow's ID to its job. A Schedule leaves one for each run that loads.
+  const markers = entries.filter(
+    (entry) => entry.name.startsWith('workflow-') && pruning.isOld(entry),
+  );
+  await mapCalls(input.dryRun ? [] : markers, async ({ name }) => {
+    const dir = posix.join(workDir, name);
+    const job = await latestLoad(context, dir).catch(orElse(undefined, 'PermissionDenied'));
+    if (job && finishedJobs.has(job)) await context.cluster.fs.remove(dir, context.signal);
+  });
+  const { result } = pruning;
+  return {
+    ...result,
+    paths: result.paths.sort(),
+    notices: [...notices, ...result.notices.slice(0, LISTED_NOTICES)],
+  };
+}
+
+class Pruning {
+  readonly result: PruneResult = { journals: 0, rejects: 0, uploads: 0, paths: [], notices: [] };
+  private readonly cutOffMs: number;
+
+  constructor(
+    private readonly context: StepContext,
+    private readonly input: PruneInput,
+  ) {
+    this.cutOffMs = Date.now() - parseDuration('--older-than', input.olderThan);
+  }
+
+  isOld({ modifiedMs }: Pick<FileStatus, 'modifiedMs'>): boolean {
+    return modifiedMs <= this.cutOffMs;
+  }
+
+  async removeJournals(history: JobHistory, table: string): Promise<void> {
+    const { context, result } = this;
+    const present = new Set(await journalNumbers(context, history.loadDir));
+    const [least = Infinity] = present;
+    // A segment is named after its first and last journal.
+    const runs = await history.runs(({ name }) => parseInt(name.split('-')[1]!) >= least);
+    const old = runs.filter(
+      ({ number, receipt }) =>
+        present.has(number) && Date.parse(receipt.finishedAt) <= this.cutOffMs,
+    );
+    if (old.length === 0) return;
+    if (!this.input.dryRun) {
+      await cleanUpLast({ ...context, table }, history);
+      await history.updateIndex();
+      const drafts = await this.list(history.index.draftsDir);
+      for (const { name } of drafts.filter((draft) => this.isOld(draft))) {
+        await context.cluster.fs.remove(`${history.index.draftsDir}/${name}`, context.signal);
+      }
+    }
+    await mapCalls(old, async (run) => {
+      const { receipt } = run;
+      const journal = history.journalOf(run);
+      const { keptIn, imported } =
+        receipt.outcome === 'loaded' ? receipt : { ...run.written, keptIn: undefined };
+      if (keptIn && (await context.cluster.fs.stat(journal.filesDir, context.signal))) {
+        result.notices.push(
+          `Kept ${journal.dir}, which may hold the only copy of cells that the table lacks. Remove ${keptIn} when they are no longer needed.`,
+        );
+        return;
+      }
+      await this.remove(journal.dir);
+      result.journals++;
+      if (imported?.rowsRejected) result.rejects++;
+    });
+  }
+
+  /** A command that dies while it uploads an import's local files leaves them in the next journal. */
+  async removeUploads({ next }: JobHistory): Promise<void> {
+    const { cluster, signal } = this.context;
+    const folders = await this.list(next.importLog.dir);
+    for (const folder of folders.filter(({ name }) => name.startsWith('uploads-'))) {
+      const dir = `${next.importLog.dir}/${folder.name}`;
+      if (![folder, ...(await this.list(dir))].every((entry) => this.isOld(entry))) continue;
+      if (await cluster.fs.stat(next.opening.path, signal)) return;
+      await this.remove(dir);
+      this.result.uploads++;
+    }
+  }
+
+  private list(dir: string): Promise<FileStatus[]> {
+    return this.context.cluster.fs.list(dir, this.context.signal).catch(orElse([], 'NotFound'));
+  }
+
+  private async remove(path: string): Promise<void> {
+    if (!this.input.dryRun) await this.context.cluster.fs.remove(path, this.context.signal);
+    if (this.result.paths.length < LISTED_PATHS) this.result.paths.push(path);
+  }
+}

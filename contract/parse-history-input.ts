@@ -1,0 +1,26 @@
+import { canonicalTableName } from '../lib/table-name';
+import { parseDuration, parseTime } from '../lib/times';
+import { historyOptions, pruneOperands, pruneOptions } from './options';
+import { parse, schemaOf } from './parse-input';
+import type { HistoryQuery, PruneInput } from './types';
+
+export const historySchema = schemaOf({}, historyOptions);
+export const pruneSchema = schemaOf(pruneOperands, pruneOptions);
+
+/** Validates what a caller sent, and spells the table and the times canonically. */
+export function parseHistoryQuery(unchecked: unknown): HistoryQuery {
+  const query = parse(historySchema, unchecked);
+  const { table, since, until } = query;
+  return {
+    ...query,
+    table: table && canonicalTableName(table),
+    since: since && parseTime('--since', since).toISOString(),
+    until: until && parseTime('--until', until).toISOString(),
+  };
+}
+
+export function parsePruneInput(unchecked: unknown): PruneInput {
+  const input = parse(pruneSchema, unchecked);
+  parseDuration('--older-than', input.olderThan);
+  return { ...input, table: input.table && canonicalTableName(input.table) };
+}
