@@ -77,6 +77,12 @@ const FOR_TESTS = [
     packages: { 'apt-get': 'python3-venv', dnf: 'python3', brew: 'python' },
   },
   {
+    name: 'Prometheus',
+    isPresent: () => isOnPath('prometheus'),
+    conda: { spec: 'prometheus', programs: ['bin/prometheus'] },
+    packages: { 'apt-get': 'prometheus', dnf: 'prometheus', brew: 'prometheus' },
+  },
+  {
     name: "MIT's KDC",
     isPresent: () => KDC_PROGRAMS.every((file) => isOnPath(path.basename(file))),
     conda: { spec: 'krb5', programs: KDC_PROGRAMS },
