@@ -121,7 +121,8 @@ export function createProgram(setExitCode: (code: number) => void): Command {
       '[command...]',
       'a load or an import, whose paths may hold {date} or {date-1d:yyyy/MM/dd}',
     )
-    .passThroughOptions();
+    .passThroughOptions()
+    .allowUnknownOption();
   const one = new Argument('[id]', 'only this one');
   add('schedule list', 'show each with its last result, and what holds it up', one, messaging);
   add('schedule pause', 'start no more runs by the clock', name, messaging);

@@ -97,15 +97,17 @@ export class Schedules implements BulkLoadSchedules {
     const { action, state, info, memo } = await this.read(id);
     const [argument] = action.args as [AnyInput & { job?: AnyInput }];
     const job = argument.job ?? argument;
-    let [running, last]: (BulkLoadStatus | undefined)[] = [];
+    const runs: BulkLoadStatus[] = [];
+    const hasEnded = (run: BulkLoadStatus): boolean => (run.result ?? run.error) !== undefined;
     for (const { action: started } of info.recentActions.toReversed()) {
       // Its history may have expired, or no worker has yet filled in its date.
-      const run = await loadStatus(this.context.client, started.workflow.workflowId).catch(
+      const { workflowId } = started.workflow;
+      const run = await loadStatus(this.context.client, workflowId).catch(
         orElse(undefined, 'NotFound'),
       );
-      if (run && (run.result ?? run.error)) last = run;
-      else running ??= run;
-      if (last) break;
+      if (run && !runs.some(({ id }) => id === run.id)) runs.push(run);
+      // A later run makes up for a failed one, unless each has a date of its own.
+      if (run && hasEnded(run) && !argument.job) break;
     }
     return {
       id,
@@ -115,8 +117,9 @@ export class Schedules implements BulkLoadSchedules {
       state: state.paused ? 'paused' : 'active',
       nextAt: state.paused ? undefined : info.nextActionTimes[0]?.toISOString(),
       skipped: info.numActionsSkippedOverlap,
-      running,
-      last,
+      running: runs.find((run) => !hasEnded(run)),
+      last: runs.find(hasEnded),
+      failed: runs.filter((run) => run.error),
     };
   }
 
@@ -138,10 +141,10 @@ export class Schedules implements BulkLoadSchedules {
       throw invalidInput(
         `--to ${to}`,
         'it is not after --from',
-        'Give the first time to leave out.',
+        'Runs are started up to that time, but not at it.',
       );
     if (end.getTime() > Date.now() + 86_400_000)
-      throw invalidInput(`--to ${to}`, 'it is in the future');
+      throw invalidInput(`--to ${to}`, 'it is in the future', 'Backfill only runs that were due.');
     // Temporal includes both ends.
     const range = {
       start,

@@ -128,6 +128,8 @@ export interface ScheduleListing {
   running?: BulkLoadStatus;
   /** The last run that has ended, while Temporal keeps its history. */
   last?: BulkLoadStatus;
+  /** The last run, if it has failed. If a path holds a date, any of the last ten that have. */
+  failed: BulkLoadStatus[];
 }
 
 /** Creates and steers Temporal Schedules for loads and imports. Their runs never overlap. */

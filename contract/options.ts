@@ -275,7 +275,7 @@ export const RUN_OUTCOMES = [
 export const historyOptions = {
   /** Only the runs into this table. */
   table: textWithoutFlag,
-  /** Only runs that started at this time or later: 2026-12-01, 2026-12-01T08:00+01:00, or 7d ago. */
+  /** Only runs that started at this time or later: 2026-12-01, 2026-12-01T08:00+01:00, or 7d for a week ago. */
   since: text('time'),
   /** Only runs that started before this time. A time without a zone is in UTC. */
   until: text('time'),

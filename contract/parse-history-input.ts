@@ -9,7 +9,7 @@ export const pruneSchema = schemaOf(pruneOperands, pruneOptions);
 
 /** Validates what a caller sent, and spells the table and the times canonically. */
 export function parseHistoryQuery(unchecked: unknown): HistoryQuery {
-  const query = parse(historySchema, unchecked);
+  const query = parse(historySchema, unchecked, 'history');
   const { table, since, until } = query;
   return {
     ...query,
@@ -20,7 +20,7 @@ export function parseHistoryQuery(unchecked: unknown): HistoryQuery {
 }
 
 export function parsePruneInput(unchecked: unknown): PruneInput {
-  const input = parse(pruneSchema, unchecked);
+  const input = parse(pruneSchema, unchecked, 'prune');
   parseDuration('--older-than', input.olderThan);
   return { ...input, table: input.table && canonicalTableName(input.table) };
 }

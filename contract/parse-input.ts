@@ -39,13 +39,13 @@ export function parseInput(input: unknown): BulkLoadInput {
 }
 
 /** Throws one error that names every wrong field. */
-export function parse<T>(schema: Schema<T>, input: unknown): T {
+export function parse<T>(schema: Schema<T>, input: unknown, subject = INPUT_SUBJECT): T {
   const { data, error } = schema.safeParse(fieldsOf(input), { reportInput: true });
   if (!error) return data;
   const fields = Object.keys(schema.shape);
   const problems = error.issues.flatMap((issue) => problemsIn(issue, fields));
   const reason = shorten(problems.join('; '), MAX_REASON_CHARS);
-  throw invalidInput(INPUT_SUBJECT, reason, `Its fields are ${fields.join(', ')}.`);
+  throw invalidInput(subject, reason, `Its fields are ${fields.join(', ')}.`);
 }
 
 function problemsIn(issue: z.core.$ZodIssue, fields: string[]): string[] {

@@ -35,6 +35,7 @@ export function parseTime(flag: string, text: string): Date {
   // JavaScript takes 30 February for a day in March.
   const isDay = agoMs !== undefined || new Date(day).toJSON()?.startsWith(day);
   if (isDay && time.getTime() >= 0) return time;
-  const remedy = 'Write it as 2026-12-01, as 2026-12-01T08:00+01:00, or as 7d for so long ago.';
-  throw invalidInput(`${flag} ${text}`, 'it is not a time since 1970 with the year first', remedy);
+  const remedy =
+    'Write the year first, as 2026-12-01 or 2026-12-01T08:00+01:00. 7d means seven days ago.';
+  throw invalidInput(`${flag} ${text}`, 'it is not a time that can be read', remedy);
 }

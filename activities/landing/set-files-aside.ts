@@ -1,13 +1,12 @@
 import type { BulkLoadResult } from '../../contract/types';
-import { count, shorten } from '../../lib/text';
-import { MAX_CAUSE_CHARS } from '../../contract/activities';
+import { count } from '../../lib/text';
 import type { JobContext } from '../common/context';
 import { claimJob, claimOfSetAside } from '../common/job/claim-job';
 import { discarded } from '../common/job/finish-job';
 import { emptyResult } from '../common/job/results';
 import { reportsOf } from '../common/landing/triage';
 
-const LISTED_REASONS = 5;
+const LISTED_PATHS = 5;
 
 /** hbase.setFilesAside: ends a journal whose files are bad or have no cells, loading nothing. */
 export async function setFilesAside(context: JobContext): Promise<BulkLoadResult> {
@@ -18,9 +17,8 @@ export async function setFilesAside(context: JobContext): Promise<BulkLoadResult
   const setAside = receipt.outcome === 'abandoned' && receipt.setAside;
   if (!setAside) throw discarded(journal);
   const { bad } = setAside;
-  const notices = bad
-    .slice(0, LISTED_REASONS)
-    .map(({ to, reason }) => `Moved to quarantine as ${to}: ${shorten(reason, MAX_CAUSE_CHARS)}`);
+  // The reasons are in the listing, and beside the files.
+  const notices = bad.slice(0, LISTED_PATHS).map(({ to }) => `Moved to quarantine: ${to}`);
   if (bad.length > notices.length) {
     notices.push(`Moved ${count(bad.length - notices.length, 'more file')} to quarantine.`);
   }

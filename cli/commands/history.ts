@@ -16,6 +16,7 @@ const HEADS = [
   'CELLS',
   'REJECTS',
   'TOOK',
+  'REASON',
 ];
 
 export async function run(table: string | undefined, flags: JobFlags): Promise<number> {
@@ -23,7 +24,10 @@ export async function run(table: string | undefined, flags: JobFlags): Promise<n
   const page = await askWorker(flags, (client) => client.history(query));
   for (const notice of page.notices) tell(`Note: ${notice}`);
   const lines = columns([HEADS, ...page.runs.map(cellsOf)]);
-  const text = page.runs.length > 0 ? lines.join('\n') : 'No runs.';
+  const text =
+    page.runs.length > 0
+      ? lines.join('\n')
+      : 'No runs. If you expect some, check the table, the filters and --work-dir.';
   return printResult(flags.json, page, text);
 }
 

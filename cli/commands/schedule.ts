@@ -28,6 +28,9 @@ export async function create(
   const { operands, unknown } = command.parseOptions(words);
   const times = command.opts<ScheduleTimes & Flags>();
   const { job, flags: own } = parseJobCommand([...operands, ...unknown]);
+  if ('timeZone' in job && times.timeZone === undefined && times.cron !== undefined) {
+    tell('Note: the cron line is in UTC. For another zone, give --time-zone before import too.');
+  }
   const { json, profile, dataConverter } = times;
   const flags = { json, profile, dataConverter, ...own };
   try {
@@ -83,7 +86,7 @@ export function backfill(id: string, flags: Flags & { from: string; to: string }
     return printResult(
       flags.json,
       { id, outcome: 'triggered' },
-      'Triggered. The runs start one after another.',
+      'Triggered. The runs start one after another, and hbase-bulkload status lists them.',
     );
   });
 }
@@ -114,7 +117,11 @@ function parseJobCommand([name, ...words]: string[]): { job: AnyInput; flags: St
   const command = createProgram(() => undefined).commands.find((other) => other.name() === name);
   if (!command || (name !== 'load' && name !== 'import')) {
     const reason = `it needs load or import after its own options${name ? `, and got ${name}` : ''}`;
-    throw invalidInput('schedule create', reason, 'Add --help for the usage.');
+    throw invalidInput('schedule create', reason, "The job's options go after load or import.");
+  }
+  const misplaced = words.find((word) => /^--(every|cron|paused)(=|$)/.test(word));
+  if (misplaced) {
+    throw invalidInput(misplaced, "it is the schedule's option", `Put it before ${name}.`);
   }
   const flags = command
     .action(() => undefined)
@@ -157,7 +164,7 @@ function briefly({ state, startedAt, result }: BulkLoadStatus): string {
   return `${startedAt.replace(/\.\d+/, '')} ${what}${quarantined ? `, ${quarantined} quarantined` : ''}`;
 }
 
-function troubleOf({ id, running, last }: ScheduleListing): string[] {
+function troubleOf({ id, running, failed }: ScheduleListing): string[] {
   if (running?.state === 'stuck' || running?.state === 'paused') {
     const { obstacles = [], unloaded, state, startedAt } = running;
     const advice =
@@ -170,5 +177,5 @@ function troubleOf({ id, running, last }: ScheduleListing): string[] {
   }
   if (running?.hasWorker === false)
     return ['', `${id}: no worker is polling task queue ${running.taskQueue}.`];
-  return last?.error ? ['', `${id}: its run ${last.id} failed. ${last.error.message}`] : [];
+  return failed.flatMap((run) => ['', `${id}: its run ${run.id} failed. ${run.error!.message}`]);
 }

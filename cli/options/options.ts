@@ -90,7 +90,7 @@ export const times = [
 
 export const span = [
   option('--from <time>', 'as 2026-12-01, 2026-12-01T08:00+01:00 or 7d; UTC unless it has a zone'),
-  option('--to <time>', 'the first time to leave out'),
+  option('--to <time>', 'runs are started up to this time, but not at it'),
 ].map((flag) => flag.makeOptionMandatory());
 
 export const rows = [

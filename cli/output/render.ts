@@ -25,7 +25,9 @@ export function renderResult(result: BulkLoadResult, id?: string): string {
       ? [`Warning: moved ${count(quarantined, 'file or batch', 'files or batches')} to quarantine.`]
       : []),
     ...(waiting
-      ? [`Left ${count(waiting, 'new file or batch', 'new files or batches')} for a later run.`]
+      ? [
+          `Not ready, and left for a later run: ${count(waiting, 'file or batch', 'files or batches')}.`,
+        ]
       : []),
     ...result.receipts.slice(-MAX_FILE_LINES).map((path) => `Receipt: ${path}`),
   ].join('\n');

@@ -77,7 +77,7 @@ test('a schedule takes what lands, and history and prune answer afterwards', asy
 });
 
 test("a path holds the run's date, in the schedule's zone, and can be backfilled", async () => {
-  const days = ['01', '02', '03', '04'];
+  const days = ['02', '03', '04'];
   const files = Object.fromEntries(days.map((day) => [`2020/03/${day}/part`, `${day}\t1\n`]));
   const { dir, table } = await prepareFiles(tables, files);
   const times = ['--cron', '0 2 * * *', '--time-zone', 'asia/tokyo', '--paused'];
@@ -96,7 +96,7 @@ test("a path holds the run's date, in the schedule's zone, and can be backfilled
     'backfill',
     table,
     '--from',
-    '2020-03-03T02:00+09:00',
+    '2020-03-02T02:00+09:00',
     '--to',
     '2020-03-05T02:00+09:00',
   );
@@ -107,6 +107,7 @@ test("a path holds the run's date, in the schedule's zone, and can be backfilled
     '02',
     '03',
   ]);
+  expect((await run('schedule', 'list', table)).stdout).toMatch(/its run \S+ failed.*2020\/03\/01/);
 });
 
 test('the list shows a stuck run that holds up the later ones', async () => {
@@ -140,6 +141,8 @@ test('wrong use is refused by name, and the allow-list covers the archive', asyn
     [create('--cron', '@daily', '--time-zone', 'Mars', ...job), /no such zone/],
     [create('--every', '5m', 'load', './out', 't'), /local files/],
     [create('--every', '5m', 'load', '/in/{date:YYYY}', 't'), /not a date that a path can hold/],
+    [create(...job, '--landing', '--every', '5m'), /--every: .* Put it before load/],
+    [create('--landing', '--every', '5m', ...job), /options go after load or import/],
     [create('--every', '5m', 'status'), /needs load or import/],
     [['history', '--since', '01/02/2026'], /year first/],
     [['prune'], /--older-than/],

@@ -71,7 +71,8 @@ export async function openJob<Plan extends object>(
     // A rival's claim makes files vanish, and its output directory appear.
     const checking = { ...context, table, loadDir, history, findings: new Findings() };
     const found = await kind.check(checking).catch(async (error: unknown) => {
-      if (!hasCode(error, 'ChecksFailed', 'NoFiles') || !(await next.opening.read())) throw error;
+      if (!hasCode(error, 'ChecksFailed', 'NoFiles', 'NotFound') || !(await next.opening.read()))
+        throw error;
     });
     const isPlan = found && !('receipt' in found) && !('result' in found);
     // An idle run writes nothing, unless an earlier release has left many journals without an index.

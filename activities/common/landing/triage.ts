@@ -14,7 +14,7 @@ import { toQuarantine, type Places } from './quarantine';
 export type Blame = 'file' | 'file or options' | 'cluster';
 
 export const MAY_BE_OPTIONS =
-  'It is not moved to quarantine, because nothing has fitted these options yet, so they may be wrong.';
+  'It is not moved to quarantine, because this job has loaded nothing yet, so its options may be wrong.';
 
 const WITH_QUARANTINE = 'With --quarantine, the others go on without it.';
 
@@ -53,11 +53,11 @@ export class Triage {
     this.left.push(reason);
   }
 
-  /** What stays in the directory holds nothing else up. It fails the run that has nothing else to do. */
-  reportLeft(hasOtherWork: boolean): void {
+  /** What stays in the directory holds nothing else up. It fails the turn that has nothing else to do. */
+  reportLeft(hasOtherWork: boolean, dryRun = false): void {
     const { problems, notices } = this.context.findings;
-    if (hasOtherWork || this.hasAny) notices.push(...this.left.slice(0, 1));
-    else for (const reason of this.left) problems.push(reason);
+    if (!hasOtherWork && !this.hasAny) for (const reason of this.left) problems.push(reason);
+    else if (dryRun) notices.push(...this.left.slice(0, 1));
   }
 }
 

@@ -125,7 +125,9 @@ function claimWithoutCells(
   if (failure.code === 'NoFiles' && rules.allowEmpty) {
     return claimOfSetAside({ empty: files.map(knownFile), bad: [] });
   }
-  return (rules.quarantine && claimOfBadFiles({ files, rules }, readings, 0)) ?? claimOf(failure);
+  return (
+    (rules.quarantine && claimOfBadFiles({ files, rules }, readings, true)) ?? claimOf(failure)
+  );
 }
 
 async function findChange(

@@ -67,7 +67,7 @@ export async function findLanded(
   findings.notices.push(...own.notices, ...redoneNotices(closed.filter((f) => f.isRedone).length));
   if (firstOdd > 0)
     findings.notices.push(`Imported apart from the files before it: ${own.problems[0]}`);
-  triage.reportLeft(files.length > 0);
+  triage.reportLeft(files.length > 0, input.dryRun);
   return { files: firstOdd > 0 ? files.slice(0, firstOdd) : files, layouts, firstOdd, triage };
 }
 

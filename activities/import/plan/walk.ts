@@ -37,7 +37,8 @@ export async function walkInputs(
     const matches = await expand(input, signal);
     if (!matches || (matches.length === 0 && !allowEmpty)) {
       const note = inputs.length === 1 ? 'noFiles' : 'problem';
-      findings[note](input.uri, 'no file or directory matches it', 'Check the path.');
+      const hint = input.path.includes('{date') ? ' Only a schedule fills in {date}.' : '';
+      findings[note](input.uri, 'no file or directory matches it', `Check the path.${hint}`);
     }
     for (const match of matches ?? []) {
       const location = relocate(input, match.path);

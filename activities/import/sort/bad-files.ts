@@ -15,18 +15,24 @@ type SliceOutcome = Reading['slices'][number];
 /**
  * The claim that ends the journal if any file is bad. The others are imported by the next.
  * @param readings of all the sort tasks, in input order
+ * @param madeNoCell whether that is so of all files, so that any bad row counts
  */
 export function claimOfBadFiles(
   { files, rules }: Pick<ImportPlan, 'files' | 'rules'>,
   readings: Reading[],
-  maxBadRows = rules.maxBadRows,
+  madeNoCell = false,
 ): ClaimRecord | undefined {
+  const maxBadRows = madeNoCell ? 0 : rules.maxBadRows;
+  const remedy = madeNoCell
+    ? 'No other row of it makes a cell.'
+    : 'Fix the bad rows, or allow more with --max-bad-rows.';
   const slices = readings.flatMap((reading) => reading.slices);
   const faults = groupBy(slices, ({ number }) => number).flatMap((own) => {
     const file = files[own[0]!.number]!;
     const fault = faultIn(
       own,
       maxBadRows,
+      remedy,
       (line) => `${file.name}, ${unitOf(file)} ${file.preambleLines + line + 1}`,
     );
     return fault ? { file, ...fault } : [];
@@ -53,6 +59,7 @@ export function claimOfBadFiles(
 function faultIn(
   slices: SliceOutcome[],
   maxBadRows: number,
+  remedy: string,
   placeOf: (line: number) => string,
 ): (Failure & { isDamage: boolean }) | undefined {
   let [lines, rejected] = [0, 0];
@@ -69,7 +76,6 @@ function faultIn(
       reason: firstBadRow.reason,
     };
     if ((rejected += rowsRejected) > maxBadRows) {
-      const remedy = `Fix ${maxBadRows === 0 ? 'it' : `it and the others`}, or raise --max-bad-rows.`;
       return { ...fault, ...first!, remedy };
     }
     if (fatal)

@@ -45,7 +45,7 @@ export async function checkLanded(
       next = found;
     }
   }
-  triage.reportLeft(next !== undefined);
+  triage.reportLeft(next !== undefined, input.dryRun);
   findings.throwIfProblems(root.uri);
 
   const job = { table, source: root.uri, user: cluster.user, notices: findings.notices };

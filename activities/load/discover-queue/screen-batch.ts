@@ -51,6 +51,7 @@ export async function screenBatch(
   try {
     checked = await checkSource({ ...outer, findings: new Findings() }, input, batch);
   } catch (error) {
+    if (hasCode(error, 'NotFound')) return 'changing';
     if (!hasCode(error, 'ChecksFailed', 'NoFiles')) throw error;
     return { reason: error.message, blame: 'cluster' };
   }

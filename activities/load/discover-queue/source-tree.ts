@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
+import { orElse } from '../../../lib/errors';
 import type { FileStatus, Location } from '../../../lib/fs';
 import { TRAILER_BYTES } from '../../../lib/hfile/format/trailer';
 import type { CheckContext } from '../../common/context';
@@ -41,7 +42,8 @@ export async function fingerprint(
 ): Promise<string | undefined> {
   const root = await fs.stat(path, signal);
   if (root?.type !== 'directory') return undefined;
-  const entries = [{ ...root, name: '' }, ...(await fs.list(path, signal))];
+  const listed = await fs.list(path, signal).catch(orElse([], 'NotFound'));
+  const entries = [{ ...root, name: '' }, ...listed];
   const facts = entries.map(({ name, fileId, modifiedMs }) => `${name}/${fileId}/${modifiedMs}`);
   return createHash('sha256').update(facts.sort().join('/')).digest('hex');
 }

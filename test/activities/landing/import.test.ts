@@ -257,6 +257,15 @@ describe('--quarantine', () => {
     expect(await site.stored()).toEqual(['a=1', 'c=1']);
   });
 
+  test('a file whose rows are all bad goes there whatever the limit, and is told so', async () => {
+    const site = new Site();
+    site.drop('a', 'a\t1\n');
+    await run(TIDY);
+    site.drop('b', 'bad\n');
+    const { files } = await run({ ...TIDY, maxBadRows: 9 });
+    expect(files[0].reason).toMatch(/^in quarantine.*No other row of it makes a cell.$/);
+  });
+
   test('a file that is moved back is tried again', async () => {
     const site = new Site();
     site.drop('a', 'a\t1\nbad\n');
@@ -283,24 +292,24 @@ describe('--quarantine', () => {
     site.drop('a', 'a\t1\n');
     await run({ quarantine: QUARANTINE });
     site.hdfs.complete(`${IN}/a`, Buffer.from('a\t1\nb\t1\n'));
-    const { notices } = await run({ quarantine: QUARANTINE });
-    expect(notices).toEqual([
-      expect.stringMatching(/changed in place since. Its earlier rows stay/),
-    ]);
+    const { files } = await run({ quarantine: QUARANTINE });
+    expect(files[0].reason).toMatch(
+      /^in quarantine.*changed in place since. Its earlier rows stay/,
+    );
     expect(await site.stored()).toEqual(['a=1']);
   });
 
   test.each([
-    ['too many columns', { columns: 'HBASE_ROW_KEY,a:x,a:y' }, /nothing has fitted these options/],
+    ['too many columns', { columns: 'HBASE_ROW_KEY,a:x,a:y' }, /its options may be wrong/],
     [
       'a misspelt name',
       { columns: undefined, header: true, rowKey: 'kk', family: 'a' },
-      /nothing has fitted/,
+      /its options may be wrong/,
     ],
     [
       'a forgotten header',
       { columns: undefined, row: '$1', cell: ['a:x=long_bytes($2)'] },
-      /nothing has fitted/,
+      /its options may be wrong/,
     ],
     ['an unknown family', { columns: 'HBASE_ROW_KEY,z:x' }, /no column family "z"/],
     ['an archive below a file', { archive: `${IN}/a/b` }, /is a file/],

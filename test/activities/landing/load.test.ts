@@ -112,7 +112,7 @@ test('a family that the table lacks quarantines nothing, and holds up no other b
 test('--landing on the source of a plain load quarantines nothing', async () => {
   const site = new Site();
   await drop(site, '.', 1);
-  await expect(run({ quarantine: QUARANTINE })).rejects.toThrow(/nothing has fitted these options/);
+  await expect(run({ quarantine: QUARANTINE })).rejects.toThrow(/its options may be wrong/);
   expect(site.waiting()).toEqual(['a/part']);
 });
 
@@ -122,7 +122,7 @@ test('neither does a DataNode that cannot be trusted, or a forgotten --region-di
   await drop(site, 'one/region', 1);
   await run(options);
   await drop(site, 'two/region', 2);
-  await expect(run({ ...options, regionDirs: false })).rejects.toThrow(/nothing has fitted/);
+  await expect(run({ ...options, regionDirs: false })).rejects.toThrow(/its options may be wrong/);
   const error = new BulkLoadError('Untrusted', { subject: 'DataNode', reason: 'bad certificate' });
   site.before(`read ${IN}/two/region/a/part`, () => Promise.reject(error));
   await expect(run(options)).rejects.toThrow(/bad certificate/);

@@ -50,6 +50,8 @@ function landed(write, run, archived: string[], quarantined: string[]): Scenario
         runs.reduce((cells, line) => cells + line.cells, 0),
         where,
       ).toBe(input.length);
+      // A run cleans up only after the last journal. What a straggler adds to an earlier one is prune's.
+      if (/very late|long frozen/.test(where)) await hbasePrune({ olderThan: '0s' });
     },
   };
 }
