@@ -21,6 +21,7 @@ import {
 import { asActivity } from './common/as-activity';
 import type { Cluster } from './common/cluster';
 import type { JobContext, StepContext, TaskContext } from './common/context';
+import { isDueToPruning, isPruned, pruned } from './common/job/finish-job';
 import { countOutcome, countResult, gaugeBacklog } from './common/metrics';
 import { runOnce } from './common/run-once';
 import { assertInWorkDir } from './common/work-dir/work-dir';
@@ -75,8 +76,12 @@ export function createActivities(
       // An activity's input need not have come from our workflow.
       assertTableAllowed(context, load.table);
       await assertInWorkDir(context, load.journalDir);
-      await assertJournalAllowed(context, journal);
-      return step(context);
+      try {
+        await assertJournalAllowed(context, journal);
+        return await step(context);
+      } catch (error) {
+        throw (await isDueToPruning(context, error)) ? pruned(journal) : error;
+      }
     });
   }
 
@@ -89,6 +94,9 @@ export function createActivities(
         const isLastAttempt = Context.current().info.attempt >= MAX_ATTEMPTS;
         const context = { ...job, ref, accept, throttle, isLastAttempt };
         const outcome = await runOnce(job.journal, ref, (stored: T) => step(context, stored));
+        // Files that went with their journal must not be reported as lost.
+        const isRefused = outcome.refusals.some(({ retryable }) => !retryable);
+        if (isRefused && (await isPruned(job))) throw pruned(job.journal);
         countOutcome(load.table, outcome);
         const { committed, queued, advanced, refusals } = outcome;
         const loaded = { loadedFiles: committed.length, loadedBytes: sizeOf(committed) };

@@ -1,5 +1,6 @@
+import { posix } from 'node:path';
 import { BulkLoadError, hasCode } from '../../../lib/errors';
-import type { Journal, Receipt } from '../../journal';
+import { JobIndex, type Journal, type Receipt } from '../../journal';
 import { mapCalls, type JobContext } from '../context';
 import { anyOpenRegion } from '../table/staging';
 
@@ -38,4 +39,30 @@ export async function cleanUp(context: JobContext, receipt: Receipt): Promise<vo
 export function discarded({ dir }: Journal): BulkLoadError {
   const reason = 'this load was discarded, and what it had not loaded is gone';
   return new BulkLoadError('Cancelled', { subject: dir, reason });
+}
+
+/** A run that has waited long may come back to a journal that another has finished, and that is gone. */
+export async function isPruned({ cluster, signal, journal }: JobContext): Promise<boolean> {
+  const through = await new JobIndex(cluster.fs, posix.dirname(journal.dir), signal).through();
+  return through >= journal.number && !(await cluster.fs.stat(journal.opening.path, signal));
+}
+
+export async function isDueToPruning(context: JobContext, error: unknown): Promise<boolean> {
+  const mayBe = hasCode(
+    error,
+    'CorruptJournal',
+    'NotFound',
+    'FilesLost',
+    'Superseded',
+    'SourceChanged',
+  );
+  return mayBe && isPruned(context);
+}
+
+export function pruned({ dir }: Journal): BulkLoadError {
+  return new BulkLoadError('Cancelled', {
+    subject: dir,
+    reason: 'this journal has been finished and pruned meanwhile',
+    remedy: 'hbase-bulkload history says how it ended. Run the job again for any newer files.',
+  });
 }

@@ -19,7 +19,7 @@ import {
 } from '../context';
 import { Findings } from '../findings';
 import { resolveLoadDir } from '../work-dir/work-dir';
-import { cleanUp } from './finish-job';
+import { cleanUp, isDueToPruning } from './finish-job';
 import { JobHistory, type IndexedRun } from './job-history';
 
 const MAX_UNINDEXED = 8;
@@ -65,13 +65,18 @@ export async function openJob<Plan extends object>(
   async function look(): Promise<Discovery | undefined> {
     const history = await JobHistory.read(context, loadDir);
     const { unfinished, next } = history;
-    if (unfinished) return kind.resume(on(unfinished));
+    const unlessPruned = async (error: unknown): Promise<undefined> => {
+      if (!(await isDueToPruning(on(unfinished ?? next), error))) throw error;
+    };
+    const isOvertaken = async (): Promise<boolean> =>
+      (await next.opening.read()) !== undefined || (await history.index.through()) >= next.number;
+    if (unfinished) return kind.resume(on(unfinished)).catch(unlessPruned);
     if (!input.dryRun) await cleanUpLast({ ...context, table }, history);
 
     // A rival's claim makes files vanish, and its output directory appear.
     const checking = { ...context, table, loadDir, history, findings: new Findings() };
     const found = await kind.check(checking).catch(async (error: unknown) => {
-      if (!hasCode(error, 'ChecksFailed', 'NoFiles', 'NotFound') || !(await next.opening.read()))
+      if (!hasCode(error, 'ChecksFailed', 'NoFiles', 'NotFound') || !(await isOvertaken()))
         throw error;
     });
     const isPlan = found && !('receipt' in found) && !('result' in found);
@@ -81,9 +86,9 @@ export async function openJob<Plan extends object>(
     if (isPlan) {
       return input.dryRun
         ? { result: await kind.dryRun(found, loadDir) }
-        : kind.begin(on(next), found);
+        : kind.begin(on(next), found).catch(unlessPruned);
     }
-    if (await next.opening.read()) return undefined;
+    if (await isOvertaken()) return undefined;
     if (found && 'result' in found) return found;
     if (found) return { result: await kind.repeat(on(history.journalOf(found)), found, history) };
     throw invalidInput(

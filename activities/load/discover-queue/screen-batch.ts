@@ -44,7 +44,9 @@ export async function screenBatch(
   }
   const context = { ...outer, findings };
   const hasCells = await checkFiles(context, input, batch, tableFamilies);
-  if (findings.problems.length > 0) return faultIn(findings, batch);
+  if (findings.problems.length > 0) {
+    return (await batch.fs.stat(batch.path, signal)) ? faultIn(findings, batch) : 'changing';
+  }
   if (!hasCells) return 'empty';
 
   let checked;

@@ -128,33 +128,40 @@ describe.each(Object.entries({ files: FILES, batches: BATCHES }))('%s', (_, scen
     );
   }
 
-  test(
-    'and with a whole rival run before each call in turn',
-    { tags: ['long'], timeout: 240_000 },
-    async () => {
-      for (let at = 0, calls = Infinity; at < calls; at++) {
+  for (const prunes of [false, true]) {
+    const title = `and with a whole rival run${prunes ? ' and prune' : ''} before each call in turn`;
+    test(title, { tags: ['long'], timeout: 240_000 }, async () => {
+      for (let at = 0, made = Infinity; at < made; at++) {
         const site = new Site();
         const input = await scenario.write(site.hdfs);
-        let [made, rival] = [0, undefined];
+        const outcomes = [];
+        made = 0;
         site.wire = async (_name, perform) => {
-          if (made++ === at) await (rival = scenario.run());
+          if (made++ === at) {
+            outcomes.push((await scenario.run()).outcome);
+            if (prunes) await hbasePrune({ olderThan: '0s' });
+          }
           return perform();
         };
-        const results = [await scenario.run(), await rival];
-        if (!rival) calls = made;
         const where = `rival at call ${at}`;
-        expect(
-          results.map((result) => result?.outcome),
-          where,
-        ).toContain('loaded');
+        await scenario.run().then(
+          ({ outcome }) => outcomes.push(outcome),
+          (error) =>
+            expect([prunes, error.message], where).toEqual([
+              true,
+              expect.stringContaining('pruned meanwhile'),
+            ]),
+        );
+        site.wire = (_name, perform) => perform();
+        expect(outcomes, where).toContain('loaded');
         await scenario.judge(
           { model: site, input },
           ['loaded', (await scenario.run()).outcome],
           where,
         );
       }
-    },
-  );
+    });
+  }
 });
 
 for (const mode of MODES) {
