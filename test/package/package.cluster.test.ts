@@ -56,7 +56,9 @@ async function expectOnlyNeededFiles(cwd: string) {
   const top = (await readdir(dir)).filter((name) => name !== 'node_modules');
   const built = await readdir(path.join(dir, 'dist'), { recursive: true });
 
-  expect(top.sort().join(' ')).toBe('LICENSE README.md dist package.json proto sandbox schemas');
+  expect(top.sort().join(' ')).toBe(
+    'LICENSE README.md deploy dist package.json proto sandbox schemas',
+  );
   expect(built.filter((name) => /\./.test(name) && !/\.(js|d\.ts)$/.test(name))).toEqual([]);
 }
 
@@ -72,7 +74,10 @@ async function expectEntryPoints(cwd: string) {
     '/workflows': [
       'bulkLoadMessages',
       'hbaseBulkLoad',
+      'hbaseDatedJob',
+      'hbaseHistory',
       'hbaseImport',
+      'hbasePrune',
       'hbaseSettleLoad',
       'hbaseVerifyLoad',
     ],
