@@ -11,7 +11,7 @@ import { IMPORT_WORKFLOW, LOAD_WORKFLOW, type LoadMemo } from '../contract/names
 import { BulkLoadError, orElse } from '../lib/errors';
 import { toLoadError } from './failures';
 
-const CALL_TIMEOUT_MS = 15_000;
+export const CALL_TIMEOUT_MS = 15_000;
 const DISCARD_REASON = 'hbase-bulkload cancel --discard';
 
 export type LoadDescription = Omit<WorkflowExecutionDescription, 'memo'> & {

@@ -20,6 +20,7 @@ import {
 } from '../contract/names';
 import { BulkLoadError, invalidInput, orElse } from '../lib/errors';
 import { parseDuration, parseTime } from '../lib/times';
+import { CALL_TIMEOUT_MS } from './describe';
 import { toLoadError } from './failures';
 import { workflowOptions } from './start';
 import { loadStatus } from './status';
@@ -31,7 +32,6 @@ import type {
   ScheduleTimes,
 } from './types';
 
-const CALL_TIMEOUT_MS = 15_000;
 const OUR_WORKFLOWS = [LOAD_WORKFLOW, IMPORT_WORKFLOW, DATED_WORKFLOW];
 /** gRPC's INVALID_ARGUMENT. */
 const REFUSED = 3;

@@ -262,7 +262,7 @@ export const addressOperands = {
   id: textWithoutFlag,
 };
 
-export const RUN_OUTCOMES = [
+const RUN_OUTCOMES = [
   'loaded',
   'written',
   'quarantined',

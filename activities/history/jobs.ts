@@ -1,7 +1,6 @@
 // Goes through the jobs of a work directory.
 import { isJobName } from '../../contract/load-name';
-import { orElse } from '../../lib/errors';
-import type { FileStatus } from '../../lib/fs';
+import { listIfThere, type FileStatus } from '../../lib/fs';
 import { count } from '../../lib/text';
 import { assertTableAllowed, isTableAllowed } from '../common/allow-checks';
 import { mapCalls, type StepContext } from '../common/context';
@@ -27,7 +26,7 @@ export async function visitJobs(
   const { cluster, signal } = context;
   if (wanted.table !== undefined) assertTableAllowed(context, wanted.table);
   const workDir = await resolveWorkDir(context, wanted.workDir);
-  const entries = await cluster.fs.list(workDir, signal).catch(orElse([], 'NotFound'));
+  const entries = await listIfThere({ fs: cluster.fs, path: workDir }, signal);
   const findings = new Findings();
   const ids = entries.map(({ name }) => name).filter((name) => isJobName(name, wanted.table));
 

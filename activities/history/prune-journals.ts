@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { PruneInput, PruneResult } from '../../contract/types';
 import { orElse } from '../../lib/errors';
-import type { FileStatus } from '../../lib/fs';
+import { listIfThere, type FileStatus } from '../../lib/fs';
 import { parseDuration } from '../../lib/times';
 import { mapCalls, type StepContext } from '../common/context';
 import { journalNumbers, type JobHistory } from '../common/job/job-history';
@@ -105,7 +105,7 @@ class Pruning {
   }
 
   private list(dir: string): Promise<FileStatus[]> {
-    return this.context.cluster.fs.list(dir, this.context.signal).catch(orElse([], 'NotFound'));
+    return listIfThere({ fs: this.context.cluster.fs, path: dir }, this.context.signal);
   }
 
   private async remove(path: string): Promise<void> {

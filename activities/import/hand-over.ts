@@ -7,13 +7,14 @@ import { claimJob } from '../common/job/claim-job';
 import { discarded } from '../common/job/finish-job';
 import type { ClaimRecord, Failure } from '../journal';
 
-/** Decides that, unless a rival has. Throws the reason if the import is abandoned. */
+/** Decides that, unless a rival has, and returns the decision. Throws the reason if the import is abandoned. */
 export async function decideImport(
   context: JobContext,
   attempt: () => ClaimRecord | Promise<ClaimRecord>,
-): Promise<void> {
-  const { problems, failure, setAside } = await claimJob(context, attempt);
-  if (problems.length === 0 || setAside) return;
+): Promise<ClaimRecord> {
+  const claim = await claimJob(context, attempt);
+  const { problems, failure, setAside } = claim;
+  if (problems.length === 0 || setAside) return claim;
   throw failure ? errorOf(failure) : discarded(context.journal);
 }
 

@@ -5,8 +5,7 @@
 //
 // HDFS gives out file IDs in rising order. So a new file is outside every segment's range of
 // identities, and no segment is read for it.
-import { orElse } from '../../lib/errors';
-import type { WritableFileSystem } from '../../lib/fs';
+import { listIfThere, type WritableFileSystem } from '../../lib/fs';
 import { IndexRecord, SegmentRecord, type IndexedRun, type Segment } from './index-records';
 import { journalName } from './journal';
 import { RecordStore } from './record-store';
@@ -84,7 +83,7 @@ export class JobIndex {
   }
 
   private async numbers(): Promise<number[]> {
-    const entries = await this.fs.list(this.dir, this.signal).catch(orElse([], 'NotFound'));
+    const entries = await listIfThere({ fs: this.fs, path: this.dir }, this.signal);
     return entries.filter(({ name }) => RECORD_NAME.test(name)).map(({ name }) => parseInt(name));
   }
 }

@@ -1,4 +1,4 @@
-import { CommanderError, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { CommandClient } from '../../client/command-client';
 import type { BulkLoadStatus, ScheduleListing, ScheduleTimes } from '../../client/types';
 import { describeHalt, howToRetry } from '../../client/wording';
@@ -53,7 +53,6 @@ export async function create(
       return printResult(flags.json, made, `Created schedule ${id}. ${next}`);
     });
   } catch (error) {
-    if (error instanceof CommanderError) throw error;
     return reportError(error, flags.json, { id });
   }
 }

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { invalidInput } from '../errors';
+import { invalidInput, orElse } from '../errors';
 import type { Settings } from '../settings';
-import type { Location } from './types';
+import type { FileStatus, Location } from './types';
 
 export interface Uri {
   /** In lower case. Empty for a bare path. */
@@ -36,6 +36,14 @@ export function defaultFileSystem(settings: Settings): Uri | undefined {
 /** Another place on the same file system. */
 export function relocate(location: Location, path: string): Location {
   return { ...location, path, uri: location.uri.slice(0, -location.path.length) + path };
+}
+
+/** No entries if the directory is not there, as when someone has just moved it away. */
+export function listIfThere(
+  { fs, path }: Pick<Location, 'fs' | 'path'>,
+  signal: AbortSignal,
+): Promise<FileStatus[]> {
+  return fs.list(path, signal).catch(orElse([], 'NotFound'));
 }
 
 /** Absolute, without empty, `.` or `..` parts, and without a trailing slash. */

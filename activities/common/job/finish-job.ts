@@ -41,10 +41,16 @@ export function discarded({ dir }: Journal): BulkLoadError {
   return new BulkLoadError('Cancelled', { subject: dir, reason });
 }
 
+/** Whether the job's index covers the journal's number, which it does only once that has finished. */
+export async function isIndexed({ cluster, signal, journal }: JobContext): Promise<boolean> {
+  const index = new JobIndex(cluster.fs, posix.dirname(journal.dir), signal);
+  return (await index.through()) >= journal.number;
+}
+
 /** A run that has waited long may come back to a journal that another has finished, and that is gone. */
-export async function isPruned({ cluster, signal, journal }: JobContext): Promise<boolean> {
-  const through = await new JobIndex(cluster.fs, posix.dirname(journal.dir), signal).through();
-  return through >= journal.number && !(await cluster.fs.stat(journal.opening.path, signal));
+export async function isPruned(context: JobContext): Promise<boolean> {
+  const { cluster, signal, journal } = context;
+  return (await isIndexed(context)) && !(await cluster.fs.stat(journal.opening.path, signal));
 }
 
 export async function isDueToPruning(context: JobContext, error: unknown): Promise<boolean> {

@@ -1,5 +1,5 @@
 // What a job has done so far: its index, and the few journals that came after it.
-import { orElse } from '../../../lib/errors';
+import { listIfThere } from '../../../lib/fs';
 import {
   identitiesOf,
   JobIndex,
@@ -143,7 +143,7 @@ export async function journalNumbers(
   { cluster, signal }: Context,
   loadDir: string,
 ): Promise<number[]> {
-  const entries = await cluster.fs.list(loadDir, signal).catch(orElse([], 'NotFound'));
+  const entries = await listIfThere({ fs: cluster.fs, path: loadDir }, signal);
   return entries
     .filter(({ name }) => /^\d+$/.test(name))
     .map(({ name }) => Number(name))

@@ -3,14 +3,13 @@
 //   open     the opening record says which files it is about    this file
 //   claim    claim.json says whether they became the job's      claim-job.ts
 //   finish   receipt.json says how it ended                     finish-job.ts
-import { posix } from 'node:path';
 import type { AnyInput, Discovery, LoadRef, Queue } from '../../../contract/activities';
 import { sourceOf } from '../../../contract/names';
 import type { BulkLoadResult } from '../../../contract/types';
 import { hasCode, invalidInput } from '../../../lib/errors';
 import { sizeOf } from '../../../lib/lists';
 import { Throttle } from '../../../lib/throttle';
-import { JobIndex, type Journal, type Slot } from '../../journal';
+import type { Journal, Slot } from '../../journal';
 import {
   type CheckContext,
   type JobContext,
@@ -19,7 +18,7 @@ import {
 } from '../context';
 import { Findings } from '../findings';
 import { resolveLoadDir } from '../work-dir/work-dir';
-import { cleanUp, isDueToPruning } from './finish-job';
+import { cleanUp, isDueToPruning, isIndexed } from './finish-job';
 import { JobHistory, type IndexedRun } from './job-history';
 
 const MAX_UNINDEXED = 8;
@@ -69,7 +68,7 @@ export async function openJob<Plan extends object>(
       if (!(await isDueToPruning(on(unfinished ?? next), error))) throw error;
     };
     const isOvertaken = async (): Promise<boolean> =>
-      (await next.opening.read()) !== undefined || (await history.index.through()) >= next.number;
+      (await next.opening.read()) !== undefined || isIndexed(on(next));
     if (unfinished) return kind.resume(on(unfinished)).catch(unlessPruned);
     if (!input.dryRun) await cleanUpLast({ ...context, table }, history);
 
@@ -112,13 +111,11 @@ export async function cleanUpLast(context: TableContext, history: JobHistory): P
 
 /** Begins a journal. False if a rival began it first, even one that has been pruned since. */
 export async function publishOpening<T>(
-  { cluster, signal, journal }: JobContext,
+  context: JobContext,
   slot: Slot<T>,
   record: T,
 ): Promise<boolean> {
-  if ((await slot.publish(record)) !== record) return false;
-  const index = new JobIndex(cluster.fs, posix.dirname(journal.dir), signal);
-  return (await index.through()) < journal.number;
+  return (await slot.publish(record)) === record && !(await isIndexed(context));
 }
 
 /** What the workflow needs to know about a journal's files. */

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import { relocate } from '../../../lib/fs';
+import { listIfThere, relocate } from '../../../lib/fs';
 import { groupBy } from '../../../lib/lists';
 import type { ImportRules, KnownFile, SetAside } from '../../journal';
 import { mapCalls, type JobContext } from '../context';
 import { identityAt } from '../source-files';
 import { moveAway, originalPath } from './move-away';
-import { listIfThere } from './survey';
 
 const MAX_TURNS = 3;
 

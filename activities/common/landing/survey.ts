@@ -1,7 +1,6 @@
 // Reads a file, or a directory's whole tree, as one thing that has a version.
 import { posix } from 'node:path';
-import { orElse } from '../../../lib/errors';
-import { relocate, type FileStatus, type Location } from '../../../lib/fs';
+import { listIfThere, relocate, type FileStatus, type Location } from '../../../lib/fs';
 import { sizeOf } from '../../../lib/lists';
 import type { KnownFile } from '../../journal';
 import { identityAt, isMarker, type SourceFile } from '../source-files';
@@ -51,11 +50,6 @@ export async function survey(
 
 export function isSameVersion(a: KnownFile, b: KnownFile): boolean {
   return a.identity === b.identity && a.sizeBytes === b.sizeBytes && a.modifiedMs === b.modifiedMs;
-}
-
-/** Producers and other runs move directories away at any time. */
-export function listIfThere({ fs, path }: Location, signal: AbortSignal): Promise<FileStatus[]> {
-  return fs.list(path, signal).catch(orElse([], 'NotFound'));
 }
 
 /** The directories that archiving has emptied would otherwise cost every run a call each. */

@@ -18,6 +18,18 @@ export async function readFamilies({
   return cluster.hbase.families(table, signal);
 }
 
+/** The same as a check, to which a missing table is a problem unless it is to be created. */
+export async function findFamilies(
+  context: CheckContext,
+  createTable = false,
+): Promise<Family[] | undefined> {
+  const { table, findings } = context;
+  const families = await findings.check(() => readFamilies(context));
+  if (!families && findings.problems.length === 0 && !createTable)
+    noteMissingTable(table, findings);
+  return families;
+}
+
 export function noteMissingTable(table: string, findings: Findings): void {
   findings.problem(
     `table ${table}`,

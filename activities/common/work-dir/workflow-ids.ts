@@ -9,7 +9,8 @@ import { posix } from 'node:path';
 import { Context } from '@temporalio/activity';
 import type { AnyInput, Discovery } from '../../../contract/activities';
 import type { LoadAddress } from '../../../contract/types';
-import { BulkLoadError, invalidInput, orElse } from '../../../lib/errors';
+import { BulkLoadError, invalidInput } from '../../../lib/errors';
+import { listIfThere } from '../../../lib/fs';
 import type { StepContext } from '../context';
 import { createLoadDir, resolveLoadDir } from './work-dir';
 
@@ -74,7 +75,7 @@ export async function latestLoad(
   { cluster, signal }: StepContext,
   dir: string,
 ): Promise<string | undefined> {
-  const entries = await cluster.fs.list(dir, signal).catch(orElse([], 'NotFound'));
+  const entries = await listIfThere({ fs: cluster.fs, path: dir }, signal);
   const markers = entries.map(({ name }) => name).filter((name) => MARKER.test(name));
   return markers.sort().at(-1)?.replace(MARKER, '$1');
 }

@@ -31,8 +31,10 @@ import { deliverOutput, prepareOutput } from './output';
 /** hbase.finishImport: makes the HFiles the journal's inputs, so that it becomes a load's. */
 export async function finishImport(context: JobContext, load: LoadRef): Promise<Discovery> {
   const { cluster, signal, journal } = context;
-  await unlessOvertaken(context, () => decideImport(context, () => handOver(context)));
-  if ((await journal.claim.require()).setAside) {
+  const decided = await unlessOvertaken(context, () =>
+    decideImport(context, () => handOver(context)),
+  );
+  if ((decided ?? (await journal.claim.require())).setAside) {
     return { queue: { ...(await queueOf(context, load, [], [])), isSetAside: true } };
   }
   const [record] = await Promise.all([

@@ -1,6 +1,6 @@
 // The files in an import's landing directory.
 import { posix } from 'node:path';
-import { relocate, type Location } from '../../../lib/fs';
+import { listIfThere, relocate, type Location } from '../../../lib/fs';
 import { mapCalls } from '../../common/context';
 import { Findings } from '../../common/findings';
 import { failureIn } from '../../common/job/failed-receipts';
@@ -8,7 +8,7 @@ import type { IndexedRun } from '../../common/job/job-history';
 import type { OpenContext } from '../../common/job/open-job';
 import { hasUnfinishedName, isPassedOver, type Landing } from '../../common/landing/landing';
 import { isMoving, originalPath } from '../../common/landing/move-away';
-import { hasEntries, isSameVersion, listIfThere } from '../../common/landing/survey';
+import { hasEntries, isSameVersion } from '../../common/landing/survey';
 import type { Blame } from '../../common/landing/triage';
 import { identityAt, SUCCESS_MARKER, TEMPORARY } from '../../common/source-files';
 import type { KnownFile } from '../../journal';
@@ -77,8 +77,8 @@ function problemOf({ uri }: Arrival, { by: { receipt }, problem }: Match): Arriv
 }
 
 async function walk({ signal }: OpenContext, landing: Landing): Promise<Listing> {
-  const listing: Listing = { arrivals: [], markedDirs: [], unreadable: [] };
   const denied = new Findings();
+  const listing: Listing = { arrivals: [], markedDirs: [], unreadable: denied.problems };
 
   /** @param isHeld whether a directory above it is still being written */
   async function visit(dir: Location, isHeld: boolean, isMarked: boolean): Promise<void> {
@@ -115,5 +115,5 @@ async function walk({ signal }: OpenContext, landing: Landing): Promise<Listing>
   }
 
   await visit(landing.root, false, false);
-  return { ...listing, unreadable: denied.problems };
+  return listing;
 }

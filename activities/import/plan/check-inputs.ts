@@ -15,7 +15,7 @@ import { emptyResult } from '../../common/job/results';
 import { reportsOf, type Triage } from '../../common/landing/triage';
 import { MAX_LISTED_REPEATS } from '../../common/source-files';
 import { noteKeptTable } from '../../common/table/new-table';
-import { checkTable, noteMissingTable, readFamilies } from '../../common/table/table-checks';
+import { checkTable, findFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
 import type { ImportFile, ImportPlan, ImportRules, Layout } from '../../journal';
 import { familiesOf } from '../encoder';
@@ -53,9 +53,7 @@ export async function checkInputs(
   const { cluster, findings, loadDir } = context;
   const { table } = input;
   const source = sourceOf(input);
-  const families = await findings.check(() => readFamilies(context));
-  if (!families && findings.problems.length === 0 && !input.createTable)
-    noteMissingTable(table, findings);
+  const families = await findFamilies(context, input.createTable);
 
   const found: Found | IndexedRun = input.landing
     ? await findLanded(context, input, mapper)

@@ -21,7 +21,7 @@ export async function findLanded(
   context: OpenContext,
   input: ImportInput,
   mapper?: KnownMapper,
-): Promise<Heads & { triage: Triage }> {
+): Promise<Omit<Heads, 'firstOdd'> & { triage: Triage }> {
   const { findings, history, signal } = context;
   const landing = await openLanding(context, input);
   await findings.check(() => checkMoves(context, landing));
@@ -68,7 +68,7 @@ export async function findLanded(
   if (firstOdd > 0)
     findings.notices.push(`Imported apart from the files before it: ${own.problems[0]}`);
   triage.reportLeft(files.length > 0, input.dryRun);
-  return { files: firstOdd > 0 ? files.slice(0, firstOdd) : files, layouts, firstOdd, triage };
+  return { files: firstOdd > 0 ? files.slice(0, firstOdd) : files, layouts, triage };
 }
 
 function blameFor(error: BulkLoadError): Blame {

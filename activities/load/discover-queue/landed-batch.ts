@@ -8,7 +8,7 @@ import { emptyResult } from '../../common/job/results';
 import { checkMoves, openLanding } from '../../common/landing/landing';
 import { reportsOf, Triage } from '../../common/landing/triage';
 import { identityOf } from '../../common/source-files';
-import { noteMissingTable, readFamilies } from '../../common/table/table-checks';
+import { findFamilies } from '../../common/table/table-checks';
 import { checkWorkDir } from '../../common/work-dir/work-dir';
 import { listBatches, type Batch } from './batches';
 import type { CheckedSource } from './check-source';
@@ -21,9 +21,7 @@ export async function checkLanded(
   const { cluster, findings, history, table } = context;
   const landing = await openLanding(context, input);
   const { root } = landing;
-  const families = (await findings.check(() => readFamilies(context)))?.map(({ name }) => name);
-  if (!families && findings.problems.length === 0 && !input.createTable)
-    noteMissingTable(table, findings);
+  const families = (await findFamilies(context, input.createTable))?.map(({ name }) => name);
   await findings.check(() => checkMoves(context, landing));
   await findings.check(() => checkWorkDir(context, context.loadDir, root));
   findings.throwIfProblems(root.uri);

@@ -1,7 +1,7 @@
 // The schema that comes with a copy of a table's directory.
 import { posix } from 'node:path';
-import { invalidInput, orElse } from '../../../lib/errors';
-import type { Location } from '../../../lib/fs';
+import { invalidInput } from '../../../lib/errors';
+import { listIfThere, type Location } from '../../../lib/fs';
 import { parseTableInfo, type Family, type TableDescriptor } from '../../../lib/hbase';
 import { sortedBy } from '../../../lib/lists';
 import { count } from '../../../lib/text';
@@ -22,7 +22,7 @@ export async function readDescriptor(
   { fs, path, uri }: Location,
 ): Promise<TableDescriptor | undefined> {
   const dir = posix.join(path, DESCRIPTOR_DIR);
-  const entries = await fs.list(dir, signal).catch(orElse([], 'NotFound'));
+  const entries = await listIfThere({ fs, path: dir }, signal);
   const descriptors = entries.filter(({ name }) => DESCRIPTOR_NAME.test(name));
   const newest = sortedBy(descriptors, ({ name }) => name).at(-1);
   if (!newest) return undefined;

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
-import { orElse } from '../../../lib/errors';
-import type { FileStatus, Location } from '../../../lib/fs';
+import { listIfThere, type FileStatus, type Location } from '../../../lib/fs';
 import { TRAILER_BYTES } from '../../../lib/hfile/format/trailer';
 import type { CheckContext } from '../../common/context';
 import {
@@ -42,7 +41,7 @@ export async function fingerprint(
 ): Promise<string | undefined> {
   const root = await fs.stat(path, signal);
   if (root?.type !== 'directory') return undefined;
-  const listed = await fs.list(path, signal).catch(orElse([], 'NotFound'));
+  const listed = await listIfThere({ fs, path }, signal);
   const entries = [{ ...root, name: '' }, ...listed];
   const facts = entries.map(({ name, fileId, modifiedMs }) => `${name}/${fileId}/${modifiedMs}`);
   return createHash('sha256').update(facts.sort().join('/')).digest('hex');

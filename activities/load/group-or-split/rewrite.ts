@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { BulkLoadError, orElse } from '../../../lib/errors';
-import type { FileStatus } from '../../../lib/fs';
+import { BulkLoadError } from '../../../lib/errors';
+import { listIfThere, type FileStatus } from '../../../lib/fs';
 import type { ByteSink, HFileReader } from '../../../lib/hfile';
 import type { Piece } from '../../../lib/hfile/rewrite/split';
 import { mapCalls, type TaskContext } from '../../common/context';
@@ -126,7 +126,7 @@ export class Rewrite {
 
   private async list(): Promise<FileStatus[]> {
     const { cluster, signal, journal } = this.context;
-    return cluster.fs.list(journal.locate(this.folder), signal).catch(orElse([], 'NotFound'));
+    return listIfThere({ fs: cluster.fs, path: journal.locate(this.folder) }, signal);
   }
 
   private async create(relativePath: string): Promise<ByteSink> {

@@ -2,7 +2,7 @@
 // rename, a deposed one can rename it after its successor has listed the store, and anyone can
 // delete it. So it counts as loaded only on evidence.
 import { BulkLoadError, orElse } from '../../../lib/errors';
-import type { FileStatus } from '../../../lib/fs';
+import { listIfThere, type FileStatus } from '../../../lib/fs';
 import { isOpen, regionOf, type OpenRegion, type Region } from '../../../lib/hbase';
 import { ORIGIN } from '../../../lib/hfile/format/file-info';
 import type { JobContext } from '../../common/context';
@@ -65,10 +65,9 @@ export class TakenFileFinder {
   async listStore(storeDir: string): Promise<FileStatus[] | undefined> {
     const { cluster, signal } = this.context;
     if (!this.listings.has(storeDir)) {
-      const entries = await cluster.fs
-        .list(storeDir, signal)
-        .catch(orElse([], 'NotFound'))
-        .catch(orElse(undefined, 'PermissionDenied'));
+      const entries = await listIfThere({ fs: cluster.fs, path: storeDir }, signal).catch(
+        orElse(undefined, 'PermissionDenied'),
+      );
       this.listings.set(storeDir, entries);
     }
     return this.listings.get(storeDir);
