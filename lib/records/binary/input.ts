@@ -3,8 +3,8 @@ import { EMPTY } from '../../bytes/bytes';
 import type { InputBytes } from '../types';
 import { damaged } from './damage';
 
-/** What all the ranges that are read side by side should hold together, and each of them. */
-const TOTAL_BYTES = 16 * 1024 * 1024;
+/** What all the extents that are read side by side should hold together. */
+const TOTAL_BYTES = 32 * 1024 * 1024;
 const [MIN_READ_BYTES, MAX_READ_BYTES] = [256 * 1024, 4 * 1024 * 1024];
 /** Passing over this much costs less than another request. */
 const GAP_BYTES = 64 * 1024;
@@ -105,10 +105,9 @@ export function openExtent(
 
 /** For extents that are read side by side. Short neighbours share one request. */
 export function openExtents(file: InputBytes, extents: Extent[]): Input[] {
-  const readBytes = Math.max(
-    MIN_READ_BYTES,
-    Math.min(MAX_READ_BYTES, Math.floor(TOTAL_BYTES / extents.length)),
-  );
+  const share = shareOf(extents);
+  // An extent that is read in parts holds two of them where a value spans both.
+  const [wholeBytes, partBytes] = [readSize(share), readSize(share / 2)];
   const inputs = new Map<Extent, Input>();
   let shared: (Extent & { bytes?: Promise<Buffer> }) | undefined;
   let end = 0;
@@ -116,8 +115,8 @@ export function openExtents(file: InputBytes, extents: Extent[]): Input[] {
     const { offset, length } = checkExtent(file, extent);
     if (length > 0 && offset < end) damaged('two of its parts overlap');
     end = Math.max(end, offset + length);
-    if (length > readBytes || length === 0) {
-      inputs.set(extent, openExtent(file, extent, readBytes));
+    if (length > wholeBytes || length === 0) {
+      inputs.set(extent, openExtent(file, extent, partBytes));
       continue;
     }
     const isNear =
@@ -136,6 +135,22 @@ export function openExtents(file: InputBytes, extents: Extent[]): Input[] {
     inputs.set(extent, new Input(more));
   }
   return extents.map((extent) => inputs.get(extent)!);
+}
+
+/** The most that one extent may hold. What the short ones do not need goes to the others. */
+function shareOf(extents: Extent[]): number {
+  const lengths = extents.map(({ length }) => length).sort((a, b) => a - b);
+  let left = TOTAL_BYTES;
+  for (const [i, length] of lengths.entries()) {
+    const share = left / (lengths.length - i);
+    if (length > share) return share;
+    left -= length;
+  }
+  return TOTAL_BYTES;
+}
+
+function readSize(bytes: number): number {
+  return Math.max(MIN_READ_BYTES, Math.min(MAX_READ_BYTES, Math.floor(bytes)));
 }
 
 function checkExtent({ sizeBytes }: InputBytes, extent: Extent): Extent {
