@@ -1,17 +1,11 @@
-import { setFlagsFromString } from 'node:v8';
 import type { DataConverter } from '@temporalio/common';
 import { NativeConnection, Worker, type NativeConnectionOptions } from '@temporalio/worker';
 import { cachedWorkflowBundle } from './bundle';
 import type { Health } from './health';
+import { letHeapGrow } from './heap';
 import { HBaseBulkLoadPlugin, type HBaseBulkLoadPluginOptions } from './plugin';
 
 export { installRuntime, type Level } from './runtime';
-
-/**
- * V8 counts passing buffers against a heap's limit, and keeps that close to a small heap's size, so a
- * third of an import's time would go to full collections. This is the most growth that V8 ever picks.
- */
-const HEAP_GROWTH = '--heap-growing-percent=300';
 
 interface StandaloneOptions extends HBaseBulkLoadPluginOptions {
   connectionOptions: NativeConnectionOptions;
@@ -33,7 +27,7 @@ export interface StandaloneWorker {
 
 /** A worker that runs bulk loads and nothing else. `installRuntime` must have been called. */
 export async function startWorker(options: StandaloneOptions): Promise<StandaloneWorker> {
-  setFlagsFromString(HEAP_GROWTH);
+  letHeapGrow();
   const { clusters, mappers, allow, namespace, taskQueue, dataConverter } = options;
   // These converters run inside the workflows, so the worker has to bundle them afresh.
   const hasConverter = dataConverter?.payloadConverterPath ?? dataConverter?.failureConverterPath;
