@@ -106,8 +106,8 @@ export function openExtent(
 /** For extents that are read side by side. Short neighbours share one request. */
 export function openExtents(file: InputBytes, extents: Extent[]): Input[] {
   const share = shareOf(extents);
-  // An extent that is read in parts holds two of them where a value spans both.
-  const [wholeBytes, partBytes] = [readSize(share), readSize(share / 2)];
+  // A value may span two parts, and a part that was long in use waits for a full collection.
+  const [wholeBytes, partBytes] = [readSize(share), readSize(share / 4)];
   const inputs = new Map<Extent, Input>();
   let shared: (Extent & { bytes?: Promise<Buffer> }) | undefined;
   let end = 0;

@@ -38,11 +38,11 @@ describe('extents that are read side by side', () => {
   });
 
   test.each([
-    ['few', times(5, [20 * MIB]), 35],
-    ['many', times(40, [2 * MIB]), 240],
-  ])('are read in parts of 16 MiB together, if %s are long', async (_, lengths, count) => {
+    ['few', times(5, [20 * MIB]), 65],
+    ['many', times(32, [2 * MIB]), 256],
+  ])('are read in parts of 8 MiB together, if %s are long', async (_, lengths, count) => {
     const { requests, heldBytes } = await readAll(lengths);
-    expect(heldBytes).toBeLessThanOrEqual(16 * MIB);
+    expect(heldBytes).toBeLessThanOrEqual(8 * MIB);
     expect(requests).toHaveLength(count);
   });
 });
