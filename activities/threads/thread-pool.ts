@@ -11,6 +11,7 @@ import type { Cluster } from '../common/cluster';
 import type { StepContext } from '../common/context';
 import { errorOf } from '../common/refusals';
 import { assertSameVersion } from '../import/mapper-version';
+import { returnFreeMemory } from './free-memory';
 import type { ThreadReply, ThreadRequest } from './thread';
 import { perform, type OutcomeOf, type ThreadTask } from './thread-task';
 import { Turns } from './turns';
@@ -73,6 +74,7 @@ export class ThreadPool {
   ): Promise<OutcomeOf<ThreadTask>> {
     const { cluster, signal } = context;
     signal.throwIfAborted();
+    returnFreeMemory();
     this.pool ??= new Piscina({
       filename: THREAD_FILE,
       name: 'serve',

@@ -1,6 +1,7 @@
 // The functions of MIT's GSSAPI library (RFC 2744) that we call. It is loaded at first use.
 import type * as Koffi from 'koffi' with { 'resolution-mode': 'import' };
 import { BulkLoadError, messageOf } from '../errors';
+import { loadKoffi } from '../native';
 
 const LIBRARY = 'libgssapi_krb5.so.2';
 
@@ -54,9 +55,7 @@ let loaded: { koffi: typeof Koffi; functions: Record<Name, NativeFunction> } | u
 function library(): NonNullable<typeof loaded> {
   if (loaded) return loaded;
   try {
-    // eslint-disable-next-line @typescript-eslint/no-require-imports
-    const koffi = require('koffi') as typeof Koffi;
-    enlargeStacks(koffi);
+    const koffi = loadKoffi();
     const native = koffi.load(LIBRARY);
     koffi.struct('gss_buffer', { length: 'size_t', value: 'void *' });
     koffi.struct('gss_oid', { length: 'uint32_t', elements: 'void *' });
@@ -78,15 +77,6 @@ function library(): NonNullable<typeof loaded> {
       remedy: `Install ${LIBRARY} (libgssapi-krb5-2 or krb5-libs), and the optional npm package koffi.`,
       cause,
     });
-  }
-}
-
-/** Name look-ups and plug-ins run on these, and are written for a thread's usual stack. */
-function enlargeStacks(koffi: typeof Koffi): void {
-  try {
-    koffi.config({ async_stack_size: 2 * 1024 * 1024 });
-  } catch {
-    // The host application has loaded a library already, and its own choice stands.
   }
 }
 
