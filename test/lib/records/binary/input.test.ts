@@ -45,4 +45,10 @@ describe('extents that are read side by side', () => {
     expect(heldBytes).toBeLessThanOrEqual(8 * MIB);
     expect(requests).toHaveLength(count);
   });
+
+  test('are read in parts of 256 KiB each, if more than 32 are long', async () => {
+    const { requests, heldBytes } = await readAll(times(40, [2 * MIB]));
+    expect(heldBytes).toBe(40 * 256 * KIB);
+    expect(requests).toHaveLength(320);
+  });
 });
